@@ -1,0 +1,38 @@
+//! What every Rust peer shares and no runtime affects: the command line, routes and allocator.
+
+mod allocator;
+pub mod http;
+pub mod orders;
+pub mod server;
+pub mod task;
+
+/// What the command line asks for.
+pub enum Command {
+    Serve(server::Server),
+    Run(task::Task),
+}
+
+impl Command {
+    pub fn from_arguments() -> Self {
+        let arguments: Vec<String> = std::env::args().skip(1).collect();
+        let command = match server::Server::parse(&arguments) {
+            Some(server) => Some(Self::Serve(server)),
+            None => task::Task::parse(&arguments).map(Self::Run),
+        };
+        command.unwrap_or_else(|| {
+            refuse("expected WORKLOAD WORKERS COUNT [FILE], or echo|http|h2 [FLAG...]")
+        })
+    }
+}
+
+/// Exits as the protocol asks of a contestant that cannot do what it was told.
+pub fn refuse(reason: &str) -> ! {
+    eprintln!("{reason}");
+    std::process::exit(2)
+}
+
+/// Computes without yielding.
+pub fn spin(length: std::time::Duration) {
+    let start = std::time::Instant::now();
+    while start.elapsed() < length {}
+}

@@ -1,0 +1,111 @@
+//! The server protocol: flags, listeners and the start line.
+
+use socket2::{Domain, Socket, Type};
+use std::cell::Cell;
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+
+pub const BUFFER_SIZE: usize = 16384;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Service {
+    Echo,
+    Http,
+    H2,
+}
+
+pub struct Server {
+    pub service: Service,
+    pub workers: usize,
+    address: SocketAddr,
+}
+
+thread_local!(static WORKER: Cell<usize> = const { Cell::new(0) });
+
+/// This thread's number in a thread-per-core server, and zero in any other.
+pub fn worker() -> usize {
+    WORKER.get()
+}
+
+impl Server {
+    pub(crate) fn parse(arguments: &[String]) -> Option<Self> {
+        let (service, flags) = arguments.split_first()?;
+        let service = match service.as_str() {
+            "echo" => Service::Echo,
+            "http" => Service::Http,
+            "h2" => Service::H2,
+            _ => return None,
+        };
+        let mut address = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
+        let mut workers = 1;
+        for flag in flags.chunks(2) {
+            let value = flag.get(1)?;
+            match flag[0].as_str() {
+                "--host" => address.set_ip(value.parse().ok()?),
+                "--port" => address.set_port(value.parse().ok()?),
+                "--workers" => workers = value.parse().ok().filter(|&count| count > 0)?,
+                _ => return None,
+            }
+        }
+        Some(Self {
+            service,
+            workers,
+            address,
+        })
+    }
+
+    /// Binds `count` listeners to one port, whose sockets inherit TCP_NODELAY, and says so.
+    pub fn listen(&self, count: usize, driver: &str) -> io::Result<Vec<TcpListener>> {
+        let mut address = self.address;
+        let mut listeners = Vec::new();
+        for _ in 0..count {
+            let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+            socket.set_reuse_port(true)?;
+            socket.set_tcp_nodelay(true)?;
+            socket.bind(&address.into())?;
+            socket.listen(libc::SOMAXCONN)?;
+            let listener = TcpListener::from(socket);
+            address = listener.local_addr()?;
+            listeners.push(listener);
+        }
+        println!(
+            "listening on {address} ({driver}, {} workers)",
+            self.workers
+        );
+        Ok(listeners)
+    }
+
+    /// Runs `serve` on a pinned thread per worker, each with its own listener.
+    pub fn per_core(
+        &self,
+        driver: &str,
+        serve: impl Fn(TcpListener) -> io::Result<()> + Sync,
+    ) -> io::Result<()> {
+        let listeners = self.listen(self.workers, driver)?;
+        std::thread::scope(|scope| {
+            for (index, listener) in listeners.into_iter().enumerate() {
+                let serve = &serve;
+                scope.spawn(move || {
+                    WORKER.set(index);
+                    pin(index);
+                    serve(listener).expect("a worker failed");
+                });
+            }
+        });
+        Ok(())
+    }
+}
+
+fn pin(index: usize) {
+    // SAFETY: an all-zero cpu_set_t is the empty set, and each call is given the set's true size.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        libc::sched_getaffinity(0, size_of_val(&set), &mut set);
+        let allowed = (0..libc::CPU_SETSIZE as usize).filter(|&cpu| libc::CPU_ISSET(cpu, &set));
+        if let Some(cpu) = allowed.cycle().nth(index) {
+            libc::CPU_ZERO(&mut set);
+            libc::CPU_SET(cpu, &mut set);
+            libc::sched_setaffinity(0, size_of_val(&set), &set);
+        }
+    }
+}

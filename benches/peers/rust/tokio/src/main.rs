@@ -1,0 +1,73 @@
+//! Tokio. PEER_MODE=per-thread runs a current-thread runtime on each worker, in place of the
+//! work-stealing one. PEER_MODE=pread reads files with spawn_blocking, in place of tokio::fs.
+
+mod runtime;
+mod server;
+#[path = "../../shared/tasks.rs"]
+mod tasks;
+#[path = "../../shared/threaded_tasks.rs"]
+mod threaded_tasks;
+
+use contract::Command;
+use contract::task::{BATCH, Stopwatch, Task};
+use std::io;
+use tokio::runtime::{Builder, Runtime};
+
+fn mode_is(mode: &str) -> bool {
+    std::env::var("PEER_MODE").is_ok_and(|value| value == mode)
+}
+
+fn single_threaded() -> io::Result<Runtime> {
+    Builder::new_current_thread().enable_all().build()
+}
+
+fn work_stealing(workers: usize) -> io::Result<Runtime> {
+    Builder::new_multi_thread()
+        .worker_threads(workers)
+        .enable_all()
+        .build()
+}
+
+/// Spawns from this thread onto `target`, and joins while `home` drives this thread.
+fn spawn_across(home: &Runtime, target: &tokio::runtime::Handle, count: u64) -> ! {
+    let stopwatch = Stopwatch::start();
+    let start = |index| runtime::joined(target.spawn(async move { index }));
+    stopwatch.finish(home.block_on(tasks::in_batches(count, BATCH, start)))
+}
+
+fn run(task: Task) -> io::Result<()> {
+    if task.workload == "spawn-to" {
+        // Only a runtime per thread can name the thread that a task runs on.
+        let other = single_threaded()?;
+        let target = other.handle().clone();
+        std::thread::spawn(move || other.block_on(std::future::pending::<()>()));
+        spawn_across(&single_threaded()?, &target, task.count);
+    }
+    let home = match mode_is("per-thread") {
+        true => single_threaded()?,
+        false => work_stealing(task.workers)?,
+    };
+    if task.workload == "spawn-outside" {
+        spawn_across(&home, home.handle(), task.count);
+    }
+    // The future given to block_on is not on a worker, and would spawn through the slow queue.
+    let root = home.spawn(async move {
+        let stopwatch = Stopwatch::start();
+        stopwatch.finish(threaded_tasks::run(&task).await)
+    });
+    Ok(home.block_on(root)?)
+}
+
+fn main() -> io::Result<()> {
+    match Command::from_arguments() {
+        Command::Run(task) => run(task),
+        Command::Serve(server) if mode_is("per-thread") => server.per_core("epoll", |listener| {
+            single_threaded()?.block_on(server::accept(listener, server.service))
+        }),
+        Command::Serve(server) => {
+            let home = work_stealing(server.workers)?;
+            let listener = server.listen(1, "epoll")?.remove(0);
+            home.block_on(home.spawn(server::accept(listener, server.service)))?
+        }
+    }
+}
