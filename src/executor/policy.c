@@ -188,6 +188,8 @@ unsigned weft__policy_steal_count(unsigned backlog, unsigned distance)
 
         if (backlog < smaller(REMOTE_BACKLOG + steps * REMOTE_BACKLOG_STEP, REMOTE_BACKLOG_MAX))
             return 0;
+        /* The thief's idle neighbours will steal from it in turn, which saves them the trip. */
+        return smaller(backlog - backlog / 4, WEFT__STEAL_MAX);
     }
     /* Rounded up, so that a lone task behind a long poll can be taken. */
     return smaller(backlog - backlog / 2, WEFT__STEAL_MAX);

@@ -144,14 +144,14 @@ Test(policy, a_round_visits_each_peer_once_nearest_first_from_random_starts)
     cr_assert_eq(orders, 0xf);
 }
 
-Test(policy, a_thief_takes_half_but_crosses_nodes_only_for_a_backlog)
+Test(policy, a_thief_takes_half_nearby_and_crosses_nodes_only_for_a_large_batch)
 {
     cr_assert_eq(weft__policy_steal_count(0, WEFT__DISTANCE_CORE), 0);
     cr_assert_eq(weft__policy_steal_count(1, WEFT__DISTANCE_NODE), 1);
     cr_assert_eq(weft__policy_steal_count(9, WEFT__DISTANCE_CACHE), 5);
     cr_assert_eq(weft__policy_steal_count(UINT_MAX, WEFT__DISTANCE_CACHE), WEFT__STEAL_MAX);
     cr_assert_eq(weft__policy_steal_count(2, WEFT__DISTANCE_REMOTE), 0);
-    cr_assert_eq(weft__policy_steal_count(100, UINT8_MAX), 50);
+    cr_assert_eq(weft__policy_steal_count(100, UINT8_MAX), 75);
 }
 
 Test(policy, backoff_doubles_and_soon_says_to_park)
