@@ -3,7 +3,7 @@ OUT := $(abspath ../build/peers)
 FLAGS := -O3 -flto -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread
 RUST_PEERS := tokio-peer smol-peer rayon-peer glommio-peer monoio-peer compio-peer
 C_PROGRAMS := loadgen allocations.so libuv_server libuv_tasks uring_server uring_tasks
-C_SOURCES := $(wildcard loadgen/*.[ch] probes/*.c peers/c/*.[ch] peers/tbb/*.cpp)
+C_SOURCES := $(wildcard loadgen/*.[ch] preload/*.c peers/c/*.[ch] peers/tbb/*.cpp)
 export CARGO_TARGET_DIR := $(OUT)/cargo
 
 .PHONY: all lint test $(C_PROGRAMS) tbb_tasks go-peer $(RUST_PEERS)
@@ -13,7 +13,7 @@ $(C_PROGRAMS) tbb_tasks: %: $(OUT)/%
 SERVER := peers/c/server.c peers/c/http_session.c $(wildcard peers/c/*.h)
 $(OUT)/loadgen: $(wildcard loadgen/*.[ch])
 $(OUT)/loadgen: LIBS := -lhttp_parser -lnghttp2 -lm
-$(OUT)/allocations.so: probes/allocations.c
+$(OUT)/allocations.so: preload/allocations.c
 $(OUT)/allocations.so: LIBS := -shared -fPIC -ldl
 $(OUT)/libuv_server: peers/c/libuv_server.c $(SERVER)
 $(OUT)/libuv_server: LIBS := -luv -lhttp_parser

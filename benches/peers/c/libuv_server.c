@@ -52,8 +52,7 @@ static bool send_all(uv_stream_t *stream, char *data, size_t length)
 
 static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
-    /* Larger than any message, because libuv reads again whenever a read fills the buffer. */
-    static _Thread_local char shared[4 * SERVER_BUFFER_SIZE];
+    static _Thread_local char shared[SERVER_BUFFER_SIZE];
     (void)handle, (void)suggested;
     *buffer = uv_buf_init(shared, sizeof shared);
 }

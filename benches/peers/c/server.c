@@ -5,7 +5,6 @@
 #include <err.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,24 +26,9 @@ static int listen_on(struct sockaddr_in *address)
     return fd;
 }
 
-static void pin(unsigned index)
-{
-    cpu_set_t allowed, chosen;
-    if (sched_getaffinity(0, sizeof allowed, &allowed))
-        return;
-    unsigned skip = index % (unsigned)CPU_COUNT(&allowed);
-    int cpu = 0;
-    while (!CPU_ISSET(cpu, &allowed) || skip--)
-        cpu++;
-    CPU_ZERO(&chosen);
-    CPU_SET(cpu, &chosen);
-    sched_setaffinity(0, sizeof chosen, &chosen);
-}
-
 static void *run_worker(void *argument)
 {
     const struct server_worker *worker = argument;
-    pin(worker->index);
     serve_worker(worker);
     errx(1, "worker %u stopped", worker->index);
 }

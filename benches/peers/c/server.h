@@ -1,10 +1,11 @@
-/* The server protocol for the C peers: flags, a listener and a pinned thread per worker. */
+/* The server protocol for the C peers: flags, a listener and a thread per worker. */
 #pragma once
 
 #include <stdbool.h>
 
+/* Larger than any message, because an epoll loop reads again whenever a read fills its buffer. */
 enum {
-    SERVER_BUFFER_SIZE = 16384
+    SERVER_BUFFER_SIZE = 32768
 };
 
 struct server_worker {

@@ -48,7 +48,7 @@ func (silence) Printf(string, ...any) {}
 
 func echo(connection net.Conn) {
 	defer connection.Close()
-	buffer := make([]byte, 16384)
+	buffer := make([]byte, 32768)
 	for {
 		length, err := connection.Read(buffer)
 		if err != nil {

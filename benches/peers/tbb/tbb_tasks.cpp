@@ -8,12 +8,15 @@
 #include <oneapi/tbb/task_group.h>
 #include <string_view>
 
+// Sharing a context nearly halves the cost of a group, which would otherwise register its own.
+static tbb::task_group_context context;
+
 static uint64_t fib(uint64_t n)
 {
     if (n < 2)
         return n;
     uint64_t first;
-    tbb::task_group group;
+    tbb::task_group group(context);
     group.run([&] { first = fib(n - 1); });
     uint64_t second = fib(n - 2);
     group.wait();
@@ -26,7 +29,7 @@ static uint64_t skynet(uint64_t first, uint64_t leaves)
         return first;
     std::array<uint64_t, 10> sums;
     uint64_t share = leaves / sums.size();
-    tbb::task_group group;
+    tbb::task_group group(context);
     for (size_t i = 0; i < sums.size(); i++)
         group.run([&sums, i, first, share] { sums[i] = skynet(first + i * share, share); });
     group.wait();
@@ -39,7 +42,7 @@ static uint64_t spawn(uint64_t count)
     uint64_t sum = 0;
     for (uint64_t first = 0; first < count; first += TASK_BATCH) {
         size_t size = std::min<uint64_t>(TASK_BATCH, count - first);
-        tbb::task_group group;
+        tbb::task_group group(context);
         for (size_t i = 0; i < size; i++)
             group.run([&results, i, first] { results[i] = first + i; });
         group.wait();

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
-pub const BUFFER_SIZE: usize = 16384;
+/// Larger than any message, because an epoll loop reads again whenever a read fills its buffer.
+pub const BUFFER_SIZE: usize = 32768;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Service {
@@ -75,7 +76,7 @@ impl Server {
         Ok(listeners)
     }
 
-    /// Runs `serve` on a pinned thread per worker, each with its own listener.
+    /// Runs `serve` on a thread per worker, each with its own listener.
     pub fn per_core(
         &self,
         driver: &str,
@@ -87,25 +88,10 @@ impl Server {
                 let serve = &serve;
                 scope.spawn(move || {
                     WORKER.set(index);
-                    pin(index);
                     serve(listener).expect("a worker failed");
                 });
             }
         });
         Ok(())
-    }
-}
-
-fn pin(index: usize) {
-    // SAFETY: an all-zero cpu_set_t is the empty set, and each call is given the set's true size.
-    unsafe {
-        let mut set: libc::cpu_set_t = std::mem::zeroed();
-        libc::sched_getaffinity(0, size_of_val(&set), &mut set);
-        let allowed = (0..libc::CPU_SETSIZE as usize).filter(|&cpu| libc::CPU_ISSET(cpu, &set));
-        if let Some(cpu) = allowed.cycle().nth(index) {
-            libc::CPU_ZERO(&mut set);
-            libc::CPU_SET(cpu, &mut set);
-            libc::sched_setaffinity(0, size_of_val(&set), &set);
-        }
     }
 }
