@@ -1,0 +1,1 @@
+"""Runs weft beside its peers. See benches/README.md."""

@@ -1,0 +1,51 @@
+"""Who competes, and the program that each runs for each service."""
+
+from ..model import Contestant
+
+
+def _peer(name: str, tasks: str, server: str, **environment: str) -> Contestant:
+    services = {"echo": "echo", "http": "http", "http-extra": "http", "h2": "h2"}
+    programs = {service: f"peers/{server} {mode}" for service, mode in services.items()}
+    return Contestant(name, {"tasks": f"peers/{tasks}", **programs}, environment)
+
+
+def _weft(name: str, **environment: str) -> Contestant:
+    programs = {
+        "tasks": "benches/weft_tasks",
+        "echo": "examples/echo_server",
+        "http": "examples/http_server",
+        "http-extra": "benches/weft_server http",
+        "h2": "examples/h2_server",
+        "kv": "examples/kv_server",
+    }
+    return Contestant(name, programs, environment)
+
+
+WEFT = _weft("weft")
+WEFT_EPOLL = _weft("weft-epoll", WEFT_BACKEND="epoll")
+WEFT_NO_RESCUE = _weft("weft-no-rescue", WEFT_RESCUE="0")
+WEFT_POLICIES = [
+    WEFT,
+    _weft("weft-stealing", WEFT_POLICY="stealing"),
+    _weft("weft-placement", WEFT_POLICY="placement"),
+    _weft("weft-thread-per-core", WEFT_POLICY="thread-per-core"),
+]
+
+TOKIO = _peer("tokio", "tokio-peer", "tokio-peer")
+TOKIO_PER_THREAD = _peer("tokio-per-thread", "tokio-peer", "tokio-peer", PEER_MODE="per-thread")
+TOKIO_PREAD = Contestant("tokio-pread", {"tasks": "peers/tokio-peer"}, {"PEER_MODE": "pread"})
+SMOL = _peer("smol", "smol-peer", "smol-peer")
+GLOMMIO = _peer("glommio", "glommio-peer", "glommio-peer")
+MONOIO = _peer("monoio", "monoio-peer", "monoio-peer")
+COMPIO = _peer("compio", "compio-peer", "compio-peer")
+GO = _peer("go", "go-peer", "go-peer")
+LIBUV = _peer("libuv", "libuv_tasks", "libuv_server")
+BARE = _peer("bare-io_uring", "uring_tasks", "uring_server")
+RAYON = Contestant("rayon", {"tasks": "peers/rayon-peer"})
+TBB = Contestant("onetbb", {"tasks": "peers/tbb_tasks"})
+REDIS = Contestant("redis", {"kv": "redis-server"})
+
+STEALING = [TOKIO, SMOL, GO]
+PER_CORE = [TOKIO_PER_THREAD, GLOMMIO, MONOIO, COMPIO]
+FORK_JOIN = [RAYON, TBB]
+SERVERS = [*STEALING, *PER_CORE, LIBUV]

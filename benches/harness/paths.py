@@ -1,0 +1,7 @@
+"""Where the sources and the built programs are."""
+
+from pathlib import Path
+
+BENCHES = Path(__file__).resolve().parents[1]
+BUILD = BENCHES.parent / "build"
+PEERS = BUILD / "peers"

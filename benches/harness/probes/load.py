@@ -1,0 +1,44 @@
+"""A server under load: its rate, latency, CPU time and system calls."""
+
+from dataclasses import dataclass
+
+from .. import counters, metrics
+from ..model import Contestant, Effort, Sample
+from .servers import LOADGEN, connect, serve
+
+
+@dataclass(frozen=True)
+class Load:
+    service: str
+    options: str
+    """For the load generator."""
+    workers: int = 1
+    seconds: float = 0.25
+
+    tools = (LOADGEN,)
+
+    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
+        seconds = self.seconds * effort.time_scale
+        with (
+            serve(contestant, self.service, self.workers) as server,
+            connect(server, self.options) as client,
+        ):
+            client.run(min(seconds / 4, 0.1))
+            cpu_before = counters.cpu_ns(server.pid)
+            run = client.run(seconds)
+            cpu_ns = counters.cpu_ns(server.pid) - cpu_before
+            sample = {
+                metrics.RATE.key: run["requests"] * 1e9 / run["ns"],
+                metrics.CPU.key: cpu_ns / run["requests"] / 1000,
+                metrics.P50.key: run["p50_ns"] / 1000,
+                metrics.P99.key: run["p99_ns"] / 1000,
+                metrics.WORST_DELAY.key: (run["max_ns"] - run["min_ns"]) / 1e6,
+            }
+            # Tracing slows each call, so it gets a pass of its own.
+            if effort.count_system_calls:
+                calls = counters.system_calls_per_request(
+                    server.pid, lambda: client.run(seconds / 3)["requests"]
+                )
+                if calls is not None:
+                    sample[metrics.SYSTEM_CALLS.key] = calls
+        return sample
