@@ -1,0 +1,206 @@
+/* What the macros of async.h expand to. Not for direct use. */
+#pragma once
+
+#include <weft/detail/frame.h>
+
+#define WEFT__MEMBER(number, parameter) WEFT__PARAMETER_OF parameter;
+#define WEFT__PARAMETER(number, parameter) WEFT__PARAMETER_OF parameter
+#define WEFT__PARAMETER_OF(type, name) __typeof__(type) name
+#define WEFT__NAME(number, parameter) WEFT__NAME_OF parameter
+#define WEFT__NAME_OF(type, name) name
+
+#define WEFT__MEMBERS(parameters) WEFT__MAP(WEFT__MEMBER, WEFT__NOTHING, WEFT__UNWRAP parameters)
+#define WEFT__NAMES(parameters) WEFT__MAP(WEFT__NAME, WEFT__COMMA, WEFT__UNWRAP parameters)
+#define WEFT__PARAMETERS(parameters) WEFT__PARAMETER_LIST parameters
+#define WEFT__PARAMETER_LIST(...) \
+    WEFT__FIRST(__VA_OPT__(WEFT__SOME_PARAMETERS, ) WEFT__NO_PARAMETERS, )(__VA_ARGS__)
+#define WEFT__SOME_PARAMETERS(...) WEFT__MAP(WEFT__PARAMETER, WEFT__COMMA, __VA_ARGS__)
+#define WEFT__NO_PARAMETERS() void
+
+/* Declares the descriptor, the call type, and the function that builds a call. */
+#define WEFT__DECLARE(linkage, type, name, parameters)                                  \
+    struct name##__arguments {                                                          \
+        char weft__empty[0];                                                            \
+        WEFT__MEMBERS(parameters)                                                       \
+    };                                                                                  \
+    typedef WEFT__CALL_TYPE(__typeof__(type) *, struct name##__arguments) name##__call; \
+    WEFT__BUILDER(linkage, name, parameters)
+
+#define WEFT__BUILDER(linkage, name, parameters)                                                \
+    linkage const weft__function name##__function;                                              \
+    __attribute__((warn_unused_result, unused, always_inline)) static inline name##__call name( \
+        WEFT__PARAMETERS(parameters))                                                           \
+    {                                                                                           \
+        name##__call weft__built = {{&name##__function}, {{}, WEFT__NAMES(parameters)}, {}};    \
+        return weft__built;                                                                     \
+    }                                                                                           \
+    struct name##__arguments
+
+/* Declares one of weft's own awaitables. */
+#define WEFT__AWAITABLE(type, name, parameters) \
+    WEFT__DECLARE(WEFT__API extern, type, name, parameters)
+
+#if defined(__clang__)
+#define WEFT__ONE_COPY __attribute__((noinline))
+#else
+#define WEFT__ONE_COPY __attribute__((noinline, noclone))
+#endif
+
+/* Defines the frame and the descriptor, and opens the body. Label offsets hold for one copy of the
+ * code only. The pragma turns `return;` and running off the end into errors. */
+#define WEFT__DEFINE(linkage, type, name, parameters, locals)                               \
+    struct name##__frame {                                                                  \
+        weft__frame weft__header;                                                           \
+        struct {                                                                            \
+            char weft__empty[0];                                                            \
+            WEFT__MEMBERS(parameters)                                                       \
+        };                                                                                  \
+        WEFT__STORED(__typeof__(type) *) weft__result;                                      \
+        WEFT__UNWRAP locals                                                                 \
+    };                                                                                      \
+    _Static_assert(WEFT__IS(&name, name##__call(*)(WEFT__PARAMETERS(parameters))) &&        \
+                       WEFT__IS(((name##__call *)0)->weft__result[0], __typeof__(type) *),  \
+                   "the definition of " #name " differs from its declaration");             \
+    _Static_assert(sizeof(struct name##__frame) <= 1U << 30,                                \
+                   "the locals of " #name " pass 1 GiB");                                   \
+    WEFT__ONE_COPY static weft__step name##__body(struct name##__frame *, void *);          \
+    static weft__step name##__step(weft__frame *weft__own, void *weft__awaited)             \
+    {                                                                                       \
+        return name##__body((struct name##__frame *)(void *)weft__own, weft__awaited);      \
+    }                                                                                       \
+    linkage const weft__function name##__function = WEFT__DESCRIBE(                         \
+        struct name##__frame, struct name##__arguments, name##__step, #name, WEFT__ORIGIN); \
+    _Pragma("GCC diagnostic error \"-Wreturn-type\"")                                       \
+        WEFT__ONE_COPY static weft__step name##__body(struct name##__frame *const self,     \
+                                                      __attribute__((unused)) void *weft__awaited)
+
+#define WEFT__OFFSET_OF(label) ((int32_t)((char *)&&label - (char *)&&weft__exit))
+#define WEFT__JUMP(offset) goto *(void *)((char *)&&weft__exit + (offset))
+
+#define WEFT__BEGIN                                                                            \
+    enum {                                                                                     \
+        weft__first_cleanup = __COUNTER__ + 1                                                  \
+    };                                                                                         \
+    static int32_t weft__cleanup_offsets[WEFT__MAX_CLEANUPS];                                  \
+    if (self->weft__header.line)                                                               \
+        WEFT__JUMP(self->weft__header.resume);                                                 \
+    if (0) {                                                                                   \
+weft__exit:                                                                                    \
+        if (self->weft__header.cleanups) {                                                     \
+            int weft__section = weft__next_cleanup(&self->weft__header);                       \
+            if (weft__section >= 0)                                                            \
+                WEFT__JUMP(                                                                    \
+                    __atomic_load_n(&weft__cleanup_offsets[weft__section], __ATOMIC_RELAXED)); \
+        }                                                                                      \
+        return (weft__step){NULL};                                                             \
+    }                                                                                          \
+    (void)0
+
+/* Every thread writes the same offset, and only the first writes at all. */
+static inline void weft__arm_cleanup(weft__frame *frame, int32_t *offsets, int section,
+                                     int32_t offset)
+{
+    if (__atomic_load_n(&offsets[section], __ATOMIC_RELAXED) != offset)
+        __atomic_store_n(&offsets[section], offset, __ATOMIC_RELAXED);
+    frame->cleanups |= 1U << section;
+}
+
+/* The loop's body is entered only by its label. The switch catches a `break`. */
+#define WEFT__DEFER(number)                                                       \
+    for (({                                                                       \
+             _Static_assert((number)-weft__first_cleanup < WEFT__MAX_CLEANUPS,    \
+                            "an async function may have 30 clean-up sections");   \
+         }),                                                                      \
+         weft__arm_cleanup(&self->weft__header, weft__cleanup_offsets,            \
+                           (number)-weft__first_cleanup,                          \
+                           WEFT__OFFSET_OF(WEFT__PASTE(weft__cleanup_, number))); \
+         0; ({ goto weft__exit; }))                                               \
+    WEFT__PASTE(weft__cleanup_, number) : switch (0) default:
+
+#define WEFT__LEAVE(label, innermost)                       \
+    do {                                                    \
+        self->weft__header.resume = WEFT__OFFSET_OF(label); \
+        self->weft__header.line = __LINE__;                 \
+        return (weft__step){innermost};                     \
+    } while (0)
+
+#define WEFT__SUSPEND()                                 \
+    do {                                                \
+        __label__ weft__resume;                         \
+        WEFT__LEAVE(weft__resume, &self->weft__header); \
+weft__resume:;                                          \
+    } while (0)
+
+/* Pushes a frame behind the caller's and runs it until it finishes or suspends. */
+__attribute__((always_inline)) static inline weft__outcome
+weft__call_near(weft__frame *caller, uint32_t caller_size, const weft__function *function,
+                const void *arguments, size_t arguments_size, size_t result_offset)
+{
+    weft__frame *callee = (weft__frame *)(void *)((char *)caller + caller_size);
+    weft__frame header = {function, caller, 0, 0, caller->room - caller_size, 0};
+    *callee = header;
+    __builtin_memcpy(callee + 1, arguments, arguments_size);
+    weft__outcome outcome = {function->step(callee, NULL).suspended,
+                             (char *)callee + result_offset};
+    return outcome;
+}
+
+/* Runs `then` with weft__value pointing at the result. The far call takes a copy, which lets the
+ * compiler keep the call itself in registers. */
+#define WEFT__AWAIT(call, then)                                                                    \
+    do {                                                                                           \
+        __label__ weft__resume;                                                                    \
+        __auto_type weft__made = (call);                                                           \
+        typedef struct {                                                                           \
+            WEFT__FRAME_START(WEFT__RESULT_POINTER(weft__made),                                    \
+                              __typeof__(weft__made.weft__arguments));                             \
+        } weft__callee;                                                                            \
+        weft__outcome weft__came;                                                                  \
+        if (__builtin_expect(weft__made.weft__head.function->inline_size <=                        \
+                                 self->weft__header.room - (uint32_t)sizeof *self,                 \
+                             1)) {                                                                 \
+            weft__came =                                                                           \
+                weft__call_near(&self->weft__header, sizeof *self, weft__made.weft__head.function, \
+                                &weft__made.weft__arguments, sizeof weft__made.weft__arguments,    \
+                                offsetof(weft__callee, weft__result));                             \
+        } else {                                                                                   \
+            __auto_type weft__copy = weft__made;                                                   \
+            weft__came = weft__call_far(&self->weft__header, &weft__copy.weft__head);              \
+        }                                                                                          \
+        if (weft__came.suspended)                                                                  \
+            WEFT__LEAVE(weft__resume, weft__came.suspended);                                       \
+        weft__awaited = weft__came.result;                                                         \
+weft__resume : {                                                                                   \
+    __attribute__((unused)) __typeof__(((weft__callee *)0)->weft__result) *weft__value =           \
+        weft__awaited;                                                                             \
+    then;                                                                                          \
+}                                                                                                  \
+    } while (0)
+
+#define WEFT__TAKE(destination)                                      \
+    _Static_assert(!WEFT__IS(*weft__value, weft__void),              \
+                   "this call has no result: use WEFT_AWAIT(call)"); \
+    (destination) = *weft__value
+#define WEFT__PASS_ERROR                                                                \
+    _Static_assert((__typeof__(*weft__value))-1 < 1, "WEFT_TRY needs a signed result"); \
+    if (*weft__value < 0)                                                               \
+    WEFT__RETURN_1((__typeof__(self->weft__result))*weft__value)
+
+#define WEFT__AWAIT_1(call) WEFT__AWAIT(call, (void)0)
+#define WEFT__AWAIT_2(destination, call) WEFT__AWAIT(call, WEFT__TAKE(destination))
+#define WEFT__TRY_1(call) WEFT__AWAIT(call, WEFT__PASS_ERROR)
+#define WEFT__TRY_2(destination, call) WEFT__AWAIT(call, WEFT__TAKE(destination); WEFT__PASS_ERROR)
+
+#define WEFT__RETURN_0()                                                      \
+    do {                                                                      \
+        _Static_assert(WEFT__IS(self->weft__result, weft__void),              \
+                       "this function has a result: use WEFT_RETURN(value)"); \
+        goto weft__exit;                                                      \
+    } while (0)
+#define WEFT__RETURN_1(...)                                         \
+    do {                                                            \
+        _Static_assert(!WEFT__IS(self->weft__result, weft__void),   \
+                       "this function is void: use WEFT_RETURN()"); \
+        self->weft__result = (__VA_ARGS__);                         \
+        goto weft__exit;                                            \
+    } while (0)

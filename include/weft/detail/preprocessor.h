@@ -1,0 +1,65 @@
+/* Preprocessor and type tools that the public macros are built from. Not for direct use. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define WEFT__API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+#define WEFT__BEGIN_DECLS extern "C" {
+#define WEFT__END_DECLS }
+#define WEFT__AUTO auto
+#define WEFT__IS(expression, type) __is_same(__typeof__(expression), type)
+#define WEFT__ASSERT static_assert
+#define WEFT__POINTER_TO(pointer_type, expression, complaint) static_cast<pointer_type>(expression)
+#else
+#define WEFT__BEGIN_DECLS
+#define WEFT__END_DECLS
+#define WEFT__AUTO __auto_type
+#define WEFT__IS(expression, type) __builtin_types_compatible_p(__typeof__(expression), type)
+#define WEFT__ASSERT _Static_assert
+/* Gives `expression` if it has `pointer_type` or is NULL. C only warns about a mismatch. */
+#define WEFT__POINTER_TO(pointer_type, expression, complaint)                               \
+    ((void)sizeof(struct {                                                                  \
+         _Static_assert(WEFT__IS(expression, pointer_type) || WEFT__IS(expression, void *), \
+                        complaint);                                                         \
+         char weft__unused;                                                                 \
+     }),                                                                                    \
+     (pointer_type)(expression))
+#endif
+
+#define WEFT__PASTE(a, b) WEFT__PASTE_NOW(a, b)
+#define WEFT__PASTE_NOW(a, b) a##b
+#define WEFT__UNWRAP(...) __VA_ARGS__
+#define WEFT__FIRST(first, ...) first
+#define WEFT__COMMA() ,
+#define WEFT__NOTHING()
+
+#define WEFT__COUNT(...) \
+    WEFT__THIRTEENTH(__VA_ARGS__ __VA_OPT__(, ) 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, )
+#define WEFT__THIRTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, count, ...) count
+
+/* Calls `prefix`N, where N is the number of arguments. */
+#define WEFT__BY_COUNT(prefix, ...) WEFT__PASTE(prefix, WEFT__COUNT(__VA_ARGS__))(__VA_ARGS__)
+
+/* Expands f(number, item) for up to 12 items, with s() between them. */
+#define WEFT__MAP(f, s, ...) WEFT__PASTE(WEFT__MAP_, WEFT__COUNT(__VA_ARGS__))(f, s, __VA_ARGS__)
+#define WEFT__MAP_0(f, s, ...)
+#define WEFT__MAP_1(f, s, item) f(1, item)
+#define WEFT__MAP_2(f, s, item, ...) f(2, item) s() WEFT__MAP_1(f, s, __VA_ARGS__)
+#define WEFT__MAP_3(f, s, item, ...) f(3, item) s() WEFT__MAP_2(f, s, __VA_ARGS__)
+#define WEFT__MAP_4(f, s, item, ...) f(4, item) s() WEFT__MAP_3(f, s, __VA_ARGS__)
+#define WEFT__MAP_5(f, s, item, ...) f(5, item) s() WEFT__MAP_4(f, s, __VA_ARGS__)
+#define WEFT__MAP_6(f, s, item, ...) f(6, item) s() WEFT__MAP_5(f, s, __VA_ARGS__)
+#define WEFT__MAP_7(f, s, item, ...) f(7, item) s() WEFT__MAP_6(f, s, __VA_ARGS__)
+#define WEFT__MAP_8(f, s, item, ...) f(8, item) s() WEFT__MAP_7(f, s, __VA_ARGS__)
+#define WEFT__MAP_9(f, s, item, ...) f(9, item) s() WEFT__MAP_8(f, s, __VA_ARGS__)
+#define WEFT__MAP_10(f, s, item, ...) f(10, item) s() WEFT__MAP_9(f, s, __VA_ARGS__)
+#define WEFT__MAP_11(f, s, item, ...) f(11, item) s() WEFT__MAP_10(f, s, __VA_ARGS__)
+#define WEFT__MAP_12(f, s, item, ...) f(12, item) s() WEFT__MAP_11(f, s, __VA_ARGS__)
+
+/* Declares `name` from designated initialisers; WEFT__GIVEN passes it on with its size. */
+#define WEFT__OPTIONS(type, name, ...) const type name = {__VA_ARGS__}
+#define WEFT__GIVEN(name, ...) (0 __VA_OPT__(+1) ? &(name) : NULL), sizeof(name)

@@ -1,0 +1,19 @@
+/** @file
+ * All of weft.
+ */
+#pragma once
+
+#include <weft/async.h>
+#include <weft/blocking.h>
+#include <weft/cancel.h>
+#include <weft/clock.h>
+#include <weft/embed.h>
+#include <weft/runtime.h>
+#include <weft/scope.h>
+#include <weft/select.h>
+#include <weft/task.h>
+#include <weft/task_local.h>
+#include <weft/time.h>
+#include <weft/version.h>
+#include <weft/waker.h>
+#include <weft/worker.h>
