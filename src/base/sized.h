@@ -1,0 +1,21 @@
+/* Reading an options struct that a program built against older or newer headers. */
+#pragma once
+
+#include <errno.h>
+#include <string.h>
+
+/* Fields that the program does not know become zero, as does everything for NULL. Gives -EINVAL if
+ * it set a field that this library does not know. */
+static inline int weft__copy_sized(void *known, size_t known_size, const void *given,
+                                   size_t given_size)
+{
+    memset(known, 0, known_size);
+    if (!given)
+        return 0;
+    for (size_t i = known_size; i < given_size; i++) {
+        if (((const char *)given)[i] != 0)
+            return -EINVAL;
+    }
+    memcpy(known, given, given_size < known_size ? given_size : known_size);
+    return 0;
+}
