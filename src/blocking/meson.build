@@ -1,0 +1,4 @@
+library_sources += files(
+  'job.c',
+  'pool.c',
+)

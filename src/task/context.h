@@ -1,0 +1,109 @@
+/* What task code knows of the thread that it runs on, and of the runtime. */
+#pragma once
+
+#include "base/atomics.h"
+#include "base/clock.h"
+#include "base/memory/pool.h"
+#include "base/random.h"
+
+#include <weft/task.h>
+
+enum weft__phase {
+    WEFT__PHASE_OPEN,
+    WEFT__PHASE_DRAINING,
+    WEFT__PHASE_CANCELLING
+};
+
+/* The first member of a runtime. Any thread may use it. */
+struct weft__host {
+    struct weft__pool *pool;
+    struct weft__blocking_pool *blocking;
+    int64_t epoch; /* task ages count from here */
+    bool has_virtual_time;
+    WEFT__ATOMIC(int64_t) virtual_time;
+    WEFT__ATOMIC(uint32_t) phase;
+
+    /* Tasks that began or ended off the workers. WEFT__HOST_CLOSED is set in `spawned`. */
+    _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(uint64_t) spawned;
+    WEFT__ATOMIC(uint64_t) finished;
+};
+
+#define WEFT__HOST_CLOSED ((uint64_t)1 << 63)
+
+/* Why the running task suspended, if it is not waiting for anything. */
+enum weft__yield {
+    WEFT__NO_YIELD,
+    WEFT__YIELD_FOR_BUDGET,
+    WEFT__YIELD_BY_CHOICE,
+    WEFT__YIELD_FOR_SLICE,
+};
+
+/* What to do at once with the frame that only seemed to suspend. */
+enum weft__bounce {
+    WEFT__NO_BOUNCE,
+    WEFT__BOUNCE_RESUME,
+    WEFT__BOUNCE_ABANDON
+};
+
+/* A worker's or a blocking thread's. Only that thread touches the plain fields. */
+struct weft__context {
+    struct weft__task *task;     /* being polled, or NULL */
+    struct weft__strand *strand; /* of that task */
+    int budget;                  /* operations left in this poll */
+    uint8_t yield;               /* enum weft__yield */
+    uint8_t bounce;              /* enum weft__bounce */
+    uint8_t new_segments;        /* in this poll */
+    uint8_t eager_depth;
+    struct weft__heap *heap; /* NULL unless this is a worker */
+    struct weft__host *host;
+    struct weft__wheel *timers;
+    struct weft__deque *forks; /* calls on offer to thieves */
+    char *stack_limit;         /* deeper awaits bounce off the poll loop */
+    int64_t batch_start;
+    int64_t slice_checked;
+    unsigned slice_stride, slice_countdown;
+    struct weft__random random;
+
+    /* Each pairs with weft__registry_is_drained. */
+    WEFT__ATOMIC(uint64_t) spawned, finished;
+
+    /* For stall reports. */
+    WEFT__ATOMIC(struct weft__task *) running;
+    WEFT__ATOMIC(const weft__function *) resumed_function;
+    WEFT__ATOMIC(uint32_t) resumed_line;
+};
+
+/* NULL on other threads. One pointer fits the static TLS that dlopen keeps spare. */
+extern __thread struct weft__context *weft__here __attribute__((tls_model("initial-exec")));
+
+static inline struct weft__host *weft__host_of(const weft_runtime *runtime)
+{
+    return (struct weft__host *)(void *)runtime;
+}
+
+/* The calling thread's context if it is a worker of any runtime, or NULL. */
+static inline struct weft__context *weft__worker_context(void)
+{
+    struct weft__context *here = weft__here;
+
+    return here && here->heap ? here : NULL;
+}
+
+/* The same, but only while it polls a task. */
+static inline struct weft__context *weft__task_context(void)
+{
+    struct weft__context *here = weft__worker_context();
+
+    return here && here->task ? here : NULL;
+}
+
+static inline struct weft__heap *weft__own_heap(void)
+{
+    return weft__here ? weft__here->heap : NULL;
+}
+
+static inline int64_t weft__host_now(const struct weft__host *host)
+{
+    return weft__unlikely(host->has_virtual_time) ? weft__load(&host->virtual_time, RELAXED)
+                                                  : weft__clock();
+}

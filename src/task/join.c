@@ -1,0 +1,98 @@
+/* What a join handle can do: join, detach and cancel. */
+#include "task/join.h"
+
+#include "base/misuse.h"
+#include "task/await.h"
+
+int weft__join_collect(struct weft__task *task, void *result)
+{
+    weft__frame *frame = task->first_frame;
+    int status = weft__task_is_abandoned(task) ? -ENOMEM : 0;
+
+    if (!result)
+        weft__task_drop_result(task);
+    else if (status == 0)
+        weft__copy_value(result, weft__frame_result(frame), frame->function->result_size);
+    weft__task_release(task);
+    return status;
+}
+
+static struct weft__task *task_to_join(const void *handle, const char *call)
+{
+    struct weft__task *task = handle ? weft__handle_read(handle) : NULL;
+
+    if (weft__unlikely(!task))
+        weft__misuse(call, "the handle is empty: it was already joined or detached, or its spawn "
+                           "failed; join each task once");
+    if (weft__unlikely(weft__load(&task->state, RELAXED) & WEFT__JOINING))
+        weft__misuse(call, "the task is already being joined; join each task once");
+    return task;
+}
+
+static int collect_and_empty(void *handle, struct weft__task *task, void *result)
+{
+    weft__handle_write(handle, NULL);
+    return weft__join_collect(task, result);
+}
+
+WEFT_ASYNC_DEFINE(int, weft__join, ((void *, handle), (void *, result)),
+                  (struct weft__task * task; struct weft__wakeup ended;))
+{
+    WEFT_BEGIN;
+    self->task = task_to_join(self->handle, "weft_join");
+    WEFT__CHECKPOINT();
+    if (weft__unlikely(self->task == weft__here->task))
+        WEFT_RETURN(-EDEADLK);
+    weft__wakeup_init(&self->ended, weft__here->task);
+    if (weft__join_begin(self->task, &self->ended)) {
+        for (;;) {
+            WEFT_SUSPEND();
+            if (weft__wakeup_fired(&self->ended))
+                break;
+
+            int error = weft__cancel_error();
+            if (error && weft__state_withdraw_join(&self->task->state))
+                WEFT_RETURN(error);
+        }
+    }
+    WEFT_RETURN(collect_and_empty(self->handle, self->task, self->result));
+}
+
+int weft__join_wait(void *handle, void *result, weft_time timeout)
+{
+    struct weft__task *task = task_to_join(handle, "weft_join_wait");
+    struct weft__wakeup ended;
+
+    if (weft__worker_context())
+        return -EDEADLK;
+    weft__wakeup_init(&ended, NULL);
+    if (weft__join_begin(task, &ended) && !weft__wakeup_wait(&ended, weft__clock_after(timeout))) {
+        if (weft__state_withdraw_join(&task->state))
+            return -ETIMEDOUT;
+        weft__wakeup_wait(&ended, WEFT__NEVER);
+    }
+    return collect_and_empty(handle, task, result);
+}
+
+void weft__detach(void *handle)
+{
+    if (!handle || !weft__handle_read(handle))
+        return;
+
+    struct weft__task *task = task_to_join(handle, "weft_detach");
+    weft__handle_write(handle, NULL);
+    if (weft__state_drop_handle(&task->state))
+        weft__task_drop_result(task);
+    weft__task_release(task);
+}
+
+void weft__cancel(struct weft_task *task)
+{
+    if (task)
+        weft__task_cancel((struct weft__task *)(void *)task, -ECANCELED);
+}
+
+bool weft__is_finished(struct weft_task *task)
+{
+    return !task || weft__state_is_done(&((struct weft__task *)(void *)task)->state);
+}

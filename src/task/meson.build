@@ -1,0 +1,15 @@
+library_sources += files(
+  'context.c',
+  'fork.c',
+  'join.c',
+  'region.c',
+  'scope.c',
+  'scope_wait.c',
+  'select.c',
+  'strand.c',
+  'task.c',
+  'token.c',
+  'waker.c',
+  'wakeup.c',
+  'yield.c',
+)

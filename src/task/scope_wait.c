@@ -1,0 +1,73 @@
+/* Waiting on a scope: for all its children, for the next result, or for room. */
+#include "task/await.h"
+#include "task/join.h"
+#include "task/scope.h"
+
+#define PENDING 1
+
+static void prepare(struct weft__scope_waiter *waiter, enum weft__scope_condition condition)
+{
+    *waiter = (struct weft__scope_waiter){.task = weft__here->task, .condition = condition};
+    weft__list_init(&waiter->link);
+}
+
+/* Gives 0 with the lock held once the condition holds; else the cancellation error, or PENDING. */
+static int lock_when_satisfied(struct weft_scope *scope, struct weft__scope_waiter *waiter)
+{
+    int error = weft__cancel_error();
+
+    weft__lock(&scope->lock);
+    weft__list_remove(&waiter->link);
+    if (!error && weft__scope_satisfies(scope, waiter->condition))
+        return 0;
+    if (!error)
+        weft__list_append(&scope->waiters, &waiter->link);
+    weft__unlock(&scope->lock);
+    return error ? error : PENDING;
+}
+
+#define WAIT_AND_LOCK(condition)                                                            \
+    do {                                                                                    \
+        WEFT__CHECKPOINT();                                                                 \
+        prepare(&self->waiter, condition);                                                  \
+        while ((self->status = lock_when_satisfied(self->scope, &self->waiter)) == PENDING) \
+            WEFT_SUSPEND();                                                                 \
+        if (self->status < 0)                                                               \
+            WEFT_RETURN(self->status);                                                      \
+    } while (0)
+
+WEFT_ASYNC_DEFINE(int, weft__scope_join, ((struct weft_scope *, scope)),
+                  (int status; struct weft__scope_waiter waiter;))
+{
+    WEFT_BEGIN;
+    WAIT_AND_LOCK(WEFT__SCOPE_EMPTY);
+    self->status = self->scope->outcome;
+    weft__unlock(&self->scope->lock);
+    WEFT_RETURN(self->status);
+}
+
+WEFT_ASYNC_DEFINE(int, weft__scope_room, ((struct weft_scope *, scope)),
+                  (int status; struct weft__scope_waiter waiter;))
+{
+    WEFT_BEGIN;
+    WAIT_AND_LOCK(WEFT__SCOPE_HAS_ROOM);
+    self->status = self->scope->cancel_error;
+    weft__unlock(&self->scope->lock);
+    WEFT_RETURN(self->status);
+}
+
+static int take_result_and_unlock(struct weft_scope *scope, void *result)
+{
+    struct weft__list *finished = weft__list_take(&scope->finished);
+
+    weft__unlock(&scope->lock);
+    return finished ? weft__join_collect(weft__scope_child(finished), result) : -ECHILD;
+}
+
+WEFT_ASYNC_DEFINE(int, weft__scope_next, ((struct weft_scope *, scope), (void *, result)),
+                  (int status; struct weft__scope_waiter waiter;))
+{
+    WEFT_BEGIN;
+    WAIT_AND_LOCK(WEFT__SCOPE_RESULT_READY);
+    WEFT_RETURN(take_result_and_unlock(self->scope, self->result));
+}

@@ -1,0 +1,179 @@
+/* A strand: one stack of frames with one resume point. A task has one, and one for each branch.
+ *
+ * The stack is a chain of segments. A frame's `room` leads to its segment's end, which links to the
+ * next, so pushing needs no other state and popping is free. Only the task's owner touches it. */
+#pragma once
+
+#include "task/context.h"
+#include "task/region.h"
+
+#include <string.h>
+
+struct weft__strand {
+    weft__frame *frame;          /* the innermost, while suspended */
+    struct weft__region *region; /* the innermost */
+    struct weft__region root;
+};
+
+struct weft__segment {
+    size_t size; /* of the allocation; frames follow */
+};
+
+struct weft__segment_end {
+    struct weft__segment *next;
+};
+
+#define WEFT__FRAME_CLEANING (1U << 30)
+#define WEFT__FRAME_ABANDONED (1U << 31)
+
+static inline struct weft__segment_end *weft__segment_end_of(weft__frame *frame)
+{
+    return (struct weft__segment_end *)(void *)((char *)frame + frame->room);
+}
+
+static inline void *weft__frame_result(weft__frame *frame)
+{
+    return (char *)frame + frame->function->result_offset;
+}
+
+/* The bytes that hold a frame of `function` wherever they start. */
+static inline size_t weft__frame_space(const weft__function *function)
+{
+    return (size_t)function->size + function->alignment - WEFT__FRAME_ALIGNMENT;
+}
+
+/* Arguments and results are small, and memcpy's call would cost more than the copy. */
+static inline void weft__copy_value(void *to, const void *from, size_t size)
+{
+    size_t done = 0;
+
+    if (size > 64) {
+        memcpy(to, from, size);
+        return;
+    }
+    for (; done + 8 <= size; done += 8) {
+        memcpy((char *)to + done, (const char *)from + done, 8);
+        __asm__("" : "+r"(done)); /* keeps the compiler from turning the loop into that call */
+    }
+    if (size & 4) {
+        memcpy((char *)to + done, (const char *)from + done, 4);
+        done += 4;
+    }
+    if (weft__unlikely(size & 3))
+        memcpy((char *)to + done, (const char *)from + done, size & 3);
+}
+
+/* Lays out a frame for `call` at or after `space`, in the segment that ends at `end`. */
+static inline weft__frame *weft__frame_place(void *space, struct weft__segment_end *end,
+                                             const weft__call *call, weft__frame *caller)
+{
+    const weft__function *function = call->function;
+    weft__frame *frame = weft__align_pointer(space, function->alignment);
+
+    *frame = (weft__frame){
+        .function = function, .caller = caller, .room = (uint32_t)((char *)end - (char *)frame)};
+    weft__copy_value((char *)frame + weft__round_up(sizeof *frame, function->arguments_alignment),
+                     (const char *)call +
+                         weft__round_up(sizeof *call, function->arguments_alignment),
+                     function->arguments_size);
+    return frame;
+}
+
+/* An await, for a caller that is written without the macros. */
+WEFT__INLINE weft__outcome weft__frame_call(weft__frame *caller, const weft__call *call)
+{
+    uint32_t taken = caller->function->size;
+
+    if (weft__unlikely(call->function->inline_size > caller->room - taken))
+        return weft__call_far(caller, call);
+
+    weft__frame *callee =
+        weft__frame_place((char *)caller + taken, weft__segment_end_of(caller), call, caller);
+    return (weft__outcome){callee->function->step(callee, NULL).suspended,
+                           weft__frame_result(callee)};
+}
+
+/* The runtime's words in a wrapper's frame, which follow the result. */
+static inline void *weft__wrapper_state(weft__frame *frame)
+{
+    const weft__function *function = frame->function;
+
+    return (char *)frame + weft__round_up(function->result_offset + function->result_size, 8);
+}
+
+static inline struct weft__segment_end *weft__segment_end(struct weft__segment *segment)
+{
+    return (struct weft__segment_end *)(void *)((char *)segment + segment->size) - 1;
+}
+
+/* Readies `size` bytes at `memory`, which may be NULL, as an empty segment. */
+struct weft__segment *weft__segment_init(void *memory, size_t size);
+
+/* Frees `segment` and those after it. */
+void weft__segments_free(struct weft__heap *own, struct weft__segment *segment);
+
+/* Frees the segments beyond `frame`'s, so that a waiting task holds only what it uses. */
+static inline void weft__strand_trim(struct weft__heap *own, weft__frame *frame)
+{
+    struct weft__segment_end *end = weft__segment_end_of(frame);
+
+    if (weft__unlikely(end->next)) {
+        weft__segments_free(own, end->next);
+        end->next = NULL;
+    }
+}
+
+static inline void weft__strand_init(struct weft__strand *strand, weft__frame *frame,
+                                     struct weft__region *outer, enum weft__region_role role)
+{
+    strand->frame = frame;
+    strand->region = &strand->root;
+    strand->root = (struct weft__region){.outer = outer, .role = (uint8_t)role};
+}
+
+/* Sends a frame whose callee is lost to its exit, unless it handles that itself. */
+void weft__frame_lose_callee(weft__frame *frame);
+
+/* Runs the strand until it waits, or until its first frame ends: then it returns true. */
+WEFT__INLINE bool weft__strand_run(struct weft__context *here, struct weft__strand *strand)
+{
+    weft__frame *frame = strand->frame;
+    void *awaited = NULL;
+
+    here->strand = strand;
+    for (;;) {
+        weft__store(&here->resumed_function, frame->function, RELAXED);
+        weft__store(&here->resumed_line, frame->line, RELAXED);
+
+        weft__frame *suspended = frame->function->step(frame, awaited).suspended;
+
+        if (suspended) {
+            if (weft__likely(here->bounce == WEFT__NO_BOUNCE)) {
+                strand->frame = suspended;
+                weft__strand_trim(here->heap, suspended);
+                return false;
+            }
+            frame = suspended;
+            awaited = NULL;
+            if (here->bounce == WEFT__BOUNCE_ABANDON)
+                weft__frame_lose_callee(frame);
+            here->bounce = WEFT__NO_BOUNCE;
+        } else if (!frame->caller) {
+            weft__strand_trim(here->heap, frame);
+            return true;
+        } else {
+            awaited = frame->cleanups & WEFT__FRAME_ABANDONED ? NULL : weft__frame_result(frame);
+            frame = frame->caller;
+            if (weft__unlikely(!awaited))
+                weft__frame_lose_callee(frame);
+        }
+    }
+}
+
+/* Gives a signed result's value, and 0 for any other. */
+static inline int64_t weft__signed_result(const weft__function *function, const void *result)
+{
+    if (!(function->flags & WEFT__SIGNED_RESULT))
+        return 0;
+    return function->result_size == sizeof(int) ? *(const int *)result : *(const int64_t *)result;
+}

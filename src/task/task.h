@@ -1,0 +1,116 @@
+/* A task's record. It shares one listed block with the start of its frame stack. */
+#pragma once
+
+#include "task/state.h"
+#include "task/strand.h"
+
+enum {
+    WEFT__TASK_PINNED = 1 << 0,
+    WEFT__TASK_BLOCKING = 1 << 1,
+    WEFT__TASK_EXTRAS = 1 << 2,    /* a struct weft__task_extras follows the record */
+    WEFT__TASK_SCOPED = 1 << 3,    /* so does a struct weft__membership, before the extras */
+    WEFT__TASK_FAR_FRAME = 1 << 4, /* the first frame is in a segment of its own */
+    WEFT__TASK_EXEMPT = 1 << 5,    /* a shutdown leaves it to its spawner to cancel */
+};
+
+#define WEFT__AGE_SHIFT 23 /* ages count in steps of about 8 ms, and wrap after a year */
+
+struct weft__task {
+    struct weft__link link; /* the owner's, for queues */
+    WEFT__ATOMIC(uint32_t) state;
+    uint32_t born;               /* constant */
+    struct weft__context *home;  /* the owner's: where it last ran */
+    struct weft__wakeup *joiner; /* the handle's, or see WEFT__JOINING */
+    struct weft_scope *scopes;   /* the owner's: those that are open */
+    weft__frame *first_frame;    /* constant */
+    uint32_t ticket;             /* the owner's: its place among the worker's queues */
+    uint32_t flags;              /* constant */
+    struct weft__strand strand;
+};
+
+_Static_assert(offsetof(struct weft__task, state) == offsetof(struct weft__block, liveness),
+               "a walker tells live tasks from free blocks by the state word");
+
+/* Under the scope's lock. */
+struct weft__membership {
+    struct weft_scope *scope;
+    struct weft__list link;
+};
+
+/* Constant. */
+struct weft__task_extras {
+    void (*drop_result)(void *result);
+    char name[WEFT_NAME_MAX + 1];
+};
+
+static inline struct weft__membership *weft__task_membership(struct weft__task *task)
+{
+    return (struct weft__membership *)(void *)(task + 1);
+}
+
+static inline struct weft__task_extras *weft__task_extras(struct weft__task *task)
+{
+    return (struct weft__task_extras *)(void *)(weft__task_membership(task) +
+                                                (task->flags & WEFT__TASK_SCOPED ? 1 : 0));
+}
+
+struct weft__task_plan {
+    const weft__call *call;
+    uint32_t flags;
+    bool has_handle;
+    struct weft__region *inherits; /* of a parent that outlives it, for task-local values */
+    const weft_spawn_options *options;
+    size_t options_size;
+};
+
+/* Any thread. Makes an ACTIVE task that the caller owns, counts it as live, and leaves `home` to
+ * the caller. Returns 0, -ENOMEM, -EINVAL or -ESHUTDOWN. */
+int weft__task_create(struct weft__host *host, const struct weft__task_plan *plan,
+                      struct weft__task **created);
+
+/* Undoes weft__task_create. */
+void weft__task_discard(struct weft__host *host, struct weft__task *task);
+
+/* Hands on the result of a task whose first frame has ended. The task is not the caller's after. */
+void weft__task_finish(struct weft__context *here, struct weft__task *task);
+
+void weft__task_drop_result(struct weft__task *task);
+void weft__task_release(struct weft__task *task);
+
+/* Any thread that knows the task to be alive. */
+void weft__task_wake(struct weft__task *task);
+/* The same, after cancelling one of its regions. */
+void weft__task_interrupt(struct weft__task *task);
+void weft__task_cancel(struct weft__task *task, int error);
+
+const char *weft__task_name(struct weft__task *task);
+
+/* Any thread. Visits each task with a reference held. That includes finished ones that a handle or
+ * a waker keeps. */
+void weft__task_walk(struct weft__host *host, void (*visit)(struct weft__task *, void *context),
+                     void *context);
+
+static inline bool weft__task_is_abandoned(struct weft__task *task)
+{
+    return task->first_frame->cleanups & WEFT__FRAME_ABANDONED;
+}
+
+/* Tells the task's open scopes of cancellations. */
+void weft__scopes_interrupt(struct weft__task *task);
+/* Gives a finished child, and its own reference, to its scope. */
+void weft__scope_take_finished(struct weft__task *child);
+
+#define WEFT__POLL_BUDGET 128
+
+/* Runs an owned task. Returns true when it has ended, and weft__task_finish is due. */
+WEFT__INLINE bool weft__task_poll(struct weft__context *here, struct weft__task *task)
+{
+    here->task = task;
+    here->budget = WEFT__POLL_BUDGET;
+    here->yield = WEFT__NO_YIELD;
+    here->new_segments = 0;
+    weft__store(&here->running, task, RELAXED);
+    if (weft__unlikely(weft__state_begin_poll(&task->state)))
+        weft__scopes_interrupt(task);
+    return weft__strand_run(here, &task->strand);
+}

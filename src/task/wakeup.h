@@ -1,0 +1,50 @@
+/* A one-shot hand-over from any thread to a waiting task or thread, which keeps it in its frame.
+ *
+ * The waiter may free both the wakeup and itself the moment it sees FIRED, and it may look at any
+ * time, since polls can be spurious. So the task is woken first and FIRED is stored after. FIRING
+ * covers the gap: a waiter that sees it arranges its own next poll. This spares the two atomic
+ * steps that holding a reference to the task would cost. */
+#pragma once
+
+#include "task/task.h"
+
+enum {
+    WEFT__WAKEUP_WAITING,
+    WEFT__WAKEUP_ASLEEP,
+    WEFT__WAKEUP_FIRING,
+    WEFT__WAKEUP_FIRED
+};
+
+struct weft__wakeup {
+    struct weft__task *task; /* NULL for a plain thread */
+    WEFT__ATOMIC(uint32_t) state;
+    int32_t tag; /* its user's: a firer may write it first, and the waiter read it after */
+};
+
+static inline void weft__wakeup_init(struct weft__wakeup *wakeup, struct weft__task *task)
+{
+    wakeup->task = task;
+    weft__store(&wakeup->state, WEFT__WAKEUP_WAITING, RELAXED);
+}
+
+/* Once for each init. `extra` is 0 or WEFT__INTERRUPTED. */
+void weft__wakeup_fire_with(struct weft__wakeup *wakeup, uint32_t extra);
+
+static inline void weft__wakeup_fire(struct weft__wakeup *wakeup)
+{
+    weft__wakeup_fire_with(wakeup, 0);
+}
+
+/* The waiter only. After false a task may suspend, and is sure to be polled again. */
+static inline bool weft__wakeup_fired(struct weft__wakeup *wakeup)
+{
+    /* Pairs with the last store of weft__wakeup_fire_with. */
+    uint32_t state = weft__load(&wakeup->state, ACQUIRE);
+
+    if (weft__unlikely(state == WEFT__WAKEUP_FIRING))
+        weft__task_wake(wakeup->task);
+    return state == WEFT__WAKEUP_FIRED;
+}
+
+/* A plain thread only. Returns false at `deadline`, on the real clock; it may then wait again. */
+bool weft__wakeup_wait(struct weft__wakeup *wakeup, int64_t deadline);

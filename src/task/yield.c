@@ -1,0 +1,47 @@
+/* Giving the worker away by choice. */
+#include "task/await.h"
+
+#include <weft/cancel.h>
+
+#define SLICE WEFT_US(500)
+#define CLOCK_READ_SPACING WEFT_US(10)
+#define LONGEST_STRIDE 32
+
+WEFT_ASYNC_DEFINE(int, weft_yield, (), ())
+{
+    WEFT_BEGIN;
+    weft__here->yield = WEFT__YIELD_BY_CHOICE;
+    WEFT_SUSPEND();
+    WEFT_RETURN(weft__cancel_error());
+}
+
+/* A clock read costs several awaits, so quick callers skip most of them. */
+static bool slice_is_spent(struct weft__context *here)
+{
+    if (here->slice_countdown > 0) {
+        here->slice_countdown--;
+        return false;
+    }
+    /* A test runtime must replay exactly, so there a slice is a number of calls. */
+    if (here->host->has_virtual_time)
+        return --here->budget < 0;
+
+    int64_t now = weft__clock();
+    if (now - here->slice_checked > CLOCK_READ_SPACING)
+        here->slice_stride = 0;
+    else if (here->slice_stride < LONGEST_STRIDE)
+        here->slice_stride++;
+    here->slice_countdown = here->slice_stride;
+    here->slice_checked = now;
+    return now - here->batch_start >= SLICE;
+}
+
+WEFT_ASYNC_DEFINE(int, weft_yield_if_due, (), ())
+{
+    WEFT_BEGIN;
+    if (slice_is_spent(weft__here)) {
+        weft__here->yield = WEFT__YIELD_FOR_SLICE;
+        WEFT_SUSPEND();
+    }
+    WEFT_RETURN(weft__cancel_error());
+}

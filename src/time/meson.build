@@ -1,0 +1,4 @@
+library_sources += files(
+  'sleep.c',
+  'wheel.c',
+)
