@@ -1,0 +1,3 @@
+examples = {}
+
+examples += {'hello': executable('hello', 'hello.c', dependencies: weft_static)}

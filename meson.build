@@ -1,0 +1,38 @@
+project('weft', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', language: 'c')
+add_project_arguments(
+  cc.get_supported_arguments(
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wundef',
+    '-Wvla',
+    # These catch most C locals that are used across an await.
+    '-Werror=uninitialized',
+    '-Werror=maybe-uninitialized',
+    '-Werror=conditional-uninitialized',
+    # Fences here only order flags against each other. Data always moves by acquire and release.
+    '-Wno-tsan',
+  ),
+  language: 'c',
+)
+
+public_inc = include_directories('include')
+src_inc = include_directories('include', 'src')
+
+subdir('src')
+if get_option('examples') and not meson.is_subproject()
+  subdir('examples')
+endif
+if get_option('tests') and not meson.is_subproject()
+  subdir('tests')
+endif
+if get_option('benches') and not meson.is_subproject()
+  subdir('benches/simulation')
+endif

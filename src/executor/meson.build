@@ -1,0 +1,15 @@
+library_sources += files(
+  'batch.c',
+  'every_worker.c',
+  'loop.c',
+  'membership.c',
+  'monitor.c',
+  'policy.c',
+  'queue.c',
+  'registry.c',
+  'rescue.c',
+  'routing.c',
+  'spawn.c',
+  'stealing.c',
+  'worker_local.c',
+)

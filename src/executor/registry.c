@@ -1,0 +1,196 @@
+/* Making the worker slots, and questions about them. */
+#include "executor/registry.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+#include <weft/worker.h>
+
+/* A reference is this bit, a generation and a number. */
+enum {
+    IS_REFERENCE = 1 << 30,
+    NUMBER_BITS = 11
+};
+
+_Static_assert(WEFT__MOST_WORKERS + WEFT__MOST_SPARES <= 1 << NUMBER_BITS, "numbers must fit");
+
+static bool is_bound(const struct weft__registry *registry, unsigned number)
+{
+    return registry->options.pin_workers == WEFT_ON && number < registry->options.max_workers;
+}
+
+static int memory_node_of(const struct weft__registry *registry, unsigned number)
+{
+    const struct weft__topology *topology = &registry->topology;
+
+    if (!is_bound(registry, number) || topology->node_limit <= 1)
+        return -1;
+    return weft__topology_memory_node(topology, number % topology->cpu_count);
+}
+
+static size_t worker_size(const struct weft__registry *registry)
+{
+    return sizeof(struct weft__worker) + registry->options.max_workers * sizeof(struct weft__peer);
+}
+
+static struct weft__worker *create_worker(struct weft__registry *registry, unsigned number)
+{
+    const struct weft__topology *topology = &registry->topology;
+    struct weft__heap *heap = &registry->host.pool->heaps[number];
+    struct weft__worker *worker = weft__large_allocate(heap, worker_size(registry));
+
+    if (!worker)
+        return NULL;
+    memset(worker, 0, sizeof *worker);
+    worker->context = (struct weft__context){.heap = heap,
+                                             .host = &registry->host,
+                                             .timers = &worker->wheel,
+                                             .forks = &worker->forks.deque,
+                                             .batch_start = registry->host.epoch};
+    weft__random_seed(&worker->context.random, (uint64_t)registry->host.epoch + number);
+    worker->registry = registry;
+    worker->number = number;
+    worker->node =
+        is_bound(registry, number) ? topology->cpus[number % topology->cpu_count].node : -1;
+    worker->peers = (struct weft__peer *)(void *)(worker + 1);
+    if (!weft__is_spare(worker))
+        worker->peer_count = weft__policy_list_peers(worker->node >= 0 ? topology : NULL, number,
+                                                     registry->options.max_workers, worker->peers);
+    worker->pinned_end = &worker->pinned;
+    worker->budget = WEFT__BUDGET_START;
+    worker->share_at = 1;
+    worker->alarm = -1;
+    weft__queue_init(&worker->fresh, &worker->first_rings[0]);
+    weft__queue_init(&worker->ready, &worker->first_rings[1]);
+    weft__queue_init(&worker->forks, &worker->first_rings[2]);
+    weft__wheel_init(&worker->wheel);
+    return worker;
+}
+
+int weft__registry_init(struct weft__registry *registry)
+{
+    const weft_runtime_options *options = &registry->options;
+    unsigned slot_count = options->max_workers + (unsigned)options->spare_workers;
+    int nodes[WEFT__MOST_WORKERS + WEFT__MOST_SPARES];
+
+    for (unsigned number = 0; number < slot_count; number++)
+        nodes[number] = memory_node_of(registry, number);
+    registry->steals =
+        options->policy == WEFT_POLICY_HYBRID || options->policy == WEFT_POLICY_STEALING;
+    registry->host.epoch = weft__host_now(&registry->host);
+    registry->host.pool = weft__pool_create(slot_count, nodes, &options->allocator);
+    registry->workers = calloc(slot_count, sizeof(struct weft__worker *));
+    if (!registry->host.pool || !registry->workers)
+        return -ENOMEM;
+    for (; registry->slot_count < slot_count; registry->slot_count++) {
+        if (!(registry->workers[registry->slot_count] =
+                  create_worker(registry, registry->slot_count)))
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+void weft__registry_destroy(struct weft__registry *registry)
+{
+    for (unsigned number = 0; number < registry->slot_count; number++) {
+        /* Pairs with a visitor's leaving. */
+        while (weft__load(&registry->workers[number]->visitors, ACQUIRE) > 0)
+            weft__thread_yield();
+    }
+    for (unsigned number = 0; number < registry->slot_count; number++) {
+        struct weft__worker *worker = registry->workers[number];
+
+        if (worker->driver)
+            worker->driver->methods->destroy(worker->driver);
+        if (worker->alarm >= 0)
+            close(worker->alarm);
+        weft__large_free(worker, worker_size(registry));
+    }
+    free(registry->workers);
+    if (registry->host.pool)
+        weft__pool_close(registry->host.pool);
+}
+
+int weft__registry_find(const struct weft__registry *registry, int number_or_reference,
+                        struct weft__worker **worker, int *generation)
+{
+    unsigned number = (unsigned)number_or_reference;
+
+    *generation = WEFT__ANY_GENERATION;
+    if (number_or_reference >= IS_REFERENCE) {
+        *generation = (int)(number >> NUMBER_BITS & WEFT__GENERATION_MASK);
+        number %= 1U << NUMBER_BITS;
+    }
+    if (number >= registry->options.max_workers)
+        return -EINVAL;
+    *worker = registry->workers[number];
+    /* A slot that has never served is out of range, rather than retired. */
+    uint64_t service = weft__load(&(*worker)->service, RELAXED);
+    return service == 0 ? -EINVAL : 0;
+}
+
+int weft__worker_reference(const struct weft__worker *worker)
+{
+    return IS_REFERENCE |
+           weft__generation_in(weft__load(&worker->service, RELAXED)) << NUMBER_BITS |
+           (int)worker->number;
+}
+
+bool weft__registry_has_healthy(const struct weft__registry *registry)
+{
+    if (weft__load(&registry->stuck, RELAXED) == 0)
+        return true;
+    for (unsigned number = 0; number < registry->options.max_workers; number++) {
+        const struct weft__worker *worker = registry->workers[number];
+
+        if (weft__service_status(&worker->service) == WEFT__SERVING &&
+            !weft__load(&worker->is_stuck, RELAXED))
+            return true;
+    }
+    return false;
+}
+
+/* Ends are read before starts, and a task's start happens before its end. So every end that is
+ * counted has its start counted, and equal sums mean that there was a moment with no task. */
+bool weft__registry_is_drained(const struct weft__registry *registry)
+{
+    uint64_t finished = weft__load(&registry->host.finished, ACQUIRE);
+
+    for (unsigned number = 0; number < registry->slot_count; number++)
+        finished += weft__load(&registry->workers[number]->context.finished, ACQUIRE);
+
+    uint64_t spawned = weft__load(&registry->host.spawned, RELAXED) & ~WEFT__HOST_CLOSED;
+    for (unsigned number = 0; number < registry->slot_count; number++)
+        spawned += weft__load(&registry->workers[number]->context.spawned, RELAXED);
+    return spawned == finished;
+}
+
+void weft__registry_note_progress(struct weft__registry *registry)
+{
+    /* Pairs with the load before a shutdown's check. */
+    weft__fetch_add(&registry->progress, 1, RELEASE);
+    weft__futex_wake(&registry->progress, INT32_MAX);
+}
+
+int weft_worker_number(void)
+{
+    struct weft__context *here = weft__worker_context();
+
+    return here ? (int)weft__worker_of(here)->number : -EPERM;
+}
+
+int weft_worker_reference(void)
+{
+    struct weft__context *here = weft__worker_context();
+
+    return here ? weft__worker_reference(weft__worker_of(here)) : -EPERM;
+}
+
+unsigned weft_worker_count(const weft_runtime *runtime)
+{
+    return weft__load(&weft__registry_of(runtime)->serving, RELAXED);
+}
+
+unsigned weft_worker_limit(const weft_runtime *runtime)
+{
+    return weft__registry_of(runtime)->slot_count;
+}

@@ -1,0 +1,116 @@
+/* A worker slot's service word: its status, its generation and its count of pinned tasks.
+ *
+ * One word holds all three, so a task cannot be pinned to a worker that is just leaving, or to a
+ * later worker with the same number. Any thread may make these transitions. */
+#pragma once
+
+#include "base/atomics.h"
+
+enum weft__status {
+    WEFT__STOPPED,     /* no thread will look at its queues */
+    WEFT__SERVING,     /* takes new tasks */
+    WEFT__RETIRING,    /* passes stealable tasks on, and waits for its pinned ones */
+    WEFT__LEAVING,     /* has none, and is handing over the rest */
+    WEFT__STANDING_BY, /* a spare that has a thread */
+};
+
+#define WEFT__STATUS_MASK 7U
+#define WEFT__GENERATION_SHIFT 3
+#define WEFT__GENERATION_MASK 0x7FFFFU
+#define WEFT__ONE_PINNED ((uint64_t)1 << 22)
+#define WEFT__ANY_GENERATION (-1)
+
+static inline enum weft__status weft__status_in(uint64_t word)
+{
+    return (enum weft__status)(word & WEFT__STATUS_MASK);
+}
+
+static inline int weft__generation_in(uint64_t word)
+{
+    return (int)(word >> WEFT__GENERATION_SHIFT & WEFT__GENERATION_MASK);
+}
+
+static inline enum weft__status weft__service_status(const uint64_t *service)
+{
+    /* Pairs with weft__service_enter, so that the worker's driver is seen. */
+    return weft__status_in(weft__load(service, ACQUIRE));
+}
+
+static inline bool weft__serves(uint64_t word, int generation)
+{
+    return weft__status_in(word) == WEFT__SERVING &&
+           (generation == WEFT__ANY_GENERATION || generation == weft__generation_in(word));
+}
+
+/* Moves from `from` to `to`, in a new generation. */
+static inline bool weft__service_enter(uint64_t *service, enum weft__status from,
+                                       enum weft__status to)
+{
+    uint64_t seen = weft__load(service, RELAXED);
+
+    while (weft__status_in(seen) == from) {
+        uint64_t generation = (uint64_t)(weft__generation_in(seen) + 1) & WEFT__GENERATION_MASK;
+        uint64_t next = (seen & -WEFT__ONE_PINNED) | generation << WEFT__GENERATION_SHIFT | to;
+
+        if (weft__cas(service, &seen, next, RELEASE, RELAXED))
+            return true;
+    }
+    return false;
+}
+
+/* Counts one more pinned task, unless the worker is out of service. */
+static inline bool weft__service_pin(uint64_t *service, int generation)
+{
+    uint64_t seen = weft__load(service, RELAXED);
+
+    while (weft__serves(seen, generation)) {
+        /* Pairs with weft__service_enter. */
+        if (weft__cas(service, &seen, seen + WEFT__ONE_PINNED, ACQUIRE, RELAXED))
+            return true;
+    }
+    return false;
+}
+
+/* For the worker itself, which cannot be leaving while it runs a task. */
+static inline void weft__service_pin_own(uint64_t *service)
+{
+    weft__fetch_add(service, WEFT__ONE_PINNED, RELAXED);
+}
+
+static inline void weft__service_unpin(uint64_t *service)
+{
+    weft__fetch_sub(service, WEFT__ONE_PINNED, RELAXED);
+}
+
+static inline bool weft__service_retire(uint64_t *service, int generation, bool only_if_unpinned)
+{
+    uint64_t seen = weft__load(service, RELAXED);
+
+    while (weft__serves(seen, generation) && !(only_if_unpinned && seen >= WEFT__ONE_PINNED)) {
+        if (weft__cas(service, &seen, seen - WEFT__SERVING + WEFT__RETIRING, RELAXED, RELAXED))
+            return true;
+    }
+    return false;
+}
+
+static inline bool weft__service_may_leave(uint64_t word)
+{
+    return weft__status_in(word) == WEFT__RETIRING && word < WEFT__ONE_PINNED;
+}
+
+/* The worker only. */
+static inline bool weft__service_leave(uint64_t *service)
+{
+    uint64_t seen = weft__load(service, RELAXED);
+
+    return weft__service_may_leave(seen) &&
+           weft__cas(service, &seen, seen - WEFT__RETIRING + WEFT__LEAVING, RELAXED, RELAXED);
+}
+
+/* The worker only. It then empties its injector once more: with the fence here and the one after a
+ * push, either it sees the task or the pusher sees that it has stopped. */
+static inline void weft__service_stop(uint64_t *service)
+{
+    weft__fetch_and(service, ~(uint64_t)WEFT__STATUS_MASK, RELAXED);
+    weft__fence(SEQ_CST);
+}

@@ -1,0 +1,155 @@
+/* The six spawns. */
+#include "executor/spawn.h"
+
+#include "executor/batch.h"
+#include "executor/routing.h"
+#include "task/join.h"
+
+enum {
+    DEEPEST_EAGER = 16
+};
+
+/* A task counts at once in its worker's load, so that a burst does not herd. */
+void weft__assign(struct weft__worker *own, struct weft__worker *home, struct weft__task *task)
+{
+    task->home = &home->context;
+    if (weft__likely(home == own))
+        own->migrated_in++;
+    else
+        weft__fetch_add(&home->arrivals, 1, RELAXED);
+}
+
+static struct weft__worker *place(struct weft__registry *registry, struct weft__worker *own,
+                                  bool is_pinned)
+{
+    struct weft__worker *home = own;
+
+    if (own) {
+        weft__count(&own->counters.placements, 1);
+        weft__worker_publish_load(own);
+    }
+    if (!own || is_pinned || registry->options.policy != WEFT_POLICY_STEALING) {
+        do
+            home = weft__place(registry, own);
+        while (is_pinned && !weft__service_pin(&home->service, WEFT__ANY_GENERATION));
+    }
+    return home;
+}
+
+void weft__schedule_assign(struct weft__context *here, struct weft__task *task, bool by_placement)
+{
+    struct weft__worker *own = weft__worker_of(here), *home = own;
+    bool is_pinned = task->flags & WEFT__TASK_PINNED;
+
+    if (by_placement)
+        home = place(own->registry, own, is_pinned);
+    else if (is_pinned)
+        weft__service_pin_own(&own->service);
+    weft__assign(own, home, task);
+}
+
+void weft__schedule_new(struct weft__context *here, struct weft__task *task)
+{
+    struct weft__worker *home = weft__worker_of(task->home);
+
+    if (task->home != here) {
+        weft__deliver(home, task);
+    } else if (task->flags & WEFT__TASK_PINNED) {
+        weft__worker_push_pinned(home, task);
+    } else {
+        size_t backlog = weft__queue_push(&home->fresh, here->heap, task);
+
+        if (weft__unlikely(backlog == 0))
+            weft__inbox_push(&home->injector, &task->link);
+        weft__share(home, backlog);
+    }
+}
+
+static void run_eagerly(struct weft__context *here, struct weft__task *task)
+{
+    struct weft__context outer = {.task = here->task,
+                                  .strand = here->strand,
+                                  .budget = here->budget,
+                                  .yield = here->yield,
+                                  .resumed_function = weft__load(&here->resumed_function, RELAXED),
+                                  .resumed_line = weft__load(&here->resumed_line, RELAXED)};
+
+    here->eager_depth++;
+    weft__worker_run_task(weft__worker_of(here), task);
+    here->eager_depth--;
+    here->task = outer.task;
+    here->strand = outer.strand;
+    here->budget = outer.budget;
+    here->yield = outer.yield;
+    weft__store(&here->running, outer.task, RELAXED);
+    weft__store(&here->resumed_function, outer.resumed_function, RELAXED);
+    weft__store(&here->resumed_line, outer.resumed_line, RELAXED);
+}
+
+static int spawn_here(enum weft__spawn_kind kind, const struct weft__task_plan *plan, void *handle)
+{
+    struct weft__context *here = weft__task_context();
+    struct weft__task *task;
+
+    if (weft__unlikely(!here))
+        return -EPERM;
+
+    int status = weft__task_create(here->host, plan, &task);
+    if (weft__unlikely(status < 0))
+        return status;
+    weft__handle_write(handle, task);
+    weft__schedule_assign(here, task, false);
+    if (kind == WEFT__SPAWN_EAGER && here->eager_depth < DEEPEST_EAGER)
+        run_eagerly(here, task);
+    else
+        weft__schedule_new(here, task);
+    return 0;
+}
+
+WEFT__OUT_OF_LINE static int spawn_anywhere(struct weft__registry *registry,
+                                            enum weft__spawn_kind kind, int worker,
+                                            const struct weft__task_plan *plan, void *handle)
+{
+    struct weft__worker *own = weft__own_worker(registry), *home = NULL;
+    struct weft__task *task;
+    int generation = WEFT__ANY_GENERATION;
+    int status =
+        kind == WEFT__SPAWN_TO ? weft__registry_find(registry, worker, &home, &generation) : 0;
+
+    if (status < 0 || (status = weft__task_create(&registry->host, plan, &task)) < 0)
+        return status;
+    if (!home) {
+        home = place(registry, own, kind == WEFT__SPAWN_PINNED);
+    } else if (!weft__service_pin(&home->service, generation)) {
+        weft__task_discard(&registry->host, task);
+        return -ESRCH;
+    }
+    weft__handle_write(handle, task);
+    weft__assign(own, home, task);
+    /* A placed task is not a child that its spawner waits for, so it takes its turn. */
+    if (home == own)
+        weft__schedule(task);
+    else
+        weft__deliver(home, task);
+    return 0;
+}
+
+int weft__spawn(weft_runtime *runtime, uint64_t kind_and_worker, const weft__call *call,
+                void *handle, const weft_spawn_options *options, size_t options_size)
+{
+    enum weft__spawn_kind kind = (enum weft__spawn_kind)(uint32_t)kind_and_worker;
+    bool is_pinned = kind >= WEFT__SPAWN_LOCAL && kind <= WEFT__SPAWN_PINNED;
+    struct weft__task_plan plan = {.call = call,
+                                   .flags = is_pinned ? WEFT__TASK_PINNED : 0,
+                                   .has_handle = handle != NULL,
+                                   .options = options,
+                                   .options_size = options_size};
+
+    weft__handle_write(handle, NULL);
+    if (kind <= WEFT__SPAWN_LOCAL)
+        return spawn_here(kind, &plan, handle);
+    if (!runtime)
+        return -EINVAL;
+    return spawn_anywhere(weft__registry_of(runtime), kind, (int)(kind_and_worker >> 32), &plan,
+                          handle);
+}

@@ -1,0 +1,91 @@
+/* Running a runtime from a plain thread: until a call ends, or one step at a time. */
+#include "runtime/runtime.h"
+#include "task/join.h"
+
+#include <weft/embed.h>
+
+struct task_goal {
+    struct weft__goal goal;
+    struct weft__task *task;
+};
+
+static bool has_ended(struct weft__worker *worker, struct weft__goal *goal)
+{
+    (void)worker;
+    return weft__state_is_done(&WEFT__CONTAINER(goal, struct task_goal, goal)->task->state);
+}
+
+static int spawn_root(weft_runtime *runtime, const weft__call *call, struct weft__task **task)
+{
+    return weft__spawn(runtime, WEFT__SPAWN_PLACED, call, task, NULL, 0);
+}
+
+static int run_on_caller(weft_runtime *runtime, const weft__call *call, void *result)
+{
+    struct weft__worker *worker = runtime->registry.workers[0];
+    struct task_goal root = {.goal = {has_ended, WEFT__NEVER}};
+    struct weft__context *previous;
+    int status = weft__runtime_enter(runtime, &previous);
+
+    if (status < 0)
+        return status;
+    if ((status = spawn_root(runtime, call, &root.task)) == 0) {
+        weft__worker_run(worker, &root.goal);
+        /* What the call sent or closed last should not wait for the next one. */
+        worker->driver->methods->poll(worker->driver);
+        status = weft__join_collect(root.task, result);
+    }
+    weft__runtime_exit(runtime, previous);
+    return status;
+}
+
+static int run_on_workers(weft_runtime *runtime, const weft__call *call, void *result)
+{
+    struct weft__task *root;
+    int status = spawn_root(runtime, call, &root);
+
+    return status < 0 ? status : weft__join_wait(&root, result, WEFT_FOREVER);
+}
+
+int weft__block_on(weft_runtime *runtime, const weft__call *call, void *result)
+{
+    if (weft__worker_context())
+        return -EDEADLK;
+    if (runtime)
+        return (runtime->registry.options.on_caller_thread ? run_on_caller
+                                                           : run_on_workers)(runtime, call, result);
+
+    int status = weft_runtime_create(&runtime, NULL);
+    if (status == 0)
+        status = run_on_workers(runtime, call, result);
+    weft_runtime_destroy(runtime);
+    return status;
+}
+
+int weft_runtime_descriptor(weft_runtime *runtime)
+{
+    struct weft__driver *driver = runtime->registry.workers[0]->driver;
+
+    return runtime->registry.options.on_caller_thread ? driver->methods->descriptor(driver)
+                                                      : -ENOTSUP;
+}
+
+weft_time weft_runtime_step(weft_runtime *runtime)
+{
+    struct weft__context *previous;
+
+    if (!runtime->registry.options.on_caller_thread)
+        return -ENOTSUP;
+    if (weft__worker_context())
+        return -EDEADLK;
+    if (weft__runtime_enter(runtime, &previous) < 0)
+        return -EBUSY;
+
+    int64_t due = weft__worker_step(runtime->registry.workers[0]);
+    weft__runtime_exit(runtime, previous);
+    if (due == WEFT__NEVER)
+        return WEFT_FOREVER;
+
+    int64_t wait = due - weft__clock();
+    return wait > 0 ? wait : 0;
+}

@@ -1,0 +1,164 @@
+/* Assembling a runtime, and taking it apart. */
+#include "runtime/runtime.h"
+
+#include "base/misuse.h"
+#include "base/sized.h"
+#include "executor/membership.h"
+#include "executor/monitor.h"
+#include "runtime/options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <weft/worker.h>
+
+_Static_assert(offsetof(struct weft_runtime, registry.host) == 0, "weft__host_of relies on this");
+
+static __thread const char *create_error;
+
+const char *weft_runtime_create_error(void)
+{
+    return create_error ? create_error : "no error";
+}
+
+static int fail(int status, const char *why)
+{
+    if (status < 0)
+        create_error = why;
+    return status;
+}
+
+int weft__runtime_enter(weft_runtime *runtime, struct weft__context **previous)
+{
+    /* Pairs with the store below, so that one thread may carry on from another. */
+    if (weft__exchange(&runtime->registry.is_entered, true, ACQUIRE))
+        return -EBUSY;
+    *previous = weft__worker_enter(runtime->registry.workers[0]);
+    return 0;
+}
+
+void weft__runtime_exit(weft_runtime *runtime, struct weft__context *previous)
+{
+    weft__worker_exit(runtime->registry.workers[0], previous);
+    weft__store(&runtime->registry.is_entered, false, RELEASE);
+}
+
+static int start_workers(weft_runtime *runtime)
+{
+    struct weft__registry *registry = &runtime->registry;
+    const weft_runtime_options *options = &registry->options;
+    int status = 0;
+
+    if (options->on_caller_thread) {
+        struct weft__context *previous = weft__worker_enter(registry->workers[0]);
+
+        status = weft__worker_begin(registry->workers[0]);
+        weft__worker_exit(registry->workers[0], previous);
+        return fail(status, "the system refused the worker's I/O driver");
+    }
+    if ((options->rescue == WEFT_ON || options->min_workers > 0) &&
+        (status = weft__monitor_start(registry)) < 0)
+        return fail(status, "the system refused the monitor's thread or descriptors");
+    for (unsigned i = 0; i < options->workers; i++) {
+        if ((status = weft__workers_add(registry)) < 0)
+            return fail(status, "the system refused a worker's thread or I/O driver");
+    }
+    if (options->min_workers > 0)
+        weft__monitor_start_sampling(registry);
+    return 0;
+}
+
+static int assemble(weft_runtime *runtime)
+{
+    struct weft__registry *registry = &runtime->registry;
+    weft_runtime_options *options = &registry->options;
+    const char *problem = NULL;
+    int status;
+
+    if ((status = weft__topology_read(&registry->topology)) < 0)
+        return fail(status, "out of memory");
+    if ((problem = weft__options_resolve(options, &registry->topology)))
+        return fail(-EINVAL, problem);
+    (void)snprintf(runtime->thread_name, sizeof runtime->thread_name, "%s", options->thread_name);
+    options->thread_name = runtime->thread_name;
+    runtime->blocking.limits =
+        (struct weft__blocking_limits){options->blocking_threads, options->blocking_queue,
+                                       options->blocking_keep_alive, runtime->thread_name};
+    if ((status = weft__registry_init(registry)) < 0)
+        return fail(status, "out of memory");
+    if ((status = weft__backend_create(registry, &runtime->backend, &problem)) < 0)
+        return fail(status, problem);
+    return start_workers(runtime);
+}
+
+/* No task is left. Each step needs those before it:
+ * 1. the blocking threads go, as they may still be telling the workers of their last job;
+ * 2. the monitor goes, and starts no more spares;
+ * 3. the workers run their hooks, finish their I/O and go;
+ * 4. the drivers and the memory go, and then what the drivers shared. */
+static void dismantle(weft_runtime *runtime)
+{
+    struct weft__registry *registry = &runtime->registry;
+
+    weft__blocking_destroy(&runtime->blocking);
+    weft__store(&registry->stopping, true, RELAXED);
+    weft__monitor_stop(registry);
+    if (registry->options.on_caller_thread && weft_worker_count(runtime) > 0) {
+        struct weft__context *previous = weft__worker_enter(registry->workers[0]);
+
+        weft__worker_end(registry->workers[0]);
+        weft__worker_exit(registry->workers[0], previous);
+    }
+    weft__workers_stop(registry);
+    weft__monitor_destroy(registry);
+    weft__registry_destroy(registry);
+    weft__backend_destroy(runtime->backend);
+    weft__topology_destroy(&registry->topology);
+    free(runtime);
+}
+
+int weft__runtime_create(weft_runtime **runtime, const weft_runtime_options *options,
+                         size_t options_size)
+{
+    weft_runtime *created = aligned_alloc(WEFT__CACHE_LINE, sizeof *created);
+
+    *runtime = NULL;
+    create_error = NULL;
+    if (!created)
+        return fail(-ENOMEM, "out of memory");
+    memset(created, 0, sizeof *created);
+    created->registry.host.blocking = &created->blocking;
+    weft__blocking_init(&created->blocking, &created->registry.host);
+
+    int status =
+        fail(weft__copy_sized(&created->registry.options, sizeof *options, options, options_size),
+             "an option is newer than this library");
+    if (status < 0 || (status = assemble(created)) < 0) {
+        /* A start hook may have spawned. */
+        if (weft_worker_count(created) > 0)
+            weft_runtime_shutdown(created, WEFT_SHUTDOWN_CANCEL, WEFT_FOREVER);
+        dismantle(created);
+        return status;
+    }
+    *runtime = created;
+    return 0;
+}
+
+void weft_runtime_destroy(weft_runtime *runtime)
+{
+    if (!runtime)
+        return;
+    if (weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_CANCEL, WEFT_FOREVER) < 0)
+        weft__misuse("weft_runtime_destroy", "it was called from a task, or while another thread "
+                                             "runs the runtime; call it from the owning thread");
+    dismantle(runtime);
+}
+
+const char *weft_runtime_backend(const weft_runtime *runtime)
+{
+    return weft__backend_name(runtime->backend);
+}
+
+const char *weft_runtime_backend_reason(const weft_runtime *runtime)
+{
+    return weft__backend_reason(runtime->backend);
+}

@@ -1,0 +1,84 @@
+/* Shutting down: close the door, cancel if asked, and wait for the last task. */
+#include "runtime/runtime.h"
+
+#include <weft/worker.h>
+
+#define FIRST_SWEEP_PAUSE WEFT_MS(10)
+#define LONGEST_SWEEP_PAUSE WEFT_SECONDS(1)
+
+static void close_host(struct weft__host *host, enum weft__phase phase)
+{
+    uint32_t seen = weft__load(&host->phase, RELAXED);
+
+    weft__fetch_or(&host->spawned, WEFT__HOST_CLOSED, RELAXED);
+    while (seen < phase && !weft__cas(&host->phase, &seen, phase, RELAXED, RELAXED)) {
+    }
+    /* Pairs with the fences in announce_park and weft__schedule_progress. */
+    weft__fence(SEQ_CST);
+}
+
+static void cancel_task(struct weft__task *task, void *context)
+{
+    (void)context;
+    if (!(task->flags & WEFT__TASK_EXEMPT))
+        weft__task_cancel(task, -ECANCELED);
+}
+
+static bool is_drained(struct weft__worker *worker, struct weft__goal *goal)
+{
+    (void)goal;
+    return weft__registry_is_drained(worker->registry);
+}
+
+static bool wait_until_drained(struct weft__registry *registry, int64_t deadline)
+{
+    if (registry->options.on_caller_thread)
+        return weft__worker_run(registry->workers[0], &(struct weft__goal){is_drained, deadline});
+    for (;;) {
+        /* Pairs with weft__registry_note_progress. */
+        uint32_t progress = weft__load(&registry->progress, ACQUIRE);
+
+        if (weft__registry_is_drained(registry))
+            return true;
+        if (!weft__futex_wait(&registry->progress, progress, (uint64_t)deadline))
+            return weft__registry_is_drained(registry);
+    }
+}
+
+/* A spawn that races with the first sweep may neither be found nor start cancelled. Sweeping again
+ * while tasks remain spares every spawn a fence. */
+static bool cancel_until_drained(struct weft__registry *registry, int64_t deadline)
+{
+    for (int64_t pause = FIRST_SWEEP_PAUSE;; pause += pause < LONGEST_SWEEP_PAUSE ? pause : 0) {
+        weft__task_walk(&registry->host, cancel_task, NULL);
+
+        int64_t next_sweep = weft__clock_after(pause);
+        if (wait_until_drained(registry, next_sweep < deadline ? next_sweep : deadline))
+            return true;
+        if (next_sweep >= deadline)
+            return false;
+    }
+}
+
+int weft_runtime_shutdown(weft_runtime *runtime, weft_shutdown_mode mode, weft_time timeout)
+{
+    struct weft__context *previous = NULL;
+
+    if (!runtime || mode > WEFT_SHUTDOWN_CANCEL)
+        return -EINVAL;
+    if (weft__worker_context() || weft_runtime_current() == runtime)
+        return -EDEADLK;
+
+    struct weft__registry *registry = &runtime->registry;
+    int64_t deadline = weft__clock_after(timeout);
+    bool cancels = mode == WEFT_SHUTDOWN_CANCEL;
+
+    if (registry->options.on_caller_thread && weft__runtime_enter(runtime, &previous) < 0)
+        return -EBUSY;
+    close_host(&registry->host, cancels ? WEFT__PHASE_CANCELLING : WEFT__PHASE_DRAINING);
+
+    bool has_drained = (cancels ? cancel_until_drained : wait_until_drained)(registry, deadline);
+    if (registry->options.on_caller_thread)
+        weft__runtime_exit(runtime, previous);
+    return has_drained ? 0 : -ETIMEDOUT;
+}

@@ -1,0 +1,13 @@
+test('base',
+  executable('base',
+    files(
+      'cgroup.c',
+      'cpu_list.c',
+      'random.c',
+      'topology.c',
+    ),
+    dependencies: test_support,
+  ),
+  args: criterion_args,
+  timeout: 600,
+)

@@ -1,0 +1,20 @@
+criterion = dependency('criterion')
+test_inc = include_directories('.')
+
+test_support = declare_dependency(
+  link_with: static_library('test_support', 'support/harness.c',
+    include_directories: [src_inc, test_inc],
+    dependencies: criterion,
+  ),
+  include_directories: [src_inc, test_inc],
+  compile_args: feature_args,
+  dependencies: [weft_static, criterion],
+)
+
+# A test that hangs fails by its own limit, with its name.
+criterion_args = ['--timeout=180', '--jobs=2']
+
+subdir('base')
+subdir('task')
+subdir('executor')
+subdir('model')
