@@ -3,10 +3,9 @@ OUT := $(abspath ../build/peers)
 FLAGS := -O3 -flto -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread
 RUST_PEERS := tokio-peer smol-peer rayon-peer glommio-peer monoio-peer compio-peer
 C_PROGRAMS := loadgen allocations.so libuv_server libuv_tasks uring_server uring_tasks
-C_SOURCES := $(wildcard loadgen/*.[ch] preload/*.c peers/c/*.[ch] peers/tbb/*.cpp)
 export CARGO_TARGET_DIR := $(OUT)/cargo
 
-.PHONY: all lint test $(C_PROGRAMS) tbb_tasks go-peer $(RUST_PEERS)
+.PHONY: all lint-go lint-rust test $(C_PROGRAMS) tbb_tasks go-peer $(RUST_PEERS)
 all: $(C_PROGRAMS) tbb_tasks go-peer $(RUST_PEERS)
 $(C_PROGRAMS) tbb_tasks: %: $(OUT)/%
 
@@ -43,9 +42,9 @@ $(OUT):
 test: loadgen
 	cd .. && python3 -m unittest discover --start-directory benches/harness/tests -t .
 
-lint:
-	cd .. && ruff check benches/harness && ruff format --check benches/harness
-	cd .. && mypy --strict --explicit-package-bases benches/harness
-	clang-format --dry-run --Werror $(C_SOURCES)
+# ./dev lint runs these, and checks the C and the Python itself.
+lint-go:
 	cd peers/go && go vet . && test -z "$$(gofmt -l .)"
+
+lint-rust:
 	cd peers/rust && cargo fmt --check && cargo clippy --quiet --locked -- -D warnings

@@ -1,0 +1,5 @@
+# bench [ARGUMENT...]: Measure weft beside other runtimes; see benches/README.md.
+
+need "${PEER_PACKAGES[@]}" redis-server redis-tools valgrind linux-perf
+build_optimised -Dbenches=true
+python3 -m benches.harness "$@"

@@ -1,0 +1,13 @@
+# coverage: Run the tests and report the line coverage of src/.
+
+need "${TEST_PACKAGES[@]}" gcovr
+configure build/coverage -Dtests=true -Dexamples=true -Db_coverage=true -Doptimization=0 \
+    -Dc_args=-fprofile-update=atomic
+find build/coverage -name '*.gcda' -delete
+status=0
+run_tests build/coverage --no-suite model --no-suite tooling || status=$?
+mkdir -p build/coverage/html
+gcovr --root . --filter src/ -j "$(nproc)" --txt --html-details build/coverage/html/index.html \
+    --print-summary build/coverage/src
+echo "Line by line: build/coverage/html/index.html"
+exit "$status"

@@ -1,0 +1,140 @@
+"""What each check runs. A check turns a list of files into commands, which fail on a finding."""
+
+import json
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+BUILD = Path("build/lint")
+PEER_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra"]
+BUILT_BY_MAKE = ("benches/loadgen", "benches/peers", "benches/preload")
+
+
+class Command(NamedTuple):
+    words: list[str]
+    directory: Path = Path()
+
+
+Commands = Iterator[Command]
+
+
+def having(files: list[Path], *suffixes: str) -> list[str]:
+    return [str(file) for file in files if file.suffix in suffixes]
+
+
+def touches(files: list[Path], *folders: str) -> bool:
+    return any(str(file).startswith(folders) for file in files)
+
+
+@cache
+def compile_flags() -> dict[Path, list[str]]:
+    """Gives the flags of each source's first compilation, without its inputs and outputs."""
+    flags: dict[Path, list[str]] = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        first = next(i for i, word in enumerate(words) if word.startswith("-"))
+        kept = [w for w in words[first : words.index("-MD")] if "diagnostics-color" not in w]
+        flags.setdefault((BUILD / entry["file"]).resolve(), kept)
+    return flags
+
+
+def units(files: list[Path]) -> Iterator[tuple[str, list[str]]]:
+    """Gives each C file that some build compiles, with flags that hold in BUILD."""
+    for file in map(Path, having(files, ".c")):
+        if file.resolve() in compile_flags():
+            yield str(file.resolve()), compile_flags()[file.resolve()]
+        elif touches([file], *BUILT_BY_MAKE):
+            yield str(file.resolve()), PEER_FLAGS
+
+
+def for_clang(flags: list[str]) -> list[str]:
+    # The project asks for this warning by its name in each compiler.
+    swapped = [flag.replace("maybe-uninitialized", "conditional-uninitialized") for flag in flags]
+    return [*swapped, "-Wno-unknown-warning-option"]
+
+
+def clang_format(files: list[Path]) -> Commands:
+    if sources := having(files, ".c", ".h", ".cpp"):
+        yield Command(["clang-format", "--dry-run", "--Werror", *sources])
+
+
+def gcc(files: list[Path]) -> Commands:
+    for file, flags in units(files):
+        yield Command(["gcc", *flags, "-Werror", "-g0", "-S", "-o", "/dev/null", file], BUILD)
+
+
+def clang(files: list[Path]) -> Commands:
+    for file, flags in units(files):
+        yield Command(["clang", *for_clang(flags), "-Werror", "-fsyntax-only", file], BUILD)
+
+
+def clang_tidy(files: list[Path]) -> Commands:
+    for file, flags in units(files):
+        # The analyser would follow the resume jump to every label, on paths that cannot happen.
+        has_coroutines = "WEFT_BEGIN" in Path(file).read_text()
+        analyse = not has_coroutines and not Path(file).is_relative_to(Path("tests").resolve())
+        checks = [] if analyse else ["--checks=-clang-analyzer-*"]
+        words = ["clang-tidy", "--quiet", *checks, file, "--", *for_clang(flags), "-w"]
+        yield Command(words, BUILD)
+
+
+def layers(files: list[Path]) -> Commands:
+    if sources := having(files, ".c", ".h"):
+        yield Command([sys.executable, "-m", "tools.lint.layers", *sources])
+
+
+def doxygen(files: list[Path]) -> Commands:
+    if touches(files, "include/"):
+        yield Command(["doxygen", "tools/Doxyfile"])
+
+
+def shellcheck(files: list[Path]) -> Commands:
+    scripts = having(files, ".sh") + [str(f) for f in files if str(f) in ("dev", ".ci/run")]
+    if scripts:
+        yield Command(["shellcheck", *scripts])
+
+
+def ruff(files: list[Path]) -> Commands:
+    if sources := having(files, ".py"):
+        yield Command(["ruff", "check", *sources])
+        yield Command(["ruff", "format", "--diff", *sources])
+
+
+def mypy(files: list[Path]) -> Commands:
+    if sources := having(files, ".py"):
+        yield Command(["mypy", "--config-file", "tools/lint/mypy.ini", *sources])
+
+
+def peers(target: str, folder: str, toolchain: str | None) -> Callable[[list[Path]], Commands]:
+    """A check that the benchmarks' Makefile holds. Debian's Go and Rust are too old for it."""
+
+    def check(files: list[Path]) -> Commands:
+        if not touches(files, folder):
+            return
+        if toolchain and not shutil.which(toolchain):
+            print(f"{folder} is not checked: there is no {toolchain}")
+            return
+        yield Command(["make", "--silent", "-C", "benches", target])
+
+    return check
+
+
+# The longest single commands come first.
+CHECKS: dict[str, Callable[[list[Path]], Commands]] = {
+    "rust": peers("lint-rust", "benches/peers/rust", "cargo"),
+    "go": peers("lint-go", "benches/peers/go", "go"),
+    "harness": peers("test", "benches/harness", None),
+    "mypy": mypy,
+    "ruff": ruff,
+    "shellcheck": shellcheck,
+    "doxygen": doxygen,
+    "layers": layers,
+    "clang-format": clang_format,
+    "clang-tidy": clang_tidy,
+    "clang": clang,
+    "gcc": gcc,
+}
