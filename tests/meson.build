@@ -2,7 +2,7 @@ criterion = dependency('criterion')
 test_inc = include_directories('.')
 
 test_support = declare_dependency(
-  link_with: static_library('test_support', 'support/harness.c',
+  link_with: static_library('test_support', 'support/harness.c', 'support/tasks.c',
     include_directories: [src_inc, test_inc],
     dependencies: criterion,
   ),
@@ -16,5 +16,8 @@ criterion_args = ['--timeout=180', '--jobs=2']
 
 subdir('base')
 subdir('task')
+subdir('time')
+subdir('blocking')
 subdir('executor')
+subdir('runtime')
 subdir('model')

@@ -3,6 +3,7 @@ test('base',
     files(
       'cgroup.c',
       'cpu_list.c',
+      'heap.c',
       'random.c',
       'topology.c',
     ),

@@ -1,7 +1,11 @@
 test('executor',
   executable('executor',
     files(
+      'batch.c',
+      'membership.c',
       'policy.c',
+      'rescue.c',
+      'spawn.c',
     ),
     dependencies: test_support,
   ),

@@ -186,23 +186,3 @@ Test(async, declared_functions_recurse_mutually)
     cr_assert_eq(weft_block_on(NULL, is_even(1000), &even), 0);
     cr_assert(even);
 }
-
-WEFT_ASYNC(long, fork_fibonacci, ((int, n)), (long first, second;))
-{
-    WEFT_BEGIN;
-    if (self->n < 2)
-        WEFT_RETURN(self->n);
-    WEFT_AWAIT(weft_fork_join(WEFT_BRANCH(&self->first, fork_fibonacci(self->n - 1)),
-                              WEFT_BRANCH(&self->second, fork_fibonacci(self->n - 2))));
-    WEFT_RETURN(self->first + self->second);
-}
-
-Test(async, forks_give_the_sequential_answer)
-{
-    weft_runtime *runtime = START_RUNTIME(.workers = 4);
-    long result = 0;
-
-    cr_assert_eq(weft_block_on(runtime, fork_fibonacci(30), &result), 0);
-    cr_assert_eq(result, 832040);
-    stop_runtime(runtime);
-}

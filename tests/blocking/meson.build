@@ -1,0 +1,10 @@
+test('blocking',
+  executable('blocking',
+    files(
+      'pool.c',
+    ),
+    dependencies: test_support,
+  ),
+  args: criterion_args,
+  timeout: 600,
+)

@@ -1,0 +1,156 @@
+/* The blocking pool. */
+#include "support/tasks.h"
+
+#include <pthread.h>
+
+WEFT_BLOCKING(int, add, ((int, left), (const int *, right)))
+{
+    CHECK_EQ(weft_worker_number(), -EPERM);
+    return left + *right;
+}
+
+WEFT_BLOCKING(int, block_until, ((atomic_int *, started), (atomic_int *, counter), (int, goal)))
+{
+    ++*started;
+    SPIN_UNTIL(*counter >= goal);
+    return 1;
+}
+
+WEFT_BLOCKING(void, block_until_cancelled, ((atomic_int *, started), (int *, error)))
+{
+    ++*started;
+    SPIN_UNTIL(weft_cancelled());
+    *error = weft_cancelled();
+}
+
+WEFT_ASYNC(void, offload_sum, ((int, left)), (int right, sum;))
+{
+    WEFT_BEGIN;
+    self->right = 2;
+    CHECK_AWAIT(weft_offload(add(self->left, &self->right), &self->sum), 0);
+    CHECK_EQ(self->sum, self->left + 2);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, offload_many, (), (WEFT_SCOPE(void) scope;))
+{
+    WEFT_BEGIN;
+    WEFT_SCOPE_OPEN(self->scope);
+    for (int i = 0; i < 2000; i++)
+        CHECK_EQ(weft_scope_spawn(self->scope, offload_sum(i)), 0);
+    WEFT_RETURN();
+}
+
+Test(blocking, submitters_wait_for_room_in_a_full_queue)
+{
+    RUN(offload_many(), .workers = 2, .blocking_threads = 2, .blocking_queue = 1);
+}
+
+Test(blocking, the_pool_grows_on_demand_and_idle_threads_retire)
+{
+    weft_runtime *runtime =
+        START_RUNTIME(.on_caller_thread = true, .blocking_keep_alive = WEFT_MS(1));
+    atomic_int started = 0;
+
+    /* A sanitizer starts a thread of its own beside the first. */
+    cr_assert_eq(weft_block_on(runtime, offload_sum(1), NULL), 0);
+
+    int threads = count_threads();
+    for (int i = 0; i < 8; i++)
+        cr_assert_eq(weft_spawn_blocking(runtime, block_until(&started, &started, 8), NULL), 0);
+    SPIN_UNTIL(started == 8);
+    SPIN_UNTIL(count_threads() <= threads);
+    cr_assert_eq(weft_block_on(runtime, offload_sum(1), NULL), 0);
+    stop_runtime(runtime);
+}
+
+Test(blocking, a_full_queue_refuses_a_spawn_and_a_waiting_offload_can_time_out)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .blocking_threads = 1, .blocking_queue = 1);
+    atomic_int started = 0, released = 0;
+    WEFT_HANDLE(int) refused;
+    int status = 0;
+
+    cr_assert_eq(weft_spawn_blocking(runtime, block_until(&started, &released, 1), NULL), 0);
+    SPIN_UNTIL(started == 1);
+    for (int queued = 0; queued < 2; queued++) {
+        cr_assert_eq(
+            weft_block_on(
+                runtime,
+                weft_timeout(WEFT_MS(1), weft_offload(block_until(&started, &released, 1), NULL)),
+                &status),
+            0);
+        cr_assert_eq(status, -ETIMEDOUT);
+        cr_assert_eq(weft_spawn_blocking(runtime, block_until(&started, &released, 1), &refused),
+                     queued ? -EAGAIN : 0);
+        weft_detach(&refused);
+    }
+    released = 1;
+    stop_runtime(runtime);
+    cr_assert_eq(started, 2);
+}
+
+Test(blocking, a_running_job_is_told_of_cancellation_and_waited_for)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
+    WEFT_HANDLE(int) task;
+    atomic_int started = 0;
+    int error = 0, status = 1;
+
+    cr_assert_eq(weft_runtime_spawn(
+                     runtime, weft_offload(block_until_cancelled(&started, &error), NULL), &task),
+                 0);
+    SPIN_UNTIL(started);
+    weft_cancel(task);
+    cr_assert_eq(weft_join_wait(&task, &status, PATIENCE), 0);
+    cr_assert(status == 0 && error == -ECANCELED);
+    stop_runtime(runtime);
+}
+
+Test(blocking, a_job_that_outlasts_a_shutdown_deadline_leaves_the_runtime_valid)
+{
+    for (int on_caller = 0; on_caller < 2; on_caller++) {
+        weft_runtime *runtime = START_RUNTIME(.on_caller_thread = on_caller);
+        atomic_int started = 0, released = 0;
+
+        cr_assert_eq(weft_spawn_blocking(runtime, block_until(&started, &released, 1), NULL,
+                                         .drop_result = drop_int),
+                     0);
+        cr_assert_eq(weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_CANCEL, WEFT_MS(25)), -ETIMEDOUT);
+        cr_assert_eq(weft_spawn_blocking(runtime, block_until(&started, &released, 1), NULL),
+                     -ESHUTDOWN);
+        released = 1;
+        stop_runtime(runtime);
+    }
+    cr_assert_eq(dropped_sum, 2);
+}
+
+/* No thread can get a stack of this size. */
+static void break_thread_creation(void)
+{
+    pthread_attr_t attributes;
+
+    cr_assert_eq(pthread_attr_init(&attributes), 0);
+    cr_assert_eq(pthread_attr_setstacksize(&attributes, (size_t)1 << 62), 0);
+    cr_assert_eq(pthread_setattr_default_np(&attributes), 0);
+}
+
+Test(blocking, without_new_threads_a_job_shares_one_or_fails)
+{
+    weft_runtime *with_thread = START_RUNTIME(.workers = 1), *without = START_RUNTIME(.workers = 1);
+    atomic_int started = 0, released = 0;
+    int status = 0;
+
+    cr_assert_eq(weft_spawn_blocking(with_thread, block_until(&started, &released, 1), NULL), 0);
+    SPIN_UNTIL(started == 1);
+    break_thread_creation();
+    cr_assert_eq(weft_spawn_blocking(with_thread, block_until(&started, &released, 1), NULL), 0);
+    cr_assert_eq(
+        weft_block_on(without, weft_offload(block_until(&started, &released, 1), NULL), &status),
+        0);
+    cr_assert_eq(status, -EAGAIN);
+    released = 1;
+    weft_runtime_destroy(without);
+    stop_runtime(with_thread);
+    cr_assert_eq(started, 2);
+}

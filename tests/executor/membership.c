@@ -1,0 +1,114 @@
+/* Adding and retiring workers. */
+#include "support/tasks.h"
+
+static atomic_int stops;
+
+static void count_stop(void *context, unsigned worker)
+{
+    (void)context, (void)worker;
+    CHECK_EQ(weft_worker_add(weft_runtime_current()), -EDEADLK);
+    stops++;
+}
+
+Test(membership, numbers_are_reused_and_a_stale_reference_is_refused)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .max_workers = 2, .rescue = WEFT_OFF,
+                                          .on_worker_stop = count_stop);
+    WEFT_HANDLE(int) task;
+    int first = weft_worker_add(runtime), number = -1;
+
+    cr_assert_geq(first, 0);
+    cr_assert_eq(weft_worker_count(runtime), 2);
+    cr_assert_eq(weft_worker_add(runtime), -ENOSPC);
+    cr_assert_eq(weft_worker_retire(runtime, 2), -EINVAL);
+    cr_assert_eq(weft_worker_retire(runtime, first), 0);
+    cr_assert_eq(weft_worker_retire(runtime, first), -ESRCH);
+    cr_assert_eq(weft_worker_retire(runtime, 0), -EBUSY);
+    cr_assert_eq(weft_spawn_to(runtime, 1, give(0), NULL), -ESRCH);
+    SPIN_UNTIL(stops == 1);
+
+    int second = weft_worker_add(runtime);
+    cr_assert(second >= 0 && second != first);
+    cr_assert_eq(weft_spawn_to(runtime, first, give(0), NULL), -ESRCH);
+    cr_assert_eq(weft_spawn_to(runtime, second, give_worker_number(), &task), 0);
+    cr_assert_eq(weft_join_wait(&task, &number, PATIENCE), 0);
+    cr_assert_eq(number, 1);
+    stop_runtime(runtime);
+    cr_assert_eq(stops, 3);
+}
+
+WEFT_ASYNC(int, leave_sleepers, ((atomic_int *, started), (atomic_int *, gate)), ())
+{
+    WEFT_BEGIN;
+    for (int i = 0; i < 50; i++)
+        CHECK_EQ(weft_spawn_eager(wait_until(self->gate, 2), NULL), 0);
+    ++*self->started;
+    WEFT_TRY(wait_until(self->gate, 1));
+    WEFT_RETURN(weft_worker_number());
+}
+
+Test(membership, a_retiring_worker_waits_for_pinned_tasks_and_hands_over_timers)
+{
+    weft_runtime *runtime =
+        START_RUNTIME(.workers = 2, .rescue = WEFT_OFF, .on_worker_stop = count_stop);
+    atomic_int started = 0, gate = 0;
+    WEFT_HANDLE(int) pinned;
+    int number = -1;
+
+    cr_assert_eq(weft_spawn_to(runtime, 0, leave_sleepers(&started, &gate), &pinned), 0);
+    SPIN_UNTIL(started);
+    cr_assert_eq(weft_worker_retire(runtime, 0), 0);
+    cr_assert_eq(weft_join_wait(&pinned, &number, WEFT_MS(5)), -ETIMEDOUT);
+    cr_assert_eq(stops, 0);
+    gate = 1;
+    cr_assert_eq(weft_join_wait(&pinned, &number, PATIENCE), 0);
+    cr_assert_eq(number, 0);
+    SPIN_UNTIL(stops == 1);
+    gate = 2;
+    cr_assert_eq(weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_DRAIN, PATIENCE), 0);
+    stop_runtime(runtime);
+}
+
+Test(membership, constant_resizing_loses_no_task_and_keeps_its_descriptors)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 3, .max_workers = 3, .spare_workers = -1);
+    atomic_int gate = 0, ran = 0;
+    int descriptors = count_descriptors();
+
+    for (int i = 0; i < 50; i++)
+        cr_assert_eq(weft_runtime_spawn(runtime, wait_until(&gate, 1), NULL), 0);
+    for (int i = 0; i < 300; i++) {
+        cr_assert_eq(weft_worker_retire(runtime, i % 3), 0);
+        cr_assert_eq(weft_block_on(runtime, give_later(1, WEFT_US(i % 50)), NULL), 0);
+        cr_assert_eq(weft_spawn_pinned(runtime, count_once(&ran), NULL), 0);
+        cr_assert_geq(weft_worker_add(runtime), 0);
+    }
+    gate = 1;
+    cr_assert_eq(weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_DRAIN, PATIENCE), 0);
+    cr_assert_eq(ran, 300);
+    cr_assert_eq(count_descriptors(), descriptors);
+    cr_assert_eq(weft_worker_add(runtime), -ESHUTDOWN);
+    stop_runtime(runtime);
+}
+
+WEFT_ASYNC(void, stay_busy, ((atomic_int *, is_over)), ())
+{
+    WEFT_BEGIN;
+    while (!*self->is_over)
+        WEFT_AWAIT(weft_yield());
+    WEFT_RETURN();
+}
+
+Test(membership, the_runtime_grows_with_load_and_shrinks_around_pinned_tasks)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .min_workers = 1, .max_workers = 3);
+    atomic_int is_over = 0;
+
+    for (int i = 0; i < 2000; i++)
+        cr_assert_eq(weft_runtime_spawn(runtime, stay_busy(&is_over), NULL), 0);
+    SPIN_UNTIL(weft_spawn_to(runtime, 2, wait_for_cancel(NULL), NULL) == 0);
+    is_over = 1;
+    SPIN_UNTIL(weft_worker_count(runtime) == 1);
+    cr_assert_eq(weft_spawn_to(runtime, 2, give(0), NULL), 0);
+    stop_runtime(runtime);
+}

@@ -1,0 +1,140 @@
+/* Rescue of tasks and timers. Each spinner ends only when its hostages have run. */
+#include "support/tasks.h"
+
+#include <string.h>
+
+enum {
+    HOSTAGES = 20
+};
+
+WEFT_ASYNC(void, count_after_sleeping, ((atomic_int *, gate), (atomic_int *, counter)), ())
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(wait_until(self->gate, 1), 0);
+    CHECK_AWAIT(weft_timeout(WEFT_US(100), wait_for_cancel(NULL)), -ETIMEDOUT);
+    ++*self->counter;
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, take_hostages, ((atomic_int *, spinning), (atomic_int *, freed), (int, goal)), ())
+{
+    WEFT_BEGIN;
+    for (int i = 0; i < HOSTAGES / 2; i++)
+        CHECK_EQ(weft_spawn_eager(count_after_sleeping(self->spinning, self->freed), NULL), 0);
+    WEFT_AWAIT(weft_sleep(WEFT_US(100)));
+    for (int i = 0; i < HOSTAGES / 2; i++)
+        CHECK_EQ(weft_spawn(count_once(self->freed), NULL), 0);
+    WEFT_AWAIT(spin_until(self->spinning, self->freed, self->goal));
+    WEFT_RETURN();
+}
+
+static void stick_workers(weft_runtime *runtime, int count)
+{
+    atomic_int spinning = 0, freed = 0;
+
+    for (int i = 0; i < count; i++)
+        cr_assert_eq(
+            weft_spawn_to(runtime, i, take_hostages(&spinning, &freed, count * HOSTAGES), NULL), 0);
+    cr_assert_eq(weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_DRAIN, WEFT_FOREVER), 0);
+    stop_runtime(runtime);
+}
+
+Test(rescue, a_peer_takes_a_stuck_workers_tasks_and_timers)
+{
+    stick_workers(START_RUNTIME(.workers = 2, .spare_workers = -1), 1);
+}
+
+Test(rescue, works_without_stealing_when_asked_for)
+{
+    stick_workers(
+        START_RUNTIME(.workers = 2, .policy = WEFT_POLICY_THREAD_PER_CORE, .rescue = WEFT_ON), 1);
+}
+
+static atomic_int started_mask, stopped_mask;
+
+static void note_start(void *context, unsigned worker)
+{
+    (void)context;
+    started_mask |= 1 << worker;
+}
+
+static void note_stop(void *context, unsigned worker)
+{
+    (void)context;
+    stopped_mask |= 1 << worker;
+}
+
+Test(rescue, a_spare_with_its_own_number_and_hooks_stands_in_when_all_are_stuck)
+{
+    for (unsigned workers = 1; workers <= 2; workers++) {
+        started_mask = stopped_mask = 0;
+        stick_workers(START_RUNTIME(.workers = workers, .max_workers = workers, .spare_workers = 1,
+                                    .on_worker_start = note_start, .on_worker_stop = note_stop),
+                      (int)workers);
+        cr_assert_eq(stopped_mask, started_mask);
+        cr_assert(workers > 1 || started_mask == 3);
+    }
+}
+
+WEFT_ASYNC(int, yield_until_cancelled, (), ())
+{
+    WEFT_BEGIN;
+    for (;;)
+        WEFT_TRY(weft_yield());
+}
+
+Test(rescue, a_busy_peer_helps_too_and_pinned_tasks_wait_for_their_worker)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .spare_workers = -1);
+    atomic_int spinning = 0, freed = 0;
+    WEFT_HANDLE(int) pinned;
+    int number = -1;
+
+    cr_assert_eq(weft_spawn_to(runtime, 1, yield_until_cancelled(), NULL), 0);
+    cr_assert_eq(weft_spawn_to(runtime, 0, take_hostages(&spinning, &freed, HOSTAGES + 1), NULL),
+                 0);
+    SPIN_UNTIL(spinning);
+    cr_assert_eq(weft_spawn_to(runtime, 0, give_worker_number(), &pinned), 0);
+    SPIN_UNTIL(freed == HOSTAGES);
+    cr_assert(!weft_is_finished(pinned));
+    cr_assert_eq(weft_block_on(runtime, count_once(&freed), NULL), 0);
+    cr_assert_eq(weft_join_wait(&pinned, &number, PATIENCE), 0);
+    cr_assert_eq(number, 0);
+    stop_runtime(runtime);
+}
+
+struct culprit {
+    atomic_int line, reported;
+};
+
+static void note_stall(void *context, const weft_stall *stall)
+{
+    struct culprit *culprit = context;
+
+    if (strcmp(stall->task, "hog") != 0 || (int)stall->line != culprit->line)
+        return;
+    CHECK(strcmp(stall->function, "stall_after_an_await") == 0);
+    CHECK(strcmp(stall->file, __FILE__) == 0 && stall->duration >= WEFT_MS(1));
+    culprit->reported++;
+}
+
+WEFT_ASYNC(void, stall_after_an_await, ((struct culprit *, culprit)), ())
+{
+    WEFT_BEGIN;
+    self->culprit->line = __LINE__ + 1;
+    WEFT_AWAIT(weft_yield());
+    SPIN_UNTIL(self->culprit->reported);
+    WEFT_RETURN();
+}
+
+Test(rescue, the_hook_names_the_task_and_the_line_of_its_last_await)
+{
+    struct culprit culprit = {0};
+    weft_runtime *runtime =
+        START_RUNTIME(.workers = 1, .on_stall = note_stall, .hook_context = &culprit);
+
+    cr_assert_eq(weft_runtime_spawn(runtime, stall_after_an_await(&culprit), NULL, .name = "hog"),
+                 0);
+    stop_runtime(runtime);
+    cr_assert_eq(culprit.reported, 1);
+}

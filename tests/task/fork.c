@@ -1,0 +1,92 @@
+/* Fork-join. */
+#include "support/tasks.h"
+
+WEFT_ASYNC(long, fork_fibonacci, ((int, n)), (long first, second;))
+{
+    WEFT_BEGIN;
+    if (self->n < 2)
+        WEFT_RETURN(self->n);
+    WEFT_AWAIT(weft_fork_join(WEFT_BRANCH(&self->first, fork_fibonacci(self->n - 1)),
+                              WEFT_BRANCH(&self->second, fork_fibonacci(self->n - 2))));
+    WEFT_RETURN(self->first + self->second);
+}
+
+Test(fork, forks_give_the_sequential_answer)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 4);
+    long result = 0;
+
+    cr_assert_eq(weft_block_on(runtime, fork_fibonacci(30), &result), 0);
+    cr_assert_eq(result, 832040);
+    stop_runtime(runtime);
+}
+
+WEFT_ASYNC(void, meet_in_parallel, (), (atomic_int arrived;))
+{
+    WEFT_BEGIN;
+    self->arrived = 0;
+    WEFT_AWAIT(weft_fork_join(WEFT_BRANCH(NULL, spin_until(&self->arrived, &self->arrived, 2)),
+                              WEFT_BRANCH(NULL, spin_until(&self->arrived, &self->arrived, 2))));
+    CHECK_EQ(self->arrived, 2);
+    WEFT_RETURN();
+}
+
+Test(fork, an_idle_worker_takes_the_second_call_which_borrows_from_the_frame)
+{
+    RUN(meet_in_parallel(), .workers = 2);
+}
+
+WEFT_ASYNC(void, wait_for_second, (), (atomic_int done; int status;))
+{
+    WEFT_BEGIN;
+    self->done = 0;
+    WEFT_AWAIT(weft_fork_join(WEFT_BRANCH(&self->status, wait_until(&self->done, 1)),
+                              WEFT_BRANCH(NULL, count_once(&self->done))));
+    CHECK_EQ(self->status, 0);
+    WEFT_RETURN();
+}
+
+Test(fork, the_second_call_runs_while_the_first_waits_on_one_worker)
+{
+    RUN(wait_for_second(), .on_caller_thread = true);
+}
+
+WEFT_ASYNC(void, time_out_both, (), (int first, second, status;))
+{
+    WEFT_BEGIN;
+    WEFT_AWAIT(weft_timeout(WEFT_MS(1),
+                            weft_fork_join(WEFT_BRANCH(&self->first, wait_for_cancel(NULL)),
+                                           WEFT_BRANCH(&self->second, wait_for_cancel(NULL))),
+                            &self->status));
+    CHECK_EQ(self->first, -ETIMEDOUT);
+    CHECK_EQ(self->second, -ETIMEDOUT);
+    CHECK_EQ(self->status, -ETIMEDOUT);
+    WEFT_RETURN();
+}
+
+Test(fork, a_deadline_reaches_both_calls)
+{
+    RUN(time_out_both(), .workers = 2);
+}
+
+WEFT_ASYNC(long, count_leaves, ((int, depth)), (long left, right;))
+{
+    WEFT_BEGIN;
+    if (self->depth == 0) {
+        WEFT_AWAIT(weft_yield());
+        WEFT_RETURN(1);
+    }
+    WEFT_AWAIT(weft_fork_join(WEFT_BRANCH(&self->left, count_leaves(self->depth - 1)),
+                              WEFT_BRANCH(&self->right, count_leaves(self->depth - 1))));
+    WEFT_RETURN(self->left + self->right);
+}
+
+Test(fork, a_tree_whose_leaves_suspend_is_counted_once)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 3);
+    long leaves = 0;
+
+    cr_assert_eq(weft_block_on(runtime, count_leaves(14), &leaves), 0);
+    cr_assert_eq(leaves, 1 << 14);
+    stop_runtime(runtime);
+}

@@ -1,0 +1,168 @@
+/* Join handles and wakers. */
+#include "support/tasks.h"
+
+#include <criterion/redirect.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+WEFT_ASYNC(void, join_early_and_late, (), (WEFT_HANDLE(int) early, late; int value;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_spawn(give(1), &self->early), 0);
+    CHECK_EQ(weft_spawn(give_later(2, WEFT_MS(1)), &self->late), 0);
+    CHECK_AWAIT(weft_join(&self->late, &self->value), 0);
+    CHECK(self->value == 2 && !self->late);
+    CHECK_AWAIT(weft_join(&self->early, &self->value), 0);
+    CHECK_EQ(self->value, 1);
+    WEFT_RETURN();
+}
+
+Test(join, gives_the_result_whether_or_not_the_task_has_ended)
+{
+    RUN(join_early_and_late(), .workers = 2);
+}
+
+WEFT_ASYNC(void, time_out_a_join, (), (WEFT_HANDLE(int) task; int value;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_spawn(wait_for_cancel(NULL), &self->task), 0);
+    CHECK_AWAIT(weft_timeout(WEFT_US(100), weft_join(&self->task, &self->value)), -ETIMEDOUT);
+    CHECK(!weft_is_finished(self->task));
+    weft_cancel(self->task);
+    weft_cancel(self->task);
+    CHECK_AWAIT(weft_join(&self->task, &self->value), 0);
+    CHECK_EQ(self->value, -ECANCELED);
+    WEFT_RETURN();
+}
+
+Test(join, a_cancelled_join_leaves_the_handle_usable)
+{
+    RUN(time_out_a_join(), .workers = 2);
+}
+
+Test(join, a_thread_waits_with_a_time_out)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
+    WEFT_HANDLE(int) task;
+    int value = 0;
+
+    cr_assert_eq(weft_runtime_spawn(runtime, wait_for_cancel(NULL), &task), 0);
+    cr_assert_eq(weft_join_wait(&task, &value, WEFT_MS(1)), -ETIMEDOUT);
+    weft_cancel(task);
+    cr_assert_eq(weft_join_wait(&task, &value, WEFT_FOREVER), 0);
+    cr_assert_eq(value, -ECANCELED);
+    stop_runtime(runtime);
+}
+
+Test(join, each_unclaimed_result_reaches_the_destructor_once)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2);
+    WEFT_HANDLE(int) task;
+    int value;
+
+    for (int i = 0; i < 3000; i++) {
+        cr_assert_eq(weft_runtime_spawn(runtime, give(1), &task, .drop_result = drop_int), 0);
+        if (i % 3 == 0)
+            weft_detach(&task);
+        else
+            cr_assert_eq(weft_join_wait(&task, i % 3 == 1 ? NULL : &value, PATIENCE), 0);
+    }
+    cr_assert_eq(weft_runtime_spawn(runtime, give(7), NULL, .drop_result = drop_int), 0);
+    stop_runtime(runtime);
+    cr_assert_eq(dropped_sum, 2007);
+}
+
+Test(join, joining_twice_is_reported_by_name)
+{
+    cr_redirect_stderr();
+
+    pid_t child = fork();
+    if (child == 0) {
+        weft_runtime *runtime = START_RUNTIME(.workers = 1);
+        WEFT_HANDLE(int) task;
+
+        CHECK_EQ(weft_runtime_spawn(runtime, give(1), &task), 0);
+        CHECK_EQ(weft_join_wait(&task, NULL, PATIENCE), 0);
+        weft_join_wait(&task, NULL, PATIENCE);
+        _Exit(0);
+    }
+
+    char message[32] = "";
+    int status;
+
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    cr_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+    cr_assert(fgets(message, sizeof "weft_join_wait:", cr_get_redirected_stderr()));
+    cr_assert_str_eq(message, "weft_join_wait:");
+}
+
+struct gate {
+    _Atomic(weft_waker *) waker;
+    atomic_int opened;
+};
+
+WEFT_ASYNC(int, pass_gates, ((struct gate *, gate), (int, count)), (int passed;))
+{
+    WEFT_BEGIN;
+    self->gate->waker = weft_waker_current();
+    for (self->passed = 0; self->passed < self->count; self->passed++) {
+        while (self->gate->opened == 0)
+            WEFT_SUSPEND();
+        self->gate->opened = 0;
+    }
+    WEFT_RETURN(self->passed);
+}
+
+Test(waker, no_wake_up_from_a_thread_is_lost_and_late_ones_are_harmless)
+{
+    enum {
+        GATES = 3000
+    };
+    weft_runtime *runtime = START_RUNTIME(.workers = 2);
+    struct gate gate = {0};
+    WEFT_HANDLE(int) task;
+    int passed = 0;
+
+    cr_assert_null(weft_waker_current());
+    cr_assert_eq(weft_runtime_spawn(runtime, pass_gates(&gate, GATES), &task), 0);
+    SPIN_UNTIL(gate.waker);
+    for (int i = 0; i < GATES && gate.opened == 0; i++) {
+        gate.opened = 1;
+        weft_waker_wake(gate.waker);
+        SPIN_UNTIL(gate.opened == 0);
+    }
+    weft_runtime_destroy(runtime);
+
+    weft_waker_wake(gate.waker);
+    cr_assert_eq(weft_join_wait(&task, &passed, 0), 0);
+    cr_assert_eq(passed, GATES);
+    cr_assert_gt(test_memory.bytes, 0);
+    weft_waker_release(gate.waker);
+    cr_assert_eq(test_memory.bytes, 0);
+}
+
+WEFT_ASYNC(bool, is_named, ((const char *, name)), ())
+{
+    WEFT_BEGIN;
+    WEFT_RETURN(strcmp(weft_task_name(), self->name) == 0);
+}
+
+Test(task, a_name_is_copied_and_cut_between_characters)
+{
+    const char *given[] = {NULL, "reader", "01234567890123456789012345678901234567\xc3\xa9"};
+    const char *kept[] = {"is_named", "reader", "01234567890123456789012345678901234567"};
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
+
+    for (int i = 0; i < 3; i++) {
+        WEFT_HANDLE(bool) task;
+        bool matches = false;
+
+        cr_assert_eq(weft_runtime_spawn(runtime, is_named(kept[i]), &task, .name = given[i]), 0);
+        cr_assert_eq(weft_join_wait(&task, &matches, PATIENCE), 0);
+        cr_assert(matches, "%s", kept[i]);
+    }
+    cr_assert_null(weft_task_name());
+    stop_runtime(runtime);
+}

@@ -1,0 +1,107 @@
+/* Select and join-all. */
+#include "support/tasks.h"
+
+WEFT_ASYNC(int, clean_up_slowly, ((int *, cleaned)), ())
+{
+    WEFT_BEGIN;
+    WEFT_DEFER
+    {
+        WEFT_AWAIT(weft_sleep(WEFT_US(200)));
+        *self->cleaned = 1;
+    }
+    WEFT_TRY(wait_for_cancel(NULL));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(void, race, (), (int loser, winner, cleaned;))
+{
+    WEFT_BEGIN;
+    self->cleaned = 0;
+    CHECK_AWAIT(weft_select(WEFT_BRANCH(&self->loser, clean_up_slowly(&self->cleaned)),
+                            WEFT_BRANCH(&self->winner, give_later(5, WEFT_US(100)))),
+                2);
+    CHECK(self->loser == -ECANCELED && self->winner == 5 && self->cleaned);
+    CHECK_AWAIT(weft_sleep(0), 0);
+    WEFT_RETURN();
+}
+
+Test(select, cancels_the_losers_and_waits_for_them)
+{
+    RUN(race(), .workers = 2);
+}
+
+WEFT_ASYNC(void, finish_together, (), (int first, second;))
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_select(WEFT_BRANCH(&self->first, give(1)),
+                            WEFT_BRANCH(NULL, wait_for_cancel(NULL)),
+                            WEFT_BRANCH(&self->second, weft_shield(give_later(2, WEFT_US(100))))),
+                5);
+    CHECK(self->first == 1 && self->second == 2);
+    WEFT_RETURN();
+}
+
+Test(select, reports_every_branch_that_completed)
+{
+    RUN(finish_together(), .workers = 1);
+}
+
+WEFT_ASYNC(void, count_wins, (), (weft_token * fired; int round, mask, wins[3];))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_token_create(&self->fired, NULL), 0);
+    weft_token_cancel(self->fired);
+    self->wins[1] = self->wins[2] = 0;
+    for (self->round = 0; self->round < 1000; self->round++) {
+        WEFT_AWAIT(self->mask, weft_select(WEFT_BRANCH(NULL, weft_token_wait(self->fired)),
+                                           WEFT_BRANCH(NULL, weft_token_wait(self->fired))));
+        CHECK(self->mask == 1 || self->mask == 2);
+        self->wins[self->mask]++;
+        CHECK_AWAIT(weft_select_biased(WEFT_BRANCH(NULL, weft_token_wait(self->fired)),
+                                       WEFT_BRANCH(NULL, weft_token_wait(self->fired))),
+                    1);
+    }
+    CHECK(self->wins[1] > 300 && self->wins[2] > 300);
+    weft_token_release(self->fired);
+    WEFT_RETURN();
+}
+
+Test(select, is_fair_unless_biased)
+{
+    RUN(count_wins(), .workers = 1);
+}
+
+WEFT_ASYNC(void, time_out_a_select, (), (int inner;))
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_timeout(WEFT_US(100), weft_select(WEFT_BRANCH(NULL, wait_for_cancel(NULL)))),
+                -ETIMEDOUT);
+    CHECK_AWAIT(weft_select(WEFT_BRANCH(&self->inner,
+                                        weft_select(WEFT_BRANCH(NULL, wait_for_cancel(NULL)))),
+                            WEFT_BRANCH(NULL, weft_timeout(WEFT_US(100), wait_for_cancel(NULL)))),
+                2);
+    CHECK_EQ(self->inner, -ECANCELED);
+    WEFT_RETURN();
+}
+
+Test(select, nests_with_time_outs_and_with_itself)
+{
+    RUN(time_out_a_select(), .workers = 2);
+}
+
+WEFT_ASYNC(void, join_dependent_calls, (), (atomic_int done; int waited, given;))
+{
+    WEFT_BEGIN;
+    self->done = 0;
+    CHECK_AWAIT(weft_join_all(WEFT_BRANCH(&self->waited, wait_until(&self->done, 1)),
+                              WEFT_BRANCH(&self->given, give_later(4, WEFT_US(100))),
+                              WEFT_BRANCH(NULL, count_once(&self->done))),
+                0);
+    CHECK(self->waited == 0 && self->given == 4);
+    WEFT_RETURN();
+}
+
+Test(join_all, runs_its_branches_together_to_their_ends)
+{
+    RUN(join_dependent_calls(), .workers = 2);
+}
