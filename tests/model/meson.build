@@ -1,7 +1,22 @@
-# The checker replaces the atomics, the futex calls and malloc, so models compile the sources that
-# they need themselves and never link the library.
-model_checker = declare_dependency(
-  sources: files(
+# Sanitizers cannot follow abandoned fibers, and link-time optimisation bypasses --wrap.
+model_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false', 'optimization=2']
+model_args = [
+  '-DWEFT_ATOMICS_HEADER="checker/seam.h"',
+  '-DWEFT__LOCK_SPINS=1',
+  '-DWEFT__WAKEUP_SPINS=1',
+]
+model_inc = [src_inc, include_directories('.')]
+
+# The shipped source, with its atomics swapped for the checker's.
+modelled_weft = static_library('modelled_weft', library_sources,
+  c_args: model_args + feature_args + ['-DWEFT__BUILDING_LIBRARY', '-g1'],
+  include_directories: model_inc,
+  dependencies: library_dependencies + [jemalloc.partial_dependency(compile_args: true, includes: true)],
+  override_options: model_options,
+)
+
+checker = static_library('model_checker',
+  files(
     'checker/explore.c',
     'checker/heap.c',
     'checker/locations.c',
@@ -11,16 +26,44 @@ model_checker = declare_dependency(
     'checker/threads.c',
     'checker/trace.c',
   ),
-  include_directories: [src_inc, include_directories('.')],
-  compile_args: '-DWEFT_ATOMICS_HEADER="checker/seam.h"',
-  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free',
+  c_args: model_args,
+  include_directories: model_inc,
+  override_options: model_options,
 )
 
-models = executable(
-  'models',
-  files('self_test/faults.c', 'self_test/litmus.c', 'self_test/mutation.c'),
-  dependencies: [model_checker, dependency('criterion')],
-  # Sanitizers cannot follow abandoned fibers, and link-time optimisation bypasses --wrap.
-  override_options: ['b_sanitize=none', 'b_lto=false', 'optimization=2'],
+# The checker and the stand-ins come first on the link line, so their definitions win.
+model_checker = declare_dependency(
+  link_whole: checker,
+  link_with: modelled_weft,
+  include_directories: model_inc,
+  compile_args: model_args + feature_args,
+  link_args: [
+    '-Wl,--allow-multiple-definition',
+    '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free',
+  ],
+  dependencies: [library_dependencies, criterion],
 )
-test('models', models, suite: 'model', timeout: 300)
+
+model_programs = {
+  'base': files(
+    'self_test/faults.c',
+    'self_test/litmus.c',
+    'self_test/mutation.c',
+  ),
+  'task': files(
+    'stand_in/memory.c',
+    'stand_in/scheduler.c',
+    'task/state.c',
+  ),
+}
+
+mutation_runs = []
+foreach name, sources : model_programs
+  program = executable(name + '_models', sources,
+    dependencies: model_checker,
+    override_options: model_options,
+  )
+  test(name + '_models', program, args: criterion_args, suite: 'model', timeout: 600)
+  mutation_runs += run_target('mutate-' + name, command: [program, '--jobs=1'], env: {'MODEL_MUTATE': '1'})
+endforeach
+alias_target('mutate', mutation_runs)

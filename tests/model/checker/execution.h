@@ -23,7 +23,7 @@ static inline void clock_join(struct clock *clock, const struct clock *other)
 /* explore.c: the tree of choices */
 
 struct execution {
-    bool active;
+    bool active, is_exploring;
     int preemptions_left, weak_steps_left, spin_turns;
 };
 extern struct execution execution;
@@ -84,6 +84,7 @@ struct location {
 };
 
 void locations_reset(void);
+bool location_is_ignored(const void *address);
 struct location *location_find(const void *address, const struct model_site *site);
 void location_access(struct location *location, enum access access, const struct model_site *site);
 

@@ -45,7 +45,7 @@ void model_fail(enum model_verdict failure, const char *format, ...)
 
 unsigned model_choose(unsigned count)
 {
-    if (count < 2)
+    if (count < 2 || !execution.is_exploring)
         return 0;
     if (choices_made == CHOICE_LIMIT)
         model_fail(MODEL_UNUSABLE, "too many choices in one execution");
@@ -54,6 +54,11 @@ unsigned model_choose(unsigned count)
     if (choices[choices_made].count != count)
         model_fail(MODEL_UNUSABLE, "a replay went differently; does the model reset its state?");
     return choices[choices_made++].taken;
+}
+
+void model_set_exploring(bool is_on)
+{
+    execution.is_exploring = is_on;
 }
 
 unsigned execution_deviate(unsigned count, int *budget)
@@ -80,6 +85,7 @@ __attribute__((noinline)) static void execute(const struct model *model)
 {
     execution = (struct execution){
         .active = true,
+        .is_exploring = true,
         .preemptions_left = bound(model->preemptions, 2),
         .weak_steps_left = bound(model->weak_steps, 2),
         .spin_turns = bound(model->spin_turns, 200),
@@ -170,7 +176,8 @@ struct model_result model_explore(const struct model *model, FILE *report)
     restore_handlers(&saved);
     if (verdict != MODEL_PASSED && report) {
         trace_print(report);
-        fprintf(report, "%s in execution %lu: %s\n", verdict_name(verdict), executions, message);
+        fprintf(report, "%s: %s in execution %lu: %s\n", model->name ? model->name : "model",
+                verdict_name(verdict), executions, message);
     }
     return (struct model_result){verdict, executions};
 }

@@ -15,7 +15,7 @@ void *__real_realloc(void *memory, size_t size);
 void *__real_aligned_alloc(size_t alignment, size_t size);
 void __real_free(void *memory);
 
-static char arena[4 << 20];
+static char arena[64 << 20]; /* Mostly gaps, between blocks with a slab's alignment. */
 static size_t arena_used;
 
 static struct block {

@@ -7,6 +7,7 @@
 #define LOCATION_LIMIT 1024
 #define SLOTS (2 * LOCATION_LIMIT)
 #define REGION_LIMIT 1024
+#define IGNORED_LIMIT 64
 
 static struct location locations[LOCATION_LIMIT];
 static unsigned location_count;
@@ -22,15 +23,33 @@ static struct region {
 } regions[REGION_LIMIT];
 static unsigned region_count;
 
+static struct region ignored[IGNORED_LIMIT];
+static unsigned ignored_count;
+
 void locations_reset(void)
 {
     memset(slots, 0, sizeof slots);
-    location_count = region_count = 0;
+    location_count = region_count = ignored_count = 0;
 }
 
 static bool covers(const struct region *region, const void *address)
 {
     return (uintptr_t)address - region->start < region->size;
+}
+
+void model_ignore(const void *address, size_t size)
+{
+    if (ignored_count == IGNORED_LIMIT)
+        model_fail(MODEL_UNUSABLE, "too many ignored ranges");
+    ignored[ignored_count++] = (struct region){.start = (uintptr_t)address, .size = size};
+}
+
+bool location_is_ignored(const void *address)
+{
+    for (unsigned i = 0; i < ignored_count; i++)
+        if (covers(&ignored[i], address))
+            return true;
+    return false;
 }
 
 static const struct region *region_of(const void *address)

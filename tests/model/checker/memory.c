@@ -125,7 +125,7 @@ static struct store *pick(const struct location *location, const struct model_si
     bool may_write = !only_reads, may_read = only_reads || expected;
     unsigned count = 0;
 
-    if (!execution.weak_steps_left)
+    if (!execution.weak_steps_left || !execution.is_exploring)
         return location->newest;
     for (struct store *store = location->newest; may_read || may_write; store = store->older) {
         bool writes = expected ? store->value == *expected : !only_reads;
@@ -184,9 +184,21 @@ static uint64_t apply(enum model_operation operation, uint64_t old, uint64_t ope
     }
 }
 
+static uint64_t perform_plainly(enum model_operation operation, const void *field, size_t size,
+                                uint64_t operand, const uint64_t *expected)
+{
+    uint64_t old = peek(field, size);
+
+    if (operation != MODEL_LOAD && (!expected || old == *expected))
+        poke(field, size, apply(operation, old, operand));
+    return old;
+}
+
 static uint64_t perform(struct model_call *call, const void *field, size_t size, uint64_t operand,
                         const uint64_t *expected)
 {
+    if (location_is_ignored(field))
+        return perform_plainly(call->operation, field, size, operand, expected);
     struct model_site *site = site_of(call);
 
     threads_step(site);

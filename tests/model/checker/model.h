@@ -45,12 +45,14 @@
  *
  * - A load never sees a store that has yet to run, so load buffering is not explored.
  * - Release sequences and seq_cst follow the C++20 wording, which is what compilers implement.
- * - Threads are fibers, so they share thread-locals. One field must be accessed at one size.
+ * - Threads are fibers, so they share thread-locals, but see model_thread_local.
+ * - One field must be accessed at one size.
  * - Nothing is proved beyond the bounds. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #define MODEL_THREADS 7 /* The one that calls `run` included. */
@@ -66,7 +68,14 @@ struct model {
     int spin_turns;
     /* Needing more executions than this is a failure. Default 5,000,000. */
     int executions;
+    const char *name; /* For reports. */
 };
+
+/* An entry of a table of models, with optional bounds. */
+#define MODEL(function, ...)                            \
+    {                                                   \
+        .name = #function, .run = function, __VA_ARGS__ \
+    }
 
 enum model_verdict {
     MODEL_PASSED,
@@ -100,6 +109,29 @@ void model_join_all(void); /* Every thread that the caller spawned. */
 /* Tries each number in [0, count). */
 unsigned model_choose(unsigned count);
 
+/* Gives each thread its own copy of one pointer variable, which starts as NULL. */
+void model_thread_local(void *variable);
+
+/* Atomics in this range become plain accesses, which order nothing and are never preempted. It is
+ * for statistics, and for fields that only one thread uses. */
+void model_ignore(const void *address, size_t size);
+
+/* While this is off, one schedule runs and no read is stale. It is for long set-ups. */
+void model_set_exploring(bool is_on);
+
+/* A flag that one thread sleeps on. It adds no schedules, so stand-ins are built from it. */
+struct model_signal {
+    bool orders_memory; /* Whether a post happens before the wait that it ends. */
+    bool is_posted;
+    uint32_t clock[MODEL_THREADS + 1];
+};
+
+void model_post(struct model_signal *signal);
+/* Takes the post. Returns false for a time-out, which may come at any moment. */
+bool model_await(struct model_signal *signal, bool may_time_out);
+/* Lets the other threads run until each is asleep or has ended. It orders no memory. */
+void model_settle(void);
+
 /* For memory that does not come from malloc, such as a frame or a pooled object. */
 void model_declare_freed(const void *address, size_t size);
 void model_declare_allocated(const void *address, size_t size);
@@ -120,7 +152,7 @@ struct model_survivor {
 };
 
 struct model_mutation {
-    const char *file;                       /* Weaken only in files whose path contains this. */
+    const char *file;                       /* Weaken only in paths with one of these words. */
     const struct model *models;             /* Ends with a zeroed entry. */
     const struct model_survivor *survivors; /* Likewise; may be NULL. */
 };
@@ -129,3 +161,6 @@ struct model_mutation {
  * it. True if the models pass as written, reach something to weaken, and miss exactly the listed
  * weakenings. */
 bool model_mutate(const struct model_mutation *mutation, FILE *report);
+
+/* Checks each model. With MODEL_MUTATE in the environment, it is model_mutate instead. */
+bool model_verify(const struct model_mutation *mutation);

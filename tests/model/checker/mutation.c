@@ -2,6 +2,7 @@
  * be, or guards something that the models do not try. */
 #include "execution.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define SURVIVOR_LIMIT 256
@@ -114,6 +115,16 @@ static void report_unused_excuses(struct campaign *campaign)
     }
 }
 
+static bool is_named(const char *path, const char *words)
+{
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (memmem(path, strlen(path), words, length))
+            return true;
+    }
+    return false;
+}
+
 bool model_mutate(const struct model_mutation *mutation, FILE *report)
 {
     struct campaign campaign = {.mutation = mutation, .report = report};
@@ -124,7 +135,7 @@ bool model_mutate(const struct model_mutation *mutation, FILE *report)
         return false;
     /* Settled first, since a weakened run may reach sites that a correct one cannot. */
     for (struct model_site *site = sites_first(); site; site = site->next)
-        site->targeted = site->reached && strstr(site->call->file, mutation->file);
+        site->targeted = site->reached && is_named(site->call->file, mutation->file);
     for (struct model_site *site = sites_first(); site; site = site->next) {
         if (site->targeted) {
             weaken(&campaign, site, false);
@@ -135,4 +146,18 @@ bool model_mutate(const struct model_mutation *mutation, FILE *report)
     fprintf(report, "%s: caught %u of %u weakenings\n", mutation->file, campaign.caught,
             campaign.tried);
     return campaign.tried && !campaign.surprises;
+}
+
+bool model_verify(const struct model_mutation *mutation)
+{
+    if (getenv("MODEL_MUTATE"))
+        return model_mutate(mutation, stderr);
+    for (const struct model *model = mutation->models; model->run; model++) {
+        struct model_result result = model_explore(model, stderr);
+
+        if (result.verdict != MODEL_PASSED)
+            return false;
+        fprintf(stderr, "%s: %lu executions\n", model->name, result.executions);
+    }
+    return true;
 }

@@ -5,6 +5,7 @@
 #include "base/atomics.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -16,6 +17,7 @@
 enum state {
     RUNNABLE,
     JOINING,
+    SETTLING,
     SLEEPING,
     FINISHED,
 };
@@ -28,6 +30,7 @@ static struct thread {
     int parent;
     unsigned last_ran;
     bool just_started;
+    void *local; /* Its copy of `*local_variable`, while another thread runs. */
 
     const void *awaited; /* A futex word, or the thread being joined. */
     bool has_deadline;
@@ -43,6 +46,7 @@ static int thread_count, lone_spins_left;
 static unsigned steps, switches;
 static uint64_t executions;
 static void (*model_run)(void);
+static void *local_variable;
 struct thread_view *current;
 
 static void count_step(void)
@@ -63,6 +67,10 @@ static void switch_to(struct thread *next)
     if (next == previous)
         return;
     previous->last_ran = ++switches;
+    if (local_variable) {
+        memcpy(&previous->local, local_variable, sizeof previous->local);
+        memcpy(local_variable, &next->local, sizeof next->local);
+    }
     self = next;
     current = &next->view;
     swapcontext(&contexts[previous->view.id], &contexts[next->view.id]);
@@ -131,13 +139,19 @@ static void block(enum state state)
         switch_to(list[model_choose(count)]);
         return;
     }
+    for (struct thread *thread = threads; thread < threads + thread_count; thread++) {
+        if (thread->state == SETTLING) {
+            switch_to(thread);
+            return;
+        }
+    }
     if ((count = list_others(list, 0, SLEEPING))) {
         switch_to(list[execution_deviate(count, &execution.preemptions_left)]);
         return;
     }
     for (int id = 0; id < thread_count; id++)
         if (threads[id].state == SLEEPING)
-            model_fail(MODEL_DEADLOCK, "nobody is left to wake thread %d from futex %p", id,
+            model_fail(MODEL_DEADLOCK, "nobody is left to wake thread %d from %p", id,
                        threads[id].awaited);
     for (int id = 0; id < thread_count; id++)
         if (threads[id].state == JOINING)
@@ -194,7 +208,7 @@ bool weft__futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline)
     if (!sleeps)
         return true;
     self->awaited = word;
-    self->has_deadline = deadline != UINT64_MAX;
+    self->has_deadline = deadline < INT64_MAX;
     block(SLEEPING);
     if (self->awaited)
         trace_add((struct trace_event){.remark = "futex wait times out", .address = word});
@@ -220,6 +234,47 @@ void weft__futex_wake(uint32_t *word, int count)
         sleepers[index]->awaited = NULL;
         sleepers[index] = sleepers[--found];
     }
+}
+
+void model_post(struct model_signal *signal)
+{
+    signal->is_posted = true;
+    for (int id = 0; signal->orders_memory && id <= SC_HORIZON; id++)
+        if (signal->clock[id] < current->clock.at[id])
+            signal->clock[id] = current->clock.at[id];
+    trace_add((struct trace_event){.remark = "posts", .address = signal});
+    for (struct thread *thread = threads; thread < threads + thread_count; thread++)
+        if (thread->state == SLEEPING && thread->awaited == signal)
+            thread->state = RUNNABLE;
+}
+
+bool model_await(struct model_signal *signal, bool may_time_out)
+{
+    struct clock posted;
+
+    count_step();
+    if (!signal->is_posted) {
+        trace_add((struct trace_event){.remark = "awaits a post", .address = signal});
+        self->awaited = signal;
+        self->has_deadline = may_time_out;
+        block(SLEEPING);
+    }
+    if (!signal->is_posted)
+        return false;
+    signal->is_posted = false;
+    memcpy(posted.at, signal->clock, sizeof posted.at);
+    clock_join(&current->clock, &posted);
+    return true;
+}
+
+void model_settle(void)
+{
+    block(SETTLING);
+}
+
+void model_thread_local(void *variable)
+{
+    local_variable = memset(variable, 0, sizeof self->local);
 }
 
 static void thread_main(void)
@@ -298,6 +353,7 @@ static void run_model(void *unused)
 void threads_start(void (*run)(void))
 {
     model_run = run;
+    local_variable = NULL;
     executions++;
     thread_count = 0;
     steps = switches = 0;

@@ -1,0 +1,82 @@
+/* Stands in for the heaps and the pool. Each block is a slab of its own from the checker's malloc,
+ * so a use after free or a leak fails the model. Walks over the pool find nothing. */
+#include "base/memory/pool.h"
+
+#include <stdlib.h>
+
+/* No caller owns it, so every free is foreign. */
+static struct weft__heap nobody;
+
+struct weft__slab *weft__heap_refill(struct weft__heap *heap, unsigned bin)
+{
+    unsigned size_class = bin % WEFT__SIZE_CLASSES;
+    uint32_t size = WEFT__BLOCK_ALIGNMENT;
+
+    (void)heap;
+    while (weft__size_class(size + 1) <= size_class)
+        size += WEFT__BLOCK_ALIGNMENT;
+
+    struct weft__slab *slab = aligned_alloc(WEFT__SLAB_SIZE, sizeof *slab + size);
+    struct weft__block *block = (struct weft__block *)(void *)(slab + 1);
+
+    *block = (struct weft__block){0};
+    *slab = (struct weft__slab){.heap = &nobody, .block_size = size, .free = &block->link};
+    return slab;
+}
+
+void weft__heap_free_foreign(struct weft__heap *own, struct weft__block *block)
+{
+    (void)own;
+    free(weft__slab_of(block));
+}
+
+void *weft__large_allocate(struct weft__heap *heap, size_t size)
+{
+    (void)heap;
+    return aligned_alloc(WEFT__CACHE_LINE, size);
+}
+
+void weft__large_free(void *memory, size_t size)
+{
+    (void)size;
+    free(memory);
+}
+
+void *weft__pool_allocate(struct weft__pool *pool, size_t size, bool listed)
+{
+    (void)pool, (void)listed;
+    return weft__allocate(&nobody, size);
+}
+
+struct weft__pool *weft__pool_create(unsigned workers, const int *nodes, const weft_allocator *user)
+{
+    (void)nodes, (void)user;
+    struct weft__pool *pool =
+        aligned_alloc(WEFT__CACHE_LINE, sizeof *pool + workers * sizeof pool->heaps[0]);
+
+    *pool = (struct weft__pool){0};
+    weft__list_init(&pool->listed);
+    for (unsigned i = 0; i < workers; i++)
+        pool->heaps[i] = nobody;
+    return pool;
+}
+
+void weft__pool_close(struct weft__pool *pool)
+{
+    free(pool);
+}
+
+void weft__heap_attend(struct weft__heap *heap)
+{
+    (void)heap;
+}
+
+void weft__heap_leave(struct weft__heap *heap)
+{
+    (void)heap;
+}
+
+void weft__heap_tidy(struct weft__heap *heap, bool trim_reserve)
+{
+    (void)heap, (void)trim_reserve;
+}
