@@ -34,5 +34,5 @@ if get_option('tests') and not meson.is_subproject()
   subdir('tests')
 endif
 if get_option('benches') and not meson.is_subproject()
-  subdir('benches/simulation')
+  subdir('benches')
 endif

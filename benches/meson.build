@@ -1,0 +1,6 @@
+executable('weft_tasks',
+  files('weft/forking.c', 'weft/spawning.c', 'weft/tasks.c', 'weft/waiting.c'),
+  dependencies: weft_static,
+)
+
+subdir('simulation')
