@@ -2,7 +2,8 @@ criterion = dependency('criterion')
 test_inc = include_directories('.')
 
 test_support = declare_dependency(
-  link_with: static_library('test_support', 'support/harness.c', 'support/tasks.c',
+  link_whole: static_library('test_support',
+    files('support/harness.c', 'support/tasks.c', 'support/tsan.c'),
     include_directories: [src_inc, test_inc],
     dependencies: criterion,
   ),
