@@ -5,11 +5,7 @@
 #include <stdlib.h>
 
 /* Sanitizers make each task many times dearer. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define FLOOD 100000
-#else
-#define FLOOD 10000000
-#endif
+enum { FLOOD = UNDER_SANITIZER ? 100000 : 10000000 };
 
 WEFT_ASYNC(void, mark, ((char *, seen)), ())
 {

@@ -147,7 +147,8 @@ Test(shutdown, a_drain_may_time_out_and_a_cancel_lets_cleanups_spawn)
     }
 }
 
-Test(runtime, a_forked_child_builds_a_new_one)
+/* ThreadSanitizer refuses new threads after a fork beside Criterion's own. */
+Test(runtime, a_forked_child_builds_a_new_one, .disabled = UNDER_TSAN)
 {
     int value = 0, status = -1;
 

@@ -80,11 +80,11 @@ Test(join, joining_twice_is_reported_by_name)
 
     pid_t child = fork();
     if (child == 0) {
-        weft_runtime *runtime = START_RUNTIME(.workers = 1);
+        weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
         WEFT_HANDLE(int) task;
 
         CHECK_EQ(weft_runtime_spawn(runtime, give(1), &task), 0);
-        CHECK_EQ(weft_join_wait(&task, NULL, PATIENCE), 0);
+        CHECK_EQ(weft_block_on(runtime, weft_join(&task, NULL), NULL), 0);
         weft_join_wait(&task, NULL, PATIENCE);
         _Exit(0);
     }
