@@ -7,6 +7,7 @@
 
 enum stage {
     START,
+    YIELDED,
     WAITING,
     WAITING_CANCELLED
 };
@@ -79,9 +80,9 @@ weft__step weft__offload_step(weft__frame *frame, void *awaited_result)
     int error;
 
     (void)awaited_result;
-    if (frame->resume == START) {
-        if (weft__spend_budget())
-            return (weft__step){frame};
+    if (frame->resume == START && weft__spend_budget()) {
+        frame->resume = YIELDED;
+    } else if (frame->resume < WAITING) {
         if ((error = start(here, offload, (const weft__call *)(void *)(result + 1))) < 0)
             return finish(frame, error);
         frame->resume = WAITING;

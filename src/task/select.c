@@ -14,8 +14,15 @@ enum mode {
     BIASED,
     ALL
 };
+/* Kept in the frame's resume point. */
+enum stage {
+    NEW,
+    YIELDED,
+    STARTED
+};
 enum {
-    CALLEE_ROOM = 96
+    CALLEE_ROOM = 96,
+    STARTING_BUDGET = 16
 };
 
 static struct weft__branch *create_branch(struct weft__context *here, const weft__branch_head *head)
@@ -141,18 +148,23 @@ static weft__step step(weft__frame *frame, enum mode mode)
     struct weft__branches *branches = weft__wrapper_state(frame);
     int *result = weft__frame_result(frame);
 
-    if (!frame->resume) {
-        /* Yielding here keeps a spent budget from passing over the branch that should win. */
-        if (here->budget < 16 && here->eager_depth == 0) {
-            here->budget = 0;
-            weft__spend_budget();
-            return (weft__step){frame};
+    if (frame->resume != STARTED) {
+        /* A spent budget must not pass over the branch that should win. Yield only once, since a
+         * branch beside this select may spend every poll's budget. */
+        if (here->budget < STARTING_BUDGET && here->eager_depth == 0) {
+            if (frame->resume == NEW) {
+                here->budget = 0;
+                weft__spend_budget();
+                frame->resume = YIELDED;
+                return (weft__step){frame};
+            }
+            here->budget = STARTING_BUDGET;
         }
         if (!start(here, frame, branches, mode)) {
             *result = -ENOMEM;
             return (weft__step){NULL};
         }
-        frame->resume = 1;
+        frame->resume = STARTED;
     }
     if (mode != ALL && !branches->is_decided) {
         const struct weft__claim *winner = weft__select_begin_poll(&branches->decision);
@@ -197,7 +209,8 @@ static bool is_named(const weft__frame *frame, const char *prefix)
 
 struct weft__branch *weft__branches_of(weft__frame *frame)
 {
-    if (!frame->resume || !(is_named(frame, "weft_select") || is_named(frame, "weft_join_all")))
+    if (frame->resume != STARTED ||
+        !(is_named(frame, "weft_select") || is_named(frame, "weft_join_all")))
         return NULL;
     return ((struct weft__branches *)weft__wrapper_state(frame))->unfinished;
 }
