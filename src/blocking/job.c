@@ -49,7 +49,7 @@ int weft__spawn_blocking(weft_runtime *runtime, const weft__call *job, void *han
 static int start(struct weft__context *here, struct offload *offload, const weft__call *job)
 {
     struct weft__task_plan plan = {.call = job,
-                                   .flags = WEFT__TASK_BLOCKING | WEFT__TASK_EXEMPT,
+                                   .flags = WEFT__TASK_BLOCKING | WEFT__TASK_AWAITED,
                                    .has_handle = true,
                                    .inherits = here->strand->region};
     int status = weft__cancel_error_in(here);

@@ -20,7 +20,7 @@ static void close_host(struct weft__host *host, enum weft__phase phase)
 static void cancel_task(struct weft__task *task, void *context)
 {
     (void)context;
-    if (!(task->flags & WEFT__TASK_EXEMPT))
+    if (!(task->flags & (WEFT__TASK_EXEMPT | WEFT__TASK_SUPERVISED)))
         weft__task_cancel(task, -ECANCELED);
 }
 

@@ -45,7 +45,7 @@ static const weft__branch_head *first_of(const weft__frame *frame)
 static struct weft__task *make_child(struct weft__context *here, struct fork *fork)
 {
     struct weft__task_plan plan = {.call = call_of(fork->second),
-                                   .flags = WEFT__TASK_EXEMPT, /* its parent cancels it */
+                                   .flags = WEFT__TASK_AWAITED,
                                    .has_handle = true,
                                    .inherits = fork->region};
 

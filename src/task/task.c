@@ -95,9 +95,9 @@ static bool admit_from_outside(struct weft__host *host)
 /* A shutdown cancels what it finds, but a clean-up section's helpers must be able to work. */
 WEFT__COLD static void start_during_shutdown(struct weft__task *task, struct weft__context *worker)
 {
-    bool in_cleanup = task->flags & WEFT__TASK_EXEMPT;
+    bool in_cleanup = false;
 
-    if (!in_cleanup && worker && worker->task) {
+    if (worker && worker->task) {
         in_cleanup = worker->task->flags & WEFT__TASK_EXEMPT;
         for (struct weft__region *region = worker->strand->region; !in_cleanup;
              region = region->outer) {
@@ -109,7 +109,7 @@ WEFT__COLD static void start_during_shutdown(struct weft__task *task, struct wef
     }
     if (in_cleanup)
         task->flags |= WEFT__TASK_EXEMPT;
-    else
+    else if (!(task->flags & WEFT__TASK_SUPERVISED))
         weft__region_cancel(&task->strand.root, -ECANCELED);
 }
 

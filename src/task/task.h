@@ -10,7 +10,11 @@ enum {
     WEFT__TASK_EXTRAS = 1 << 2,    /* a struct weft__task_extras follows the record */
     WEFT__TASK_SCOPED = 1 << 3,    /* so does a struct weft__membership, before the extras */
     WEFT__TASK_FAR_FRAME = 1 << 4, /* the first frame is in a segment of its own */
-    WEFT__TASK_EXEMPT = 1 << 5,    /* a shutdown leaves it to its spawner to cancel */
+    WEFT__TASK_EXEMPT = 1 << 5,    /* helps a clean-up section during a shutdown */
+    WEFT__TASK_AWAITED = 1 << 6,   /* a fork or an offload */
+
+    /* A shutdown cancels these only through their parents, whose shields then hold. */
+    WEFT__TASK_SUPERVISED = WEFT__TASK_SCOPED | WEFT__TASK_AWAITED,
 };
 
 #define WEFT__AGE_SHIFT 23 /* ages count in steps of about 8 ms, and wrap after a year */

@@ -1,6 +1,7 @@
 test('runtime',
   executable('runtime',
     files(
+      'cancelling_shutdown.c',
       'lifecycle.c',
     ),
     dependencies: test_support,
