@@ -301,10 +301,24 @@ int weft__topology_memory_node(const struct weft__topology *topology, unsigned c
     return topology->node_limit ? topology->memory_nodes[topology->cpus[cpu_index].node] : -1;
 }
 
+static int set_affinity(const struct weft__cpu_list *mask)
+{
+    return sched_setaffinity(0, sizeof *mask, (const cpu_set_t *)mask) < 0 ? -errno : 0;
+}
+
 int weft__thread_pin(int cpu_id)
 {
     struct weft__cpu_list mask = {{0}};
 
     weft__cpu_list_add(&mask, cpu_id);
-    return sched_setaffinity(0, sizeof mask, (cpu_set_t *)&mask) < 0 ? -errno : 0;
+    return set_affinity(&mask);
+}
+
+int weft__thread_unpin(const struct weft__topology *topology)
+{
+    struct weft__cpu_list mask = {{0}};
+
+    for (unsigned i = 0; i < topology->cpu_count; i++)
+        weft__cpu_list_add(&mask, topology->cpus[i].id);
+    return set_affinity(&mask);
 }

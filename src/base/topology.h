@@ -68,3 +68,6 @@ int weft__topology_parse_distances(const char *text, size_t length, uint8_t *dis
 
 /* Binds the calling thread to one CPU. Returns 0 or a negative errno. */
 int weft__thread_pin(int cpu_id);
+
+/* Lets the calling thread use all of the topology's CPUs. Returns 0 or a negative errno. */
+int weft__thread_unpin(const struct weft__topology *topology);

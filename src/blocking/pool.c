@@ -172,6 +172,8 @@ static void *run_thread(void *argument)
     struct weft__context context = {.host = pool->host};
 
     weft__thread_name(pool->limits.thread_name, "block", -1);
+    if (pool->limits.cpus)
+        weft__thread_unpin(pool->limits.cpus);
     weft__here = &context;
     weft__lock(&pool->lock);
     do {

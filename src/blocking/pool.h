@@ -4,12 +4,14 @@
 #pragma once
 
 #include "base/thread.h"
+#include "base/topology.h"
 #include "task/wakeup.h"
 
 struct weft__blocking_limits {
     unsigned threads, queue;
     int64_t keep_alive;
     const char *thread_name;
+    const struct weft__topology *cpus; /* set if threads could inherit a worker's one CPU */
 };
 
 /* A task that waits for room in the queue. The pool queues its job for it. */

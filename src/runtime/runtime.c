@@ -80,9 +80,9 @@ static int assemble(weft_runtime *runtime)
         return fail(-EINVAL, problem);
     (void)snprintf(runtime->thread_name, sizeof runtime->thread_name, "%s", options->thread_name);
     options->thread_name = runtime->thread_name;
-    runtime->blocking.limits =
-        (struct weft__blocking_limits){options->blocking_threads, options->blocking_queue,
-                                       options->blocking_keep_alive, runtime->thread_name};
+    runtime->blocking.limits = (struct weft__blocking_limits){
+        options->blocking_threads, options->blocking_queue, options->blocking_keep_alive,
+        runtime->thread_name, options->pin_workers == WEFT_ON ? &registry->topology : NULL};
     if ((status = weft__registry_init(registry)) < 0)
         return fail(status, "out of memory");
     if ((status = weft__backend_create(registry, &runtime->backend, &problem)) < 0)

@@ -1,6 +1,7 @@
 test('blocking',
   executable('blocking',
     files(
+      'affinity.c',
       'pool.c',
     ),
     dependencies: test_support,
