@@ -54,6 +54,7 @@ void weft__worker_end(struct weft__worker *worker)
     weft__worker_destroy_locals(worker);
     if (options->on_worker_stop)
         options->on_worker_stop(options->hook_context, worker->number);
+    weft__worker_destroy_locals(worker); /* those that the hook made */
     worker->runs_stealable = false;
     worker->driver->methods->evacuate(worker->driver);
     if (weft__service_status(&worker->service) == WEFT__LEAVING) {

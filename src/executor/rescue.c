@@ -84,8 +84,12 @@ static void track_stall(struct weft__worker *worker, int64_t now, bool is_new)
     } else if (!worker->stall.is_reported &&
                now - worker->stall.since >= options->stall_threshold) {
         worker->stall.is_reported = true;
-        if (options->on_stall)
+        if (options->on_stall) {
+            /* It is no worker's context, but tells the hook its runtime. */
+            weft__here = &(struct weft__context){.host = &worker->registry->host};
             report(worker, now);
+            weft__here = NULL;
+        }
     }
 }
 

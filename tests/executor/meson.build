@@ -2,6 +2,7 @@ test('executor',
   executable('executor',
     files(
       'batch.c',
+      'hooks.c',
       'membership.c',
       'policy.c',
       'rescue.c',
