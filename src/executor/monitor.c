@@ -60,9 +60,10 @@ int weft__monitor_watch(struct weft__worker *worker)
 void weft__monitor_push_alarm(struct weft__worker *worker, int64_t now)
 {
     int64_t threshold = worker->registry->options.stall_threshold;
+    int64_t alarm_time = weft__later(weft__later(now, threshold), threshold);
 
-    worker->alarm_time = weft__later(weft__later(now, threshold), threshold);
-    set_timer(worker->alarm, worker->alarm_time);
+    weft__store(&worker->alarm_time, alarm_time, RELAXED);
+    set_timer(worker->alarm, alarm_time);
 }
 
 static void ring(const struct weft__monitor *monitor)

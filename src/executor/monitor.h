@@ -26,7 +26,8 @@ static inline void weft__monitor_expect_batch(struct weft__worker *worker, int64
 {
     struct weft__registry *registry = worker->registry;
 
-    if (worker->alarm_time - now <= registry->options.stall_threshold && worker->alarm >= 0)
+    if (weft__load(&worker->alarm_time, RELAXED) - now <= registry->options.stall_threshold &&
+        worker->alarm >= 0)
         weft__monitor_push_alarm(worker, now);
     if (weft__unlikely(registry->options.min_workers > 0) && backlog > 1 &&
         !weft__load(&registry->is_sampling, RELAXED))

@@ -112,14 +112,24 @@ static bool check(struct weft__worker *worker, int64_t now)
     return is_stuck;
 }
 
+/* A worker that is held up after reading the clock still trusts an alarm that has since gone off,
+ * and may begin a batch without another. One that is parked will read the clock afresh. */
+static bool is_unwatched(const struct weft__worker *worker, int64_t now)
+{
+    return weft__load(&worker->alarm_time, RELAXED) <= now &&
+           weft__load(&worker->park, RELAXED) != WEFT__PARKED &&
+           weft__service_status(&worker->service) != WEFT__STOPPED;
+}
+
 bool weft__rescue(struct weft__registry *registry, int64_t now)
 {
     uint32_t stuck = 0;
-    bool needs_help = false;
+    bool needs_help = false, needs_watching = false;
 
     for (unsigned number = 0; number < registry->slot_count; number++) {
         struct weft__worker *worker = registry->workers[number];
 
+        needs_watching |= is_unwatched(worker, now);
         if (!check(worker, now))
             continue;
         stuck++;
@@ -131,5 +141,5 @@ bool weft__rescue(struct weft__registry *registry, int64_t now)
         weft__store(&registry->stuck, stuck, RELAXED);
     if (needs_help)
         recruit(registry);
-    return stuck > 0;
+    return stuck > 0 || needs_watching;
 }

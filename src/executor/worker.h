@@ -38,7 +38,8 @@ struct weft__worker {
     unsigned next_in_turn;                   /* for placement in turn */
     int64_t mean_poll;                       /* nanoseconds, I/O included */
     int64_t migrated_in;                     /* tasks that came without being placed */
-    int64_t alarm_time, last_trim;
+    WEFT__ATOMIC(int64_t) alarm_time;        /* the monitor reads it */
+    int64_t last_trim;
     bool runs_stealable; /* false while it only passes such tasks on */
     bool is_searching;
     bool spinning_pays; /* work came soon after it last ran out */

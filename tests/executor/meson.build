@@ -3,6 +3,7 @@ test('executor',
     files(
       'batch.c',
       'hooks.c',
+      'late_batch.c',
       'membership.c',
       'policy.c',
       'rescue.c',
