@@ -8,12 +8,14 @@
 #include <weft/cancel.h>
 #include <weft/clock.h>
 #include <weft/embed.h>
+#include <weft/metrics.h>
 #include <weft/runtime.h>
 #include <weft/scope.h>
 #include <weft/select.h>
 #include <weft/task.h>
 #include <weft/task_local.h>
 #include <weft/time.h>
+#include <weft/trace.h>
 #include <weft/version.h>
 #include <weft/waker.h>
 #include <weft/worker.h>

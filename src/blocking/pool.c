@@ -164,6 +164,16 @@ static void run_job(struct weft__blocking_pool *pool, struct weft__context *cont
          spins > 0 && !weft__load(&pool->has_jobs, RELAXED); spins--)
         weft__spin_hint();
     weft__lock(&pool->lock);
+    pool->jobs_finished++;
+}
+
+struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pool *pool)
+{
+    weft__lock(&pool->lock);
+    struct weft__blocking_counts counts = {pool->threads, pool->idle, pool->queued, pool->jobs_run,
+                                           pool->jobs_finished};
+    weft__unlock(&pool->lock);
+    return counts;
 }
 
 static void *run_thread(void *argument)

@@ -31,7 +31,7 @@ struct weft__blocking_pool {
     struct weft__list sleepers; /* idle threads, the most recent first */
     unsigned threads, idle;
     unsigned seeking; /* threads that will look at the queue before they sleep */
-    uint64_t jobs_run;
+    uint64_t jobs_run, jobs_finished;
     bool stopping, has_exited;
     pthread_t last_exited; /* each thread that exits joins the one before it */
     struct weft__wakeup *all_exited;
@@ -51,3 +51,10 @@ int weft__blocking_submit(struct weft__blocking_pool *pool, struct weft__task *j
 /* Takes back a job that has not started, from the queue or from its submitter's wait. */
 bool weft__blocking_withdraw(struct weft__blocking_pool *pool,
                              struct weft__blocking_submitter *submitter);
+
+struct weft__blocking_counts {
+    unsigned threads, idle_threads, queued;
+    uint64_t started, finished; /* a job counts as finished once its joiner has been woken */
+};
+
+struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pool *pool);

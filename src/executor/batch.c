@@ -114,16 +114,30 @@ void weft__worker_run_task(struct weft__worker *worker, struct weft__task *task)
     run_task(worker, task);
 }
 
-unsigned weft__worker_run_batch(struct weft__worker *worker)
+/* Without a `run`, tasks run in line. */
+WEFT__INLINE unsigned run_batch(struct weft__worker *worker, weft__task_runner *run)
 {
     unsigned ran = 0;
 
     for (struct weft__task *task; ran < worker->budget && (task = pick(worker));) {
-        run_task(worker, task);
+        if (run)
+            run(worker, task);
+        else
+            run_task(worker, task);
         ran++;
         if (weft__unlikely(worker->context.yield == WEFT__YIELD_FOR_SLICE))
             break;
     }
     worker->context.task = NULL;
     return ran;
+}
+
+unsigned weft__worker_run_batch(struct weft__worker *worker)
+{
+    return run_batch(worker, NULL);
+}
+
+unsigned weft__worker_run_batch_with(struct weft__worker *worker, weft__task_runner *run)
+{
+    return run_batch(worker, run);
 }

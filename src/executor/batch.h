@@ -15,6 +15,10 @@ struct weft__task *weft__worker_pick(struct weft__worker *worker);
 /* Runs up to a budget of tasks, and gives how many. */
 unsigned weft__worker_run_batch(struct weft__worker *worker);
 
+/* The same, through a function that wraps weft__worker_run_task. */
+typedef void weft__task_runner(struct weft__worker *worker, struct weft__task *task);
+unsigned weft__worker_run_batch_with(struct weft__worker *worker, weft__task_runner *run);
+
 /* Load is the tasks that live here, with extra weight for those that wait to run. */
 static inline void weft__worker_publish_load(struct weft__worker *worker)
 {

@@ -5,6 +5,7 @@
 #include "executor/monitor.h"
 #include "executor/routing.h"
 #include "executor/stealing.h"
+#include "executor/trace.h"
 
 enum {
     STACK_FOR_AWAITS = 64 * 1024,
@@ -108,7 +109,9 @@ static unsigned run_watched_batch(struct weft__worker *worker, int64_t now)
     if (registry->monitor)
         weft__monitor_expect_batch(worker, now, backlog);
 
-    unsigned ran = weft__worker_run_batch(worker);
+    unsigned ran = weft__is_tracing(registry)
+                       ? weft__worker_run_batch_with(worker, weft__trace_task)
+                       : weft__worker_run_batch(worker);
 
     weft__store(&worker->batch_began, 0, RELAXED);
     weft__worker_publish_load(worker);

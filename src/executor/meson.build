@@ -11,5 +11,7 @@ library_sources += files(
   'routing.c',
   'spawn.c',
   'stealing.c',
+  'trace.c',
+  'wake_watch.c',
   'worker_local.c',
 )

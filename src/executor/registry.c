@@ -106,6 +106,7 @@ void weft__registry_destroy(struct weft__registry *registry)
         weft__large_free(worker, worker_size(registry));
     }
     free(registry->workers);
+    free(registry->trace.events);
     if (registry->host.pool)
         weft__pool_close(registry->host.pool);
 }
@@ -151,7 +152,7 @@ bool weft__registry_has_healthy(const struct weft__registry *registry)
 
 /* Ends are read before starts, and a task's start happens before its end. So every end that is
  * counted has its start counted, and equal sums mean that there was a moment with no task. */
-bool weft__registry_is_drained(const struct weft__registry *registry)
+struct weft__task_counts weft__registry_count_tasks(const struct weft__registry *registry)
 {
     uint64_t finished = weft__load(&registry->host.finished, ACQUIRE);
 
@@ -161,7 +162,14 @@ bool weft__registry_is_drained(const struct weft__registry *registry)
     uint64_t spawned = weft__load(&registry->host.spawned, RELAXED) & ~WEFT__HOST_CLOSED;
     for (unsigned number = 0; number < registry->slot_count; number++)
         spawned += weft__load(&registry->workers[number]->context.spawned, RELAXED);
-    return spawned == finished;
+    return (struct weft__task_counts){spawned, finished};
+}
+
+bool weft__registry_is_drained(const struct weft__registry *registry)
+{
+    struct weft__task_counts tasks = weft__registry_count_tasks(registry);
+
+    return tasks.spawned == tasks.finished;
 }
 
 void weft__registry_note_progress(struct weft__registry *registry)

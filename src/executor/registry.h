@@ -26,6 +26,7 @@ struct weft__registry {
     WEFT__ATOMIC(bool) stopping;    /* no task is left, and every thread must exit */
     WEFT__ATOMIC(bool) is_entered;  /* a caller's thread is running the one worker */
     WEFT__ATOMIC(bool) is_sampling; /* the monitor is watching the load */
+    WEFT__ATOMIC(bool) is_tracing;
 
     /* Hints of whether to call for help. Spares are not counted. */
     _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(int32_t) parked;
@@ -35,6 +36,13 @@ struct weft__registry {
     WEFT__ATOMIC(uint64_t) outside_placements;
     struct weft__lock resizing;
     struct weft__lock moving_timers;
+
+    struct {
+        struct weft__lock switching;
+        struct weft__event *events; /* of every lane, or NULL */
+        struct weft__lane outside_lane;
+    } trace;
+    struct weft__delay_probe delay_probes[WEFT__DELAY_PROBES];
 };
 
 static inline struct weft__registry *weft__registry_of(const weft_runtime *runtime)
@@ -67,6 +75,12 @@ int weft__worker_reference(const struct weft__worker *worker);
 
 /* Says whether some worker in service is not stuck. */
 bool weft__registry_has_healthy(const struct weft__registry *registry);
+
+struct weft__task_counts {
+    uint64_t spawned, finished; /* never more than were spawned */
+};
+
+struct weft__task_counts weft__registry_count_tasks(const struct weft__registry *registry);
 
 /* Says whether no task is alive. Once the host is closed, that is final. */
 bool weft__registry_is_drained(const struct weft__registry *registry);

@@ -103,8 +103,10 @@ static struct weft__link *push_and_notify(struct weft__worker *to, struct weft__
 void weft__deliver(struct weft__worker *to, struct weft__task *task)
 {
     struct weft__registry *registry = to->registry;
-    bool is_visitor = !weft__own_worker(registry);
+    struct weft__worker *own = weft__own_worker(registry);
+    bool is_visitor = !own;
 
+    weft__watch_delivery(own, to, task);
     if (is_visitor)
         weft__fetch_add(&to->visitors, 1, RELAXED);
     weft__pass_on(registry, push_and_notify(to, task));
@@ -148,20 +150,37 @@ WEFT__OUT_OF_LINE static void schedule_from_afar(struct weft__task *task)
     /* What the waker has just written is in its cache, and it needs no system call to run the task.
      * If that unbalances the workers, stealing mends it. */
     if (own && !(task->flags & WEFT__TASK_PINNED) && own->registry->steals &&
-        own->node == home->node && own->runs_stealable)
+        own->node == home->node && own->runs_stealable) {
+        if (--own->unwatched_wakes < 0)
+            weft__watch_wake(own, task);
         push_own(own, task);
-    else
+    } else {
         weft__deliver(home, task);
+    }
+}
+
+WEFT__INLINE void schedule_at_home(struct weft__task *task)
+{
+    if (task->flags & WEFT__TASK_PINNED)
+        weft__worker_push_pinned(weft__worker_of(task->home), task);
+    else
+        push_own(weft__worker_of(task->home), task);
+}
+
+WEFT__COLD static void schedule_watched(struct weft__task *task)
+{
+    weft__watch_wake(weft__worker_of(task->home), task);
+    schedule_at_home(task);
 }
 
 void weft__schedule(struct weft__task *task)
 {
     if (weft__unlikely(task->home != weft__here))
         schedule_from_afar(task);
-    else if (task->flags & WEFT__TASK_PINNED)
-        weft__worker_push_pinned(weft__worker_of(task->home), task);
+    else if (weft__unlikely(--weft__worker_of(task->home)->unwatched_wakes < 0))
+        schedule_watched(task);
     else
-        push_own(weft__worker_of(task->home), task);
+        schedule_at_home(task);
 }
 
 void weft__schedule_fork(struct weft__context *here)

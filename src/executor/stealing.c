@@ -2,7 +2,15 @@
 #include "executor/stealing.h"
 
 #include "executor/routing.h"
+#include "executor/trace.h"
 #include "task/fork.h"
+
+static void keep(struct weft__worker *thief, struct weft__worker *victim, struct weft__task *task)
+{
+    if (weft__is_tracing(thief->registry))
+        weft__trace_steal(thief, victim, task);
+    weft__worker_push_ready(thief, task);
+}
 
 static size_t take_injector(struct weft__worker *thief, struct weft__worker *victim)
 {
@@ -10,7 +18,7 @@ static size_t take_injector(struct weft__worker *thief, struct weft__worker *vic
 
     for (struct weft__link *link = weft__inbox_take(&victim->injector), *next; link; link = next) {
         next = link->next;
-        weft__worker_push_ready(thief, weft__task_of(link));
+        keep(thief, victim, weft__task_of(link));
         count++;
     }
     return count;
@@ -28,7 +36,7 @@ static size_t take_backlog(struct weft__worker *thief, struct weft__worker *vict
            weft__deque_steal(&victim->fresh.deque, &tasks[count], 1))
         count++;
     for (size_t i = 0; i < count; i++)
-        weft__worker_push_ready(thief, tasks[i]);
+        keep(thief, victim, tasks[i]);
     return count;
 }
 
@@ -42,7 +50,7 @@ static size_t take_fork(struct weft__worker *thief, struct weft__worker *victim)
 
     struct weft__task *task = weft__fork_adopt(&thief->context, offer);
     if (task)
-        weft__worker_push_ready(thief, task);
+        keep(thief, victim, task);
     return task != NULL;
 }
 

@@ -10,6 +10,8 @@
 #include "executor/policy.h"
 #include "executor/queue.h"
 #include "executor/service.h"
+#include "executor/trace_lane.h"
+#include "executor/wake_watch.h"
 #include "time/wheel.h"
 
 #include <pthread.h>
@@ -36,6 +38,7 @@ struct weft__worker {
     unsigned turn;                           /* counts picks, for fairness */
     unsigned budget;                         /* polls in a batch */
     unsigned next_in_turn;                   /* for placement in turn */
+    int unwatched_wakes;                     /* counts down to the next that is sampled or traced */
     int64_t mean_poll;                       /* nanoseconds, I/O included */
     int64_t migrated_in;                     /* tasks that came without being placed */
     WEFT__ATOMIC(int64_t) alarm_time;        /* the monitor reads it */
@@ -66,6 +69,7 @@ struct weft__worker {
     /* Outside threads between handing over a task and waking the worker. The task may end, and the
      * runtime be destroyed, before they are through; destruction waits for them. */
     _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(uint32_t) visitors;
+    WEFT__ATOMIC(uint64_t) outside_sampling; /* their random state */
 
     /* Under the registry's `resizing` lock. */
     pthread_t thread;
@@ -78,6 +82,10 @@ struct weft__worker {
         int64_t since;
         bool is_reported;
     } stall;
+
+    _Alignas(WEFT__CACHE_LINE) struct weft__lane lane;
+    struct weft__random sampling; /* apart from the context's, which a replay depends on */
+    struct weft__delays delays;
 
     _Alignas(WEFT__CACHE_LINE) struct weft__wheel wheel;
     struct weft__ring_space first_rings[3];

@@ -36,6 +36,12 @@ static inline void *weft__frame_result(weft__frame *frame)
     return (char *)frame + frame->function->result_offset;
 }
 
+/* Says whether the frame's lines are in weft's source. A wrapper's line is the program's. */
+static inline bool weft__frame_is_library(const weft__frame *frame)
+{
+    return (frame->function->flags & WEFT__BUILT_IN) && frame->line != 0;
+}
+
 /* The bytes that hold a frame of `function` wherever they start. */
 static inline size_t weft__frame_space(const weft__function *function)
 {

@@ -104,6 +104,9 @@ void weft__scopes_interrupt(struct weft__task *task);
 /* Gives a finished child, and its own reference, to its scope. */
 void weft__scope_take_finished(struct weft__task *child);
 
+/* The executor defines this. It hears of each poll that begins with an interruption. */
+void weft__schedule_interrupted(struct weft__task *task);
+
 #define WEFT__POLL_BUDGET 128
 
 /* Runs an owned task. Returns true when it has ended, and weft__task_finish is due. */
@@ -114,7 +117,9 @@ WEFT__INLINE bool weft__task_poll(struct weft__context *here, struct weft__task 
     here->yield = WEFT__NO_YIELD;
     here->new_segments = 0;
     weft__store(&here->running, task, RELAXED);
-    if (weft__unlikely(weft__state_begin_poll(&task->state)))
+    if (weft__unlikely(weft__state_begin_poll(&task->state))) {
+        weft__schedule_interrupted(task);
         weft__scopes_interrupt(task);
+    }
     return weft__strand_run(here, &task->strand);
 }

@@ -9,3 +9,21 @@ test('runtime',
   args: criterion_args,
   timeout: 600,
 )
+
+test('observability',
+  executable('observability',
+    files(
+      'metrics.c',
+      'printer.c',
+      'trace.c',
+    ),
+    dependencies: test_support,
+  ),
+  args: criterion_args,
+  timeout: 600,
+)
+
+test('trace_json', find_program('python3'),
+  args: [files('trace_json.py'), executable('traced', 'traced.c', dependencies: test_support)],
+  timeout: 600,
+)

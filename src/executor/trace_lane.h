@@ -1,0 +1,29 @@
+/* What a trace is recorded into: a ring of events for each worker, and one for other threads. */
+#pragma once
+
+#include "base/lock.h"
+#include "task/task.h"
+
+enum weft__event_kind {
+    WEFT__EVENT_WAKE,
+    WEFT__EVENT_STEAL,
+    WEFT__EVENT_POLL
+};
+
+struct weft__event {
+    int64_t time, duration;
+    uintptr_t task; /* only an identity: the task may have gone */
+    const weft__function *resumed;
+    uint32_t line;
+    uint16_t lane; /* where it shows: for a steal, the victim's */
+    uint8_t kind;  /* enum weft__event_kind */
+    char name[WEFT_NAME_MAX + 1];
+};
+
+/* All under `lock`, which lets any thread stop a trace without waiting for a poll to end. */
+struct weft__lane {
+    struct weft__lock lock;
+    struct weft__event *events; /* NULL unless a trace is running */
+    size_t capacity, next;
+    bool has_wrapped;
+};
