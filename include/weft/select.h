@@ -43,14 +43,9 @@ WEFT__BEGIN_DECLS
  * when the caller is pinned; otherwise it costs about two awaits. Cancellation reaches that child
  * once the first branch has ended. If a branch is abandoned, so is the caller. */
 #define weft_fork_join(first, second) \
-    WEFT__BRANCHES(void, weft__fork_join_step, "weft_fork_join", first, second)
+    WEFT__BRANCHES(weft__forked, weft__fork_join_step, "weft_fork_join", first, second)
 
 /** @cond */
-typedef struct weft__branch_head {
-    void *result;
-    size_t size; /* of this head and its call */
-} weft__branch_head;
-
 #define WEFT__BRANCHES_STATE_WORDS 8
 
 WEFT__API weft__step weft__select_step(weft__frame *frame, void *awaited_result);

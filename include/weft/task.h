@@ -90,7 +90,8 @@ typedef struct weft_spawn_options {
 /** Says whether the task has stopped, so that a join would not wait. Any thread. */
 #define weft_is_finished(handle) weft__is_finished(WEFT__HANDLE_TASK(handle))
 
-/** Awaitable: lets the worker's other tasks run. Gives 0, or the cancellation error. */
+/** Awaitable: lets the worker's other tasks run. Gives 0, or the cancellation error that stood
+ * when it began. */
 WEFT__AWAITABLE(int, weft_yield, ());
 
 /** Awaitable: yields only if the task has used up its time slice of about 0.5 ms. It is cheap

@@ -22,8 +22,18 @@
 #include WEFT_ATOMICS_HEADER
 #else
 
+/* gcc compiles a relaxed access as poorly as a call, and a volatile one to the same instruction. */
+#if defined(__clang__) || defined(__SANITIZE_THREAD__) || !defined(__LP64__)
 #define weft__load(field, order) __atomic_load_n(field, WEFT__##order)
 #define weft__store(field, value, order) __atomic_store_n(field, value, WEFT__##order)
+#else
+#define WEFT__VOLATILE(field) (*(volatile __typeof__(*(field)) *)(field))
+#define weft__load(field, order) \
+    (WEFT__##order == WEFT__RELAXED ? WEFT__VOLATILE(field) : __atomic_load_n(field, WEFT__##order))
+#define weft__store(field, value, order)                                      \
+    (WEFT__##order == WEFT__RELAXED ? (void)(WEFT__VOLATILE(field) = (value)) \
+                                    : __atomic_store_n(field, value, WEFT__##order))
+#endif
 #define weft__exchange(field, value, order) __atomic_exchange_n(field, value, WEFT__##order)
 #define weft__fetch_add(field, value, order) __atomic_fetch_add(field, value, WEFT__##order)
 #define weft__fetch_sub(field, value, order) __atomic_fetch_sub(field, value, WEFT__##order)

@@ -1,6 +1,7 @@
 /* The two ways to start a blocking job: awaiting it, and spawning it. */
 #include "blocking/pool.h"
 #include "task/await.h"
+#include "task/create.h"
 #include "task/join.h"
 
 #include <weft/blocking.h>

@@ -47,6 +47,11 @@ static struct weft__worker *create_worker(struct weft__registry *registry, unsig
                                              .forks = &worker->forks.deque,
                                              .batch_start = registry->host.epoch};
     weft__random_seed(&worker->context.random, (uint64_t)registry->host.epoch + number);
+    /* Thieves take the oldest offers, which are the largest, so a few feed them all. */
+    worker->context.most_offers =
+        registry->options.max_workers == 1
+            ? 0
+            : 2 + (size_t)(32 - __builtin_clz(registry->options.max_workers - 1));
     worker->registry = registry;
     worker->number = number;
     worker->node =

@@ -3,6 +3,7 @@
 
 #include "executor/batch.h"
 #include "executor/routing.h"
+#include "task/create.h"
 #include "task/join.h"
 
 enum {
@@ -48,21 +49,25 @@ void weft__schedule_assign(struct weft__context *here, struct weft__task *task, 
     weft__assign(own, home, task);
 }
 
+WEFT__INLINE void push_fresh(struct weft__worker *own, struct weft__task *task)
+{
+    size_t backlog = weft__queue_push(&own->fresh, own->context.heap, task);
+
+    if (weft__unlikely(backlog == 0))
+        weft__inbox_push(&own->injector, &task->link);
+    weft__share(own, backlog);
+}
+
 void weft__schedule_new(struct weft__context *here, struct weft__task *task)
 {
     struct weft__worker *home = weft__worker_of(task->home);
 
-    if (task->home != here) {
+    if (task->home != here)
         weft__deliver(home, task);
-    } else if (task->flags & WEFT__TASK_PINNED) {
+    else if (task->flags & WEFT__TASK_PINNED)
         weft__worker_push_pinned(home, task);
-    } else {
-        size_t backlog = weft__queue_push(&home->fresh, here->heap, task);
-
-        if (weft__unlikely(backlog == 0))
-            weft__inbox_push(&home->injector, &task->link);
-        weft__share(home, backlog);
-    }
+    else
+        push_fresh(home, task);
 }
 
 static void run_eagerly(struct weft__context *here, struct weft__task *task)
@@ -134,8 +139,9 @@ WEFT__OUT_OF_LINE static int spawn_anywhere(struct weft__registry *registry,
     return 0;
 }
 
-int weft__spawn(weft_runtime *runtime, uint64_t kind_and_worker, const weft__call *call,
-                void *handle, const weft_spawn_options *options, size_t options_size)
+WEFT__OUT_OF_LINE static int spawn_any_kind(weft_runtime *runtime, uint64_t kind_and_worker,
+                                            const weft__call *call, void *handle,
+                                            const weft_spawn_options *options, size_t options_size)
 {
     enum weft__spawn_kind kind = (enum weft__spawn_kind)(uint32_t)kind_and_worker;
     bool is_pinned = kind >= WEFT__SPAWN_LOCAL && kind <= WEFT__SPAWN_PINNED;
@@ -152,4 +158,20 @@ int weft__spawn(weft_runtime *runtime, uint64_t kind_and_worker, const weft__cal
         return -EINVAL;
     return spawn_anywhere(weft__registry_of(runtime), kind, (int)(kind_and_worker >> 32), &plan,
                           handle);
+}
+
+int weft__spawn(weft_runtime *runtime, uint64_t kind_and_worker, const weft__call *call,
+                void *handle, const weft_spawn_options *options, size_t options_size)
+{
+    struct weft__context *here = weft__task_context();
+    struct weft__task_plan plan = {.call = call, .has_handle = handle != NULL, .options = options};
+    struct weft__task *task;
+
+    if (kind_and_worker != WEFT__SPAWN_HERE || !here ||
+        !(task = weft__task_create_quickly(here, &plan)))
+        return spawn_any_kind(runtime, kind_and_worker, call, handle, options, options_size);
+    weft__handle_write(handle, task);
+    weft__assign(weft__worker_of(here), weft__worker_of(here), task);
+    push_fresh(weft__worker_of(here), task);
+    return 0;
 }

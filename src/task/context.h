@@ -58,7 +58,8 @@ struct weft__context {
     struct weft__host *host;
     struct weft__wheel *timers;
     struct weft__deque *forks; /* calls on offer to thieves */
-    char *stack_limit;         /* deeper awaits bounce off the poll loop */
+    size_t most_offers;
+    char *stack_limit; /* deeper awaits bounce off the poll loop */
     int64_t batch_start;
     int64_t slice_checked;
     unsigned slice_stride, slice_countdown;

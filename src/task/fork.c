@@ -6,6 +6,7 @@
 
 #include "base/deque.h"
 #include "task/await.h"
+#include "task/create.h"
 #include "task/join.h"
 #include "task/scheduler.h"
 
@@ -155,29 +156,55 @@ WEFT__OUT_OF_LINE static weft__step resume(weft__frame *frame, struct fork *fork
     }
 }
 
-weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)
+static struct fork *state_of(weft__frame *frame)
 {
-    struct weft__context *here = weft__here;
-    struct fork *fork = (struct fork *)(void *)((char *)frame + frame->function->result_offset);
+    return weft__wrapper_state(frame);
+}
+
+static struct fork *prepare(struct weft__context *here, weft__frame *frame)
+{
+    struct fork *fork = state_of(frame);
     const weft__branch_head *first = first_of(frame);
 
-    if (weft__unlikely(frame->resume != START))
-        return resume(frame, fork, awaited_result);
-
-    fork->second = (const weft__branch_head *)(const void *)((const char *)first + first->size);
-    fork->region = here->strand->region;
-    fork->is_abandoned = false;
+    *fork = (struct fork){
+        .second = (const weft__branch_head *)(const void *)((const char *)first + first->size),
+        .region = here->strand->region};
     weft__wakeup_init(&fork->wakeup, here->task);
+    return fork;
+}
 
-    /* Thieves take the oldest offers, which are the largest. A few are enough, and the many small
-     * calls below them then cost no fence. */
-    bool offered = weft__deque_length(here->forks) < WEFT__MOST_OFFERS;
+bool weft__fork_is_needless(void)
+{
+    const struct weft__context *here = weft__here;
+
+    return weft__deque_length(here->forks) >= here->most_offers;
+}
+
+void weft__fork_take_over(weft__frame *frame, bool in_second)
+{
+    struct weft__context *here = weft__here;
+    struct fork *fork = prepare(here, frame);
+
+    frame->resume = in_second ? IN_SECOND : IN_FIRST;
+    if (!in_second)
+        spawn_second(here, fork);
+}
+
+weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)
+{
+    if (weft__unlikely(frame->resume != START))
+        return resume(frame, state_of(frame), awaited_result);
+
+    struct weft__context *here = weft__here;
+    struct fork *fork = prepare(here, frame);
+    bool offered = !weft__fork_is_needless();
+
     if (offered) {
         weft__deque_push(here->forks, fork);
         weft__schedule_fork(here);
     }
 
-    weft__outcome outcome = weft__frame_call(frame, call_of(first));
+    weft__outcome outcome = weft__frame_call(frame, call_of(first_of(frame)));
 
     fork->is_stolen = offered && !weft__deque_pop(here->forks);
     if (weft__unlikely(outcome.suspended)) {
@@ -185,6 +212,6 @@ weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)
             spawn_second(here, fork);
         return suspend_in(frame, IN_FIRST, outcome.suspended);
     }
-    store_result(fork, first, outcome.result);
+    store_result(fork, first_of(frame), outcome.result);
     return weft__unlikely(fork->is_stolen) ? after_first(frame, fork) : run_second(frame, fork);
 }

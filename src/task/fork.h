@@ -3,8 +3,6 @@
 
 #include "task/task.h"
 
-#define WEFT__MOST_OFFERS 8
-
 /* On the worker that took `offer` from a deque of forks. Gives the call as a new task that the
  * caller owns, or NULL without memory, in which case the parent runs the call itself. */
 struct weft__task *weft__fork_adopt(struct weft__context *here, void *offer);

@@ -1,5 +1,6 @@
 library_sources += files(
   'context.c',
+  'create.c',
   'fork.c',
   'join.c',
   'region.c',

@@ -1,6 +1,7 @@
 /* A scope's state. Its owner, its children and any canceller share it under `lock`. */
 #pragma once
 
+#include "task/create.h"
 #include "task/scheduler.h"
 
 #include <weft/scope.h>

@@ -23,6 +23,9 @@ struct weft__segment_end {
     struct weft__segment *next;
 };
 
+/* In place of a label offset: the frame has its result, and suspended only to yield. */
+#define WEFT__RESUME_CALLER INT32_MIN
+
 #define WEFT__FRAME_CLEANING (1U << 30)
 #define WEFT__FRAME_ABANDONED (1U << 31)
 
@@ -48,40 +51,52 @@ static inline size_t weft__frame_space(const weft__function *function)
     return (size_t)function->size + function->alignment - WEFT__FRAME_ALIGNMENT;
 }
 
-/* Arguments and results are small, and memcpy's call would cost more than the copy. */
+/* Results are small, and memcpy's call would cost more than the copy. */
 static inline void weft__copy_value(void *to, const void *from, size_t size)
 {
-    size_t done = 0;
-
-    if (size > 64) {
+    if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 4)
+        memcpy(to, from, 4);
+    else if (size > 0)
         memcpy(to, from, size);
-        return;
+}
+
+/* Both a call and a frame are padded to whole words. */
+static inline void weft__copy_arguments(char *to, const char *from, size_t size)
+{
+    if (size <= 8) {
+        if (size > 0)
+            memcpy(to, from, 8);
+    } else if (size <= 16) {
+        memcpy(to, from, 16);
+    } else {
+        memcpy(to, from, size);
     }
-    for (; done + 8 <= size; done += 8) {
-        memcpy((char *)to + done, (const char *)from + done, 8);
-        __asm__("" : "+r"(done)); /* keeps the compiler from turning the loop into that call */
-    }
-    if (size & 4) {
-        memcpy((char *)to + done, (const char *)from + done, 4);
-        done += 4;
-    }
-    if (weft__unlikely(size & 3))
-        memcpy((char *)to + done, (const char *)from + done, size & 3);
+}
+
+static inline bool weft__is_overaligned(const weft__function *function)
+{
+    return function->alignment > WEFT__FRAME_ALIGNMENT;
 }
 
 /* Lays out a frame for `call` at or after `space`, in the segment that ends at `end`. */
-static inline weft__frame *weft__frame_place(void *space, struct weft__segment_end *end,
-                                             const weft__call *call, weft__frame *caller)
+WEFT__INLINE weft__frame *weft__frame_place(void *space, struct weft__segment_end *end,
+                                            const weft__call *call, weft__frame *caller)
 {
     const weft__function *function = call->function;
-    weft__frame *frame = weft__align_pointer(space, function->alignment);
+    weft__frame *frame = space;
+    size_t in_frame = sizeof *frame, in_call = sizeof *call;
 
+    if (weft__unlikely(weft__is_overaligned(function))) {
+        frame = weft__align_pointer(space, function->alignment);
+        in_frame = weft__round_up(in_frame, function->arguments_alignment);
+        in_call = weft__round_up(in_call, function->arguments_alignment);
+    }
     *frame = (weft__frame){
         .function = function, .caller = caller, .room = (uint32_t)((char *)end - (char *)frame)};
-    weft__copy_value((char *)frame + weft__round_up(sizeof *frame, function->arguments_alignment),
-                     (const char *)call +
-                         weft__round_up(sizeof *call, function->arguments_alignment),
-                     function->arguments_size);
+    weft__copy_arguments((char *)frame + in_frame, (const char *)call + in_call,
+                         function->arguments_size);
     return frame;
 }
 
@@ -147,6 +162,10 @@ WEFT__INLINE bool weft__strand_run(struct weft__context *here, struct weft__stra
     void *awaited = NULL;
 
     here->strand = strand;
+    if (frame->resume == WEFT__RESUME_CALLER && frame->caller) {
+        awaited = weft__frame_result(frame);
+        frame = frame->caller;
+    }
     for (;;) {
         weft__store(&here->resumed_function, frame->function, RELAXED);
         weft__store(&here->resumed_line, frame->line, RELAXED);

@@ -58,19 +58,10 @@ static inline struct weft__task_extras *weft__task_extras(struct weft__task *tas
                                                 (task->flags & WEFT__TASK_SCOPED ? 1 : 0));
 }
 
-struct weft__task_plan {
-    const weft__call *call;
-    uint32_t flags;
-    bool has_handle;
-    struct weft__region *inherits; /* of a parent that outlives it, for task-local values */
-    const weft_spawn_options *options;
-    size_t options_size;
-};
-
-/* Any thread. Makes an ACTIVE task that the caller owns, counts it as live, and leaves `home` to
- * the caller. Returns 0, -ENOMEM, -EINVAL or -ESHUTDOWN. */
-int weft__task_create(struct weft__host *host, const struct weft__task_plan *plan,
-                      struct weft__task **created);
+static inline struct weft__segment_end *weft__task_block_end(struct weft__task *task)
+{
+    return (struct weft__segment_end *)(void *)((char *)task + weft__slab_of(task)->block_size) - 1;
+}
 
 /* Undoes weft__task_create. */
 void weft__task_discard(struct weft__host *host, struct weft__task *task);
@@ -79,7 +70,13 @@ void weft__task_discard(struct weft__host *host, struct weft__task *task);
 void weft__task_finish(struct weft__context *here, struct weft__task *task);
 
 void weft__task_drop_result(struct weft__task *task);
-void weft__task_release(struct weft__task *task);
+void weft__task_free(struct weft__task *task);
+
+static inline void weft__task_release(struct weft__task *task)
+{
+    if (weft__state_release(&task->state))
+        weft__task_free(task);
+}
 
 /* Any thread that knows the task to be alive. */
 void weft__task_wake(struct weft__task *task);

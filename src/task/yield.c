@@ -7,13 +7,27 @@
 #define CLOCK_READ_SPACING WEFT_US(10)
 #define LONGEST_STRIDE 32
 
-WEFT_ASYNC_DEFINE(int, weft_yield, (), ())
+struct yield_frame {
+    WEFT__FRAME_START(int *, struct weft_yield__arguments);
+};
+
+/* Written without the macros, so that the caller resumes directly. */
+static weft__step step_yield(weft__frame *frame, void *awaited_result)
 {
-    WEFT_BEGIN;
-    weft__here->yield = WEFT__YIELD_BY_CHOICE;
-    WEFT_SUSPEND();
-    WEFT_RETURN(weft__cancel_error());
+    struct weft__context *here = weft__here;
+
+    (void)awaited_result;
+    if (weft__unlikely(frame->resume == WEFT__RESUME_CALLER))
+        return (weft__step){NULL};
+    here->yield = WEFT__YIELD_BY_CHOICE;
+    frame->resume = WEFT__RESUME_CALLER;
+    frame->line = __LINE__;
+    ((struct yield_frame *)(void *)frame)->weft__result = weft__cancel_error_in(here);
+    return (weft__step){frame};
 }
+
+const weft__function weft_yield__function = WEFT__DESCRIBE(
+    struct yield_frame, struct weft_yield__arguments, step_yield, "weft_yield", WEFT__BUILT_IN);
 
 /* A clock read costs several awaits, so quick callers skip most of them. */
 static bool slice_is_spent(struct weft__context *here)

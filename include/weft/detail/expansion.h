@@ -1,7 +1,7 @@
 /* What the macros of async.h expand to. Not for direct use. */
 #pragma once
 
-#include <weft/detail/frame.h>
+#include <weft/detail/calling.h>
 
 #define WEFT__MEMBER(number, parameter) WEFT__PARAMETER_OF parameter;
 #define WEFT__PARAMETER(number, parameter) WEFT__PARAMETER_OF parameter
@@ -131,22 +131,9 @@ static inline void weft__arm_cleanup(weft__frame *frame, int32_t *offsets, int s
 weft__resume:;                                          \
     } while (0)
 
-/* Pushes a frame behind the caller's and runs it until it finishes or suspends. */
-__attribute__((always_inline)) static inline weft__outcome
-weft__call_near(weft__frame *caller, uint32_t caller_size, const weft__function *function,
-                const void *arguments, size_t arguments_size, size_t result_offset)
-{
-    weft__frame *callee = (weft__frame *)(void *)((char *)caller + caller_size);
-    weft__frame header = {function, caller, 0, 0, caller->room - caller_size, 0};
-    *callee = header;
-    __builtin_memcpy(callee + 1, arguments, arguments_size);
-    weft__outcome outcome = {function->step(callee, NULL).suspended,
-                             (char *)callee + result_offset};
-    return outcome;
-}
-
 /* Runs `then` with weft__value pointing at the result. The far call takes a copy, which lets the
  * compiler keep the call itself in registers. */
+/* clang-format off */
 #define WEFT__AWAIT(call, then)                                                                    \
     do {                                                                                           \
         __label__ weft__resume;                                                                    \
@@ -156,13 +143,16 @@ weft__call_near(weft__frame *caller, uint32_t caller_size, const weft__function 
                               __typeof__(weft__made.weft__arguments));                             \
         } weft__callee;                                                                            \
         weft__outcome weft__came;                                                                  \
-        if (__builtin_expect(weft__made.weft__head.function->inline_size <=                        \
-                                 self->weft__header.room - (uint32_t)sizeof *self,                 \
-                             1)) {                                                                 \
-            weft__came =                                                                           \
-                weft__call_near(&self->weft__header, sizeof *self, weft__made.weft__head.function, \
-                                &weft__made.weft__arguments, sizeof weft__made.weft__arguments,    \
-                                offsetof(weft__callee, weft__result));                             \
+        uint32_t weft__room = self->weft__header.room - (uint32_t)sizeof *self;                    \
+        if (__builtin_expect(weft__made.weft__head.function->inline_size <= weft__room, 1)) {      \
+            weft__frame *weft__pushed = weft__push(&self->weft__header, sizeof *self, weft__room,  \
+                                                   weft__made.weft__head.function);                \
+            weft__came.result = (char *)weft__pushed + offsetof(weft__callee, weft__result);       \
+            weft__came.suspended =                                                                 \
+                __builtin_choose_expr(WEFT__IS(weft__made.weft__result[0], weft__forked *),        \
+                                      weft__enter_fork, weft__enter)(                              \
+                    weft__pushed, weft__made.weft__head.function, &weft__made.weft__arguments,     \
+                    sizeof weft__made.weft__arguments);                                            \
         } else {                                                                                   \
             __auto_type weft__copy = weft__made;                                                   \
             weft__came = weft__call_far(&self->weft__header, &weft__copy.weft__head);              \
@@ -170,12 +160,13 @@ weft__call_near(weft__frame *caller, uint32_t caller_size, const weft__function 
         if (weft__came.suspended)                                                                  \
             WEFT__LEAVE(weft__resume, weft__came.suspended);                                       \
         weft__awaited = weft__came.result;                                                         \
-weft__resume : {                                                                                   \
-    __attribute__((unused)) __typeof__(((weft__callee *)0)->weft__result) *weft__value =           \
-        weft__awaited;                                                                             \
-    then;                                                                                          \
-}                                                                                                  \
+    weft__resume: {                                                                                \
+        __attribute__((unused)) __typeof__(((weft__callee *)0)->weft__result) *weft__value =       \
+            weft__awaited;                                                                         \
+        then;                                                                                      \
+    }                                                                                              \
     } while (0)
+/* clang-format on */
 
 #define WEFT__TAKE(destination)                                      \
     _Static_assert(!WEFT__IS(*weft__value, weft__void),              \

@@ -152,11 +152,37 @@ static void collect_if_unattended(struct weft__heap *heap)
     }
 }
 
+/* The shared heap is attended only for moments, so waiting for it is cheaper than `returned`. */
+static void put_in_shared(struct weft__heap *shared, struct weft__link *link, unsigned count)
+{
+    struct weft__pool *pool = shared->pool;
+
+    weft__heap_attend(shared);
+    for (struct weft__link *next; count-- > 0; link = next) {
+        next = link->next;
+        weft__slab_put(weft__slab_of(link), link);
+    }
+    if (weft__likely(shared->reserve_count <= RESERVE_SLABS && !weft__pool_is_closed(pool))) {
+        weft__unlock(&shared->attendance);
+        return;
+    }
+    weft__pool_retain(pool);
+    trim(shared);
+    weft__unlock(&shared->attendance);
+    weft__pool_release(pool);
+}
+
 static void send_outgoing(struct weft__heap *own)
 {
-    if (own->outgoing.count == 0)
+    unsigned count = own->outgoing.count;
+
+    if (count == 0)
         return;
     own->outgoing.count = 0;
+    if (own->outgoing.to == weft__pool_shared_heap(own->pool)) {
+        put_in_shared(own->outgoing.to, own->outgoing.newest, count);
+        return;
+    }
     weft__inbox_push_chain(&own->outgoing.to->returned, own->outgoing.newest, own->outgoing.oldest);
     collect_if_unattended(own->outgoing.to);
 }
@@ -167,6 +193,10 @@ void weft__heap_free_foreign(struct weft__heap *own, struct weft__block *block)
     struct weft__pool *pool = heap->pool;
 
     if (!own || own->pool != pool) {
+        if (heap == weft__pool_shared_heap(pool)) {
+            put_in_shared(heap, &block->link, 1);
+            return;
+        }
         /* The runtime may be gone, and then the block is all that keeps the pool. */
         weft__pool_retain(pool);
         weft__inbox_push(&heap->returned, &block->link);

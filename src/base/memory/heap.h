@@ -91,20 +91,40 @@ struct weft__slab *weft__heap_refill(struct weft__heap *heap, unsigned bin);
 void weft__heap_refile(struct weft__slab *slab);
 void weft__heap_free_foreign(struct weft__heap *own, struct weft__block *block);
 
-/* `size` is from 1 to WEFT__SMALL_MAX. The caller attends the heap. */
-static inline void *weft__heap_allocate(struct weft__heap *heap, size_t size, bool listed)
+static inline unsigned weft__bin_of(size_t size, bool listed)
 {
-    unsigned bin = weft__size_class(size) + (listed ? WEFT__SIZE_CLASSES : 0);
-    struct weft__slab *slab = heap->current[bin];
+    return weft__size_class(size) + (listed ? WEFT__SIZE_CLASSES : 0);
+}
 
-    if (weft__unlikely(!slab || !slab->free) && !(slab = weft__heap_refill(heap, bin)))
-        return NULL;
-
+static inline void *weft__slab_take(struct weft__slab *slab)
+{
     struct weft__block *block = WEFT__CONTAINER(slab->free, struct weft__block, link);
+
     slab->free = block->link.next;
     slab->used++;
     weft__unpoison(block + 1, slab->block_size - sizeof *block);
     return block;
+}
+
+/* `size` is from 1 to WEFT__SMALL_MAX. The caller attends the heap. Gives NULL unless a block is at
+ * hand, so that a hot caller makes no call. */
+static inline void *weft__heap_take(struct weft__heap *heap, size_t size, bool listed)
+{
+    struct weft__slab *slab = heap->current[weft__bin_of(size, listed)];
+
+    return weft__likely(slab && slab->free) ? weft__slab_take(slab) : NULL;
+}
+
+/* The same, but gives NULL only without memory. */
+static inline void *weft__heap_allocate(struct weft__heap *heap, size_t size, bool listed)
+{
+    void *block = weft__heap_take(heap, size, listed);
+
+    if (weft__likely(block))
+        return block;
+
+    struct weft__slab *slab = weft__heap_refill(heap, weft__bin_of(size, listed));
+    return slab ? weft__slab_take(slab) : NULL;
 }
 
 static inline void weft__slab_put(struct weft__slab *slab, struct weft__link *link)

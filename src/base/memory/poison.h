@@ -10,7 +10,7 @@
 /* Set before main, and constant after it. */
 extern bool weft__memory_is_checked;
 
-void weft__set_poison(const void *memory, size_t size, bool poisoned);
+WEFT__COLD void weft__set_poison(const void *memory, size_t size, bool poisoned);
 
 static inline void weft__poison(const void *memory, size_t size)
 {

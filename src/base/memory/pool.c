@@ -49,13 +49,13 @@ void weft__pool_close(struct weft__pool *pool)
 
 void *weft__pool_allocate(struct weft__pool *pool, size_t size, bool listed)
 {
-    struct weft__heap *shared = &pool->heaps[pool->heap_count - 1];
+    struct weft__heap *shared = weft__pool_shared_heap(pool);
 
     if (size > WEFT__SMALL_MAX)
         return weft__large_allocate(shared, size);
     weft__heap_attend(shared);
     void *memory = weft__heap_allocate(shared, size, listed);
-    weft__heap_leave(shared);
+    weft__unlock(&shared->attendance);
     return memory;
 }
 

@@ -26,6 +26,11 @@ struct weft__pool *weft__pool_create(unsigned workers, const int *nodes,
 /* Gives back all that is unused. The pool goes with its last block. Nobody may be attending. */
 void weft__pool_close(struct weft__pool *pool);
 
+static inline struct weft__heap *weft__pool_shared_heap(struct weft__pool *pool)
+{
+    return &pool->heaps[pool->heap_count - 1];
+}
+
 /* Allocates from the shared heap. */
 void *weft__pool_allocate(struct weft__pool *pool, size_t size, bool listed);
 

@@ -1,0 +1,129 @@
+/* Creating a task in every case that create.h's short path leaves out. */
+#include "task/create.h"
+
+#include "base/sized.h"
+
+static void *allocate(struct weft__host *host, struct weft__context *worker, size_t size,
+                      bool listed)
+{
+    if (!worker)
+        return weft__pool_allocate(host->pool, size, listed);
+    return listed ? weft__heap_allocate(worker->heap, size, true)
+                  : weft__allocate(worker->heap, size);
+}
+
+/* Allocates the record, with `record_size` bytes before the stack, and places the first frame. */
+WEFT__INLINE struct weft__task *lay_out(struct weft__host *host, struct weft__context *worker,
+                                        const weft__call *call, size_t record_size, uint32_t flags)
+{
+    size_t stack = weft__frame_space(call->function) + WEFT__CALLEE_ROOM;
+    bool near = stack <= WEFT__LARGEST_NEAR_FRAME;
+    struct weft__task *task = allocate(
+        host, worker, record_size + (near ? stack : 0) + sizeof(struct weft__segment_end), true);
+
+    if (weft__unlikely(!task))
+        return NULL;
+
+    struct weft__segment_end *end = weft__task_block_end(task);
+    void *space = (char *)task + record_size;
+
+    end->next = NULL;
+    if (weft__unlikely(!near)) {
+        size_t size = sizeof(struct weft__segment) + stack + sizeof *end;
+
+        if (!(end->next = weft__segment_init(allocate(host, worker, size, false), size))) {
+            weft__heap_free(weft__own_heap(), task);
+            return NULL;
+        }
+        flags |= WEFT__TASK_FAR_FRAME;
+        space = end->next + 1;
+        end = weft__segment_end(end->next);
+    }
+    task->flags = flags;
+    task->first_frame = weft__frame_place(space, end, call, NULL);
+    return task;
+}
+
+WEFT__OUT_OF_LINE static void store_extras(struct weft__task *task,
+                                           const weft_spawn_options *options)
+{
+    struct weft__task_extras *extras = weft__task_extras(task);
+    const char *name = options->name ? options->name : "";
+    size_t length = strnlen(name, WEFT_NAME_MAX);
+
+    /* Never cut a UTF-8 character in two. */
+    while (length > 0 && (name[length] & 0xC0) == 0x80)
+        length--;
+    memcpy(extras->name, name, length);
+    extras->name[length] = '\0';
+    extras->drop_result = options->drop_result;
+}
+
+/* The runtime's own tasks and jobs may spawn while it shuts down. */
+static bool admit_from_outside(struct weft__host *host)
+{
+    bool is_inside = weft__here && weft__here->host == host && weft__here->task;
+    uint64_t seen = weft__load(&host->spawned, RELAXED);
+
+    do {
+        if ((seen & WEFT__HOST_CLOSED) && !is_inside)
+            return false;
+    } while (!weft__cas(&host->spawned, &seen, seen + 1, RELAXED, RELAXED));
+    return true;
+}
+
+/* A shutdown cancels what it finds, but a clean-up section's helpers must be able to work. */
+WEFT__COLD static void start_during_shutdown(struct weft__task *task, struct weft__context *worker)
+{
+    bool in_cleanup = false;
+
+    if (worker && worker->task) {
+        in_cleanup = worker->task->flags & WEFT__TASK_EXEMPT;
+        for (struct weft__region *region = worker->strand->region; !in_cleanup;
+             region = region->outer) {
+            in_cleanup = region->shields > 0;
+            if (region == &worker->task->strand.root)
+                break;
+            in_cleanup |= region->role == WEFT__ROLE_BOUNDARY;
+        }
+    }
+    if (in_cleanup)
+        task->flags |= WEFT__TASK_EXEMPT;
+    else if (!(task->flags & WEFT__TASK_SUPERVISED))
+        weft__region_cancel(&task->strand.root, -ECANCELED);
+}
+
+int weft__task_create_slowly(struct weft__host *host, const struct weft__task_plan *plan,
+                             struct weft__task **created)
+{
+    struct weft__context *here = weft__worker_context();
+    struct weft__context *worker = here && here->host == host ? here : NULL;
+    size_t record_size = weft__record_size(plan->flags);
+    uint32_t flags = plan->flags;
+    weft_spawn_options options;
+
+    if (plan->options) {
+        if (weft__copy_sized(&options, sizeof options, plan->options, plan->options_size) < 0)
+            return -EINVAL;
+        flags |= WEFT__TASK_EXTRAS;
+        record_size += sizeof(struct weft__task_extras);
+    }
+
+    struct weft__task *task = lay_out(host, worker, plan->call, record_size, flags);
+    if (weft__unlikely(!task))
+        return -ENOMEM;
+    if (worker && (worker->task || plan->inherits)) {
+        weft__count_spawn(worker);
+    } else if (!admit_from_outside(host)) {
+        weft__task_free(task);
+        return -ESHUTDOWN;
+    }
+    weft__task_fill(task, plan,
+                    (worker ? worker->batch_start : weft__host_now(host)) - host->epoch);
+    if (plan->options)
+        store_extras(task, &options);
+    if (weft__unlikely(weft__load(&host->phase, RELAXED) == WEFT__PHASE_CANCELLING))
+        start_during_shutdown(task, worker);
+    *created = weft__task_publish(task, plan);
+    return 0;
+}

@@ -1,0 +1,88 @@
+/* Creating a task. The usual case, a plain spawn by a task, is in line. */
+#pragma once
+
+#include "task/task.h"
+
+#define WEFT__CALLEE_ROOM 96 /* enough to sleep or join without a second segment */
+#define WEFT__LARGEST_NEAR_FRAME (WEFT__SMALL_MAX - 512)
+
+struct weft__task_plan {
+    const weft__call *call;
+    uint32_t flags;
+    bool has_handle;
+    struct weft__region *inherits; /* of a parent that outlives it, for task-local values */
+    const weft_spawn_options *options;
+    size_t options_size;
+};
+
+int weft__task_create_slowly(struct weft__host *host, const struct weft__task_plan *plan,
+                             struct weft__task **created);
+
+static inline size_t weft__record_size(uint32_t flags)
+{
+    return sizeof(struct weft__task) +
+           (flags & WEFT__TASK_SCOPED ? sizeof(struct weft__membership) : 0);
+}
+
+static inline void weft__count_spawn(struct weft__context *worker)
+{
+    weft__store(&worker->spawned, weft__load(&worker->spawned, RELAXED) + 1, RELAXED);
+}
+
+WEFT__INLINE void weft__task_fill(struct weft__task *task, const struct weft__task_plan *plan,
+                                  int64_t since_epoch)
+{
+    task->born = (uint32_t)(since_epoch >> WEFT__AGE_SHIFT);
+    task->home = NULL;
+    task->scopes = NULL;
+    weft__strand_init(&task->strand, task->first_frame, plan->inherits, WEFT__ROLE_BOUNDARY);
+}
+
+WEFT__INLINE struct weft__task *weft__task_publish(struct weft__task *task,
+                                                   const struct weft__task_plan *plan)
+{
+    uint32_t holders = plan->has_handle ? WEFT__HANDLE + 2 * WEFT__REFERENCE : WEFT__REFERENCE;
+
+    /* Pairs with weft__state_try_retain. */
+    weft__store(&task->state, WEFT__ACTIVE | holders, RELEASE);
+    return task;
+}
+
+/* In a task. Gives NULL for whatever is unusual, and then weft__task_create_slowly decides. */
+WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *here,
+                                                          const struct weft__task_plan *plan)
+{
+    uint32_t frame_size = plan->call->function->inline_size;
+    size_t record_size = weft__record_size(plan->flags);
+
+    if (weft__unlikely(plan->options || frame_size > WEFT__LARGEST_NEAR_FRAME - WEFT__CALLEE_ROOM ||
+                       weft__load(&here->host->phase, RELAXED) != WEFT__PHASE_OPEN))
+        return NULL;
+
+    struct weft__task *task = weft__heap_take(
+        here->heap, record_size + frame_size + WEFT__CALLEE_ROOM + sizeof(struct weft__segment_end),
+        true);
+    if (weft__unlikely(!task))
+        return NULL;
+
+    struct weft__segment_end *end = weft__task_block_end(task);
+
+    end->next = NULL;
+    task->flags = plan->flags;
+    task->first_frame = weft__frame_place((char *)task + record_size, end, plan->call, NULL);
+    weft__count_spawn(here);
+    weft__task_fill(task, plan, here->batch_start - here->host->epoch);
+    return weft__task_publish(task, plan);
+}
+
+/* Any thread. Makes an ACTIVE task that the caller owns, counts it as live, and leaves `home` to
+ * the caller. Returns 0, -ENOMEM, -EINVAL or -ESHUTDOWN. */
+WEFT__INLINE int weft__task_create(struct weft__host *host, const struct weft__task_plan *plan,
+                                   struct weft__task **created)
+{
+    struct weft__context *here = weft__task_context();
+
+    if (here && here->host == host && (*created = weft__task_create_quickly(here, plan)))
+        return 0;
+    return weft__task_create_slowly(host, plan, created);
+}
