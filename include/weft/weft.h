@@ -6,8 +6,11 @@
 #include <weft/async.h>
 #include <weft/blocking.h>
 #include <weft/cancel.h>
+#include <weft/channel.h>
 #include <weft/clock.h>
 #include <weft/embed.h>
+#include <weft/event.h>
+#include <weft/lock.h>
 #include <weft/metrics.h>
 #include <weft/runtime.h>
 #include <weft/scope.h>

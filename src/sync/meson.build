@@ -1,2 +1,16 @@
 library_sources += files(
+  'barrier.c',
+  'broadcast.c',
+  'channel.c',
+  'fifo.c',
+  'mutex.c',
+  'notify.c',
+  'once.c',
+  'permits.c',
+  'rwlock.c',
+  'semaphore.c',
+  'transfer.c',
+  'wait.c',
+  'wait_group.c',
+  'waiters.c',
 )

@@ -1,0 +1,238 @@
+/* A channel's life: its creation, its ends' references, its closing and its freeing. */
+#include "sync/channel.h"
+
+#include "base/misuse.h"
+#include "base/sized.h"
+
+#include <stdlib.h>
+
+#ifndef WEFT__CHANNEL_BACKOFFS
+#define WEFT__CHANNEL_BACKOFFS 4
+#endif
+
+enum {
+    FIRST_BACKOFF = 32
+};
+
+/* Taking turns would move the channel between two caches at each value, which costs many times the
+ * operation. So the loser keeps away, and the winner gets a run of them done. */
+void weft__channel_lock_contended(struct weft__channel *channel)
+{
+    for (int round = 0; round < WEFT__CHANNEL_BACKOFFS; round++) {
+        for (unsigned spins = FIRST_BACKOFF << round; spins > 0; spins--)
+            weft__spin_hint();
+        if (weft__try_lock(&channel->lock))
+            return;
+    }
+    weft__lock_contended(&channel->lock);
+}
+
+void *weft__channel_allocate(size_t header, size_t count, size_t size, size_t alignment)
+{
+    size_t bytes;
+
+    if (alignment < WEFT__CACHE_LINE)
+        alignment = WEFT__CACHE_LINE;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+        return NULL;
+    return aligned_alloc(alignment, weft__round_up(header + bytes + !bytes, alignment));
+}
+
+/* Oneshots come and go with requests, so on a worker they are pooled. */
+static struct weft__channel *allocate(const weft__channel_plan *plan)
+{
+    bool is_unbounded = plan->capacity == WEFT_UNBOUNDED;
+    size_t header = weft__round_up(sizeof(struct weft__channel), plan->alignment);
+    size_t slots = is_unbounded ? 0 : plan->capacity;
+    struct weft__heap *heap = weft__own_heap();
+    bool is_pooled = plan->kind == WEFT__CHANNEL_ONESHOT && heap &&
+                     plan->alignment <= _Alignof(struct weft__channel);
+    struct weft__channel *channel =
+        is_pooled ? weft__allocate(heap, header + plan->size)
+                  : weft__channel_allocate(header, slots, plan->size, plan->alignment);
+
+    if (!channel)
+        return NULL;
+    *channel = (struct weft__channel){
+        .kind = (uint8_t)plan->kind,
+        .is_unbounded = is_unbounded,
+        .ring.size = plan->size,
+        .alignment = plan->alignment,
+        .pooled_size = is_pooled ? header + plan->size : 0,
+        .sender = {.channel = channel, .references = 1},
+        .receiver = {.channel = channel, .references = 1},
+    };
+    if (!is_unbounded)
+        weft__ring_place(&channel->ring, (char *)channel + header, slots);
+    return channel;
+}
+
+/* The caller alone can reach the values. */
+static void drop_values(struct weft__channel *channel, struct weft__ring *ring)
+{
+    while (channel->options.drop && ring->length > 0)
+        channel->options.drop(weft__ring_shift(ring));
+    if (channel->is_unbounded)
+        free(ring->start);
+}
+
+static void destroy(struct weft__channel *channel)
+{
+    drop_values(channel, &channel->ring);
+    if (channel->pooled_size)
+        weft__free(weft__own_heap(), channel, channel->pooled_size);
+    else
+        free(channel);
+}
+
+static bool is_sensible(const weft__channel_plan *plan, const weft_channel_options *options,
+                        bool has_receiver)
+{
+    if (plan->kind >= WEFT__CHANNEL_BROADCAST)
+        return plan->capacity > 0 && plan->capacity != WEFT_UNBOUNDED;
+    return has_receiver && !options->retain;
+}
+
+int weft__channel_create(void *sender, void *receiver, const weft__channel_plan *plan,
+                         const weft_channel_options *options, size_t options_size)
+{
+    weft_channel_options known;
+
+    if (sender)
+        weft__end_write(sender, NULL);
+    if (receiver)
+        weft__end_write(receiver, NULL);
+    if (!sender || weft__copy_sized(&known, sizeof known, options, options_size) < 0 ||
+        !is_sensible(plan, &known, receiver))
+        return -EINVAL;
+
+    struct weft__channel *channel = allocate(plan);
+    if (!channel)
+        return -ENOMEM;
+    channel->ends = weft__channel_broadcasts(channel) ? 1 : 2;
+    if (plan->initial)
+        weft__broadcast_send(channel, plan->initial);
+    if (!weft__channel_broadcasts(channel)) {
+        weft__end_write(receiver, &channel->receiver);
+    } else if (receiver && weft__channel_subscribe(&channel->sender, receiver) < 0) {
+        destroy(channel); /* with no `drop` yet, since the initial value stays the caller's */
+        return -ENOMEM;
+    }
+    channel->options = known;
+    weft__end_write(sender, &channel->sender);
+    return 0;
+}
+
+/* Waiters find out in their own polls, so that only one branch of a select does. */
+void weft__channel_shut(struct weft__channel *channel, struct weft__served *served)
+{
+    channel->is_closed = true;
+    weft__waiters_serve_all(&channel->receivers, WEFT__TRY_AGAIN, served);
+    weft__waiters_serve_all(&channel->senders, WEFT__TRY_AGAIN, served);
+    weft__waiters_serve_all(&channel->onlookers, WEFT__TRY_AGAIN, served);
+}
+
+void weft__channel_close(struct weft__end *end)
+{
+    struct weft__served served = {NULL, NULL};
+
+    if (!end)
+        return;
+    weft__channel_lock(end->channel);
+    weft__channel_shut(end->channel, &served);
+    weft__unlock_and_fire(&end->channel->lock, &served);
+}
+
+struct weft__end *weft__channel_retain(struct weft__end *end)
+{
+    if (end)
+        weft__fetch_add(&end->references, 1, RELAXED);
+    return end;
+}
+
+/* Onlookers and subscribers note their end in their waiter. */
+static bool waits_in(const struct weft__waiters *queue, const struct weft__end *end)
+{
+    const struct weft__waiter *waiter = queue->first;
+
+    while (waiter && waiter->value != end)
+        waiter = waiter->next;
+    return waiter;
+}
+
+static bool is_waited_on(const struct weft__channel *channel, const struct weft__end *end)
+{
+    if (waits_in(&channel->onlookers, end))
+        return true;
+    if (end == &channel->sender)
+        return channel->senders.first;
+    return end == &channel->receiver ? channel->receivers.first != NULL
+                                     : waits_in(&channel->receivers, end);
+}
+
+/* Values that nobody can receive go at once, since others may wait for what they own. */
+static void retire(struct weft__channel *channel, struct weft__end *end)
+{
+    struct weft__served served = {NULL, NULL};
+    struct weft__ring left = {.start = NULL};
+    bool is_subscriber = end != &channel->sender && end != &channel->receiver;
+
+    weft__channel_lock(channel);
+    if (is_waited_on(channel, end))
+        weft__misuse("weft_channel_release", "an operation still waits on this end; give each task "
+                                             "a reference from weft_channel_retain");
+    if (!is_subscriber)
+        weft__channel_shut(channel, &served);
+    if (end == &channel->receiver) {
+        left = channel->ring;
+        channel->ring.length = 0;
+        channel->ring.start = NULL;
+    }
+    weft__unlock_and_fire(&channel->lock, &served);
+    drop_values(channel, &left);
+    if (is_subscriber)
+        free(WEFT__CONTAINER(end, struct weft__subscriber, end));
+}
+
+void weft__channel_release(void *variable)
+{
+    struct weft__end *end = NULL;
+
+    if (variable)
+        memcpy((void *)&end, variable, sizeof(struct weft__end *));
+    if (!end)
+        return;
+    weft__end_write(variable, NULL);
+
+    struct weft__channel *channel = end->channel;
+    /* On both counts, every release pairs with the last, which cleans up. */
+    if (weft__fetch_sub(&end->references, 1, ACQ_REL) > 1)
+        return;
+    retire(channel, end);
+    if (weft__fetch_sub(&channel->ends, 1, ACQ_REL) == 1)
+        destroy(channel);
+}
+
+bool weft__channel_is_closed(struct weft__end *end)
+{
+    if (!end)
+        return true;
+    weft__channel_lock(end->channel);
+    bool is_closed = end->channel->is_closed;
+    weft__unlock(&end->channel->lock);
+    return is_closed;
+}
+
+size_t weft__channel_length(struct weft__end *end)
+{
+    if (!end)
+        return 0;
+
+    struct weft__channel *channel = end->channel;
+    weft__channel_lock(channel);
+    size_t length = weft__channel_broadcasts(channel) && end != &channel->sender
+                        ? weft__broadcast_backlog(end)
+                        : channel->ring.length;
+    weft__unlock(&channel->lock);
+    return length;
+}

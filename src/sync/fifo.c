@@ -1,0 +1,117 @@
+/* Channels that give each value to one receiver: bounded, unbounded, rendezvous and oneshot.
+ *
+ * Whoever finds a peer waiting completes the peer's operation too, under the lock. So a woken
+ * receiver already has its value: nobody can take it away, and no wake-up needs passing on. */
+#include "sync/channel.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_SLOTS = 16,
+    KEPT_BYTES = 64 * 1024, /* a ring this small never shrinks */
+    QUIET_DRAINS = 64,
+};
+
+WEFT__COLD static bool grow(struct weft__channel *channel)
+{
+    struct weft__ring *ring = &channel->ring, old = *ring;
+    size_t slots = old.slots ? 2 * old.slots : FIRST_SLOTS;
+    void *memory = weft__channel_allocate(0, slots, ring->size, channel->alignment);
+
+    if (!memory)
+        return false;
+    weft__ring_place(ring, memory, slots);
+    while (old.length > 0)
+        weft__ring_push(ring, weft__ring_shift(&old));
+    free(old.start);
+    channel->quiet_drains = 0;
+    return true;
+}
+
+/* An empty ring starts again at its front, where the cache is warm. That also shows how much of it
+ * was needed, so a burst's memory goes back once traffic has stayed light. */
+WEFT__OUT_OF_LINE static void rewind_or_shrink(struct weft__channel *channel)
+{
+    struct weft__ring *ring = &channel->ring;
+    size_t bytes = (size_t)(ring->end - ring->start), used = (size_t)(ring->head - ring->start);
+
+    ring->head = ring->tail = ring->start;
+    if (bytes <= KEPT_BYTES || used == 0 || used > bytes / 4 || ring->slots == FIRST_SLOTS) {
+        channel->quiet_drains = 0;
+    } else if (++channel->quiet_drains == QUIET_DRAINS) {
+        free(ring->start);
+        ring->head = ring->tail = ring->start = ring->end = NULL;
+        ring->slots = 0;
+    }
+}
+
+WEFT__INLINE int put(struct weft__channel *channel, const void *value, struct weft__waiter *waiter,
+                     struct weft__served *served)
+{
+    struct weft__ring *ring = &channel->ring;
+
+    if (weft__unlikely(channel->is_closed))
+        return -EPIPE;
+
+    struct weft__waiter *receiver = weft__waiters_serve_one(&channel->receivers, waiter, served);
+    if (receiver) {
+        weft__ring_copy(ring, receiver->value, value);
+    } else if (weft__likely(ring->length < ring->slots) ||
+               (channel->is_unbounded && grow(channel))) {
+        weft__ring_push(ring, value);
+    } else {
+        if (waiter)
+            waiter->value = (void *)value;
+        return channel->is_unbounded ? -ENOMEM : weft__waiters_park(&channel->senders, waiter);
+    }
+    if (weft__unlikely(channel->kind == WEFT__CHANNEL_ONESHOT))
+        weft__channel_shut(channel, served);
+    return 0;
+}
+
+int weft__fifo_send(struct weft__channel *channel, const void *value, struct weft__waiter *waiter)
+{
+    struct weft__served served = {NULL, NULL};
+
+    weft__channel_lock(channel);
+    int status = put(channel, value, waiter, &served);
+    weft__unlock_and_fire(&channel->lock, &served);
+    return status;
+}
+
+WEFT__INLINE bool take(struct weft__channel *channel, void *value, struct weft__waiter *waiter,
+                       struct weft__served *served)
+{
+    struct weft__ring *ring = &channel->ring;
+    struct weft__waiter *sender = weft__waiters_serve_one(&channel->senders, waiter, served);
+
+    if (ring->length == 0) {
+        if (sender)
+            weft__ring_copy(ring, value, sender->value);
+        return sender;
+    }
+    weft__ring_copy(ring, value, weft__ring_shift(ring));
+    if (sender)
+        weft__ring_push(ring, sender->value);
+    else if (channel->is_unbounded && ring->length == 0)
+        rewind_or_shrink(channel);
+    return true;
+}
+
+int weft__fifo_receive(struct weft__channel *channel, void *values, int most,
+                       struct weft__waiter *waiter)
+{
+    struct weft__served served = {NULL, NULL};
+    int count = 0;
+
+    weft__channel_lock(channel);
+    for (char *value = values; take(channel, value, waiter, &served) && ++count < most;)
+        value += channel->ring.size;
+    if (count == 0) {
+        if (waiter)
+            waiter->value = values;
+        count = channel->is_closed ? -EPIPE : weft__waiters_park(&channel->receivers, waiter);
+    }
+    weft__unlock_and_fire(&channel->lock, &served);
+    return count;
+}

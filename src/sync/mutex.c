@@ -1,0 +1,140 @@
+/* The mutex. Any thread may use one.
+ *
+ * Handing the mutex to a waiter at each unlock would cost a switch for each turn. So an unlock
+ * frees it and wakes one waiter to compete, and no other until that one has tried. A waiter that
+ * loses goes back to the front, and after a few losses it is handed the mutex still locked. */
+#include "base/misuse.h"
+#include "sync/wait.h"
+
+#include <weft/lock.h>
+
+#ifndef WEFT__MUTEX_MOST_LOSSES
+#define WEFT__MUTEX_MOST_LOSSES 2
+#endif
+
+enum {
+    HELD = 1 << 0,
+    QUEUED = 1 << 1, /* there are waiters; changes under the lock */
+    WOKEN = 1 << 2,  /* a waiter is on its way to try again, and will clear this */
+};
+
+struct __attribute__((may_alias)) mutex {
+    WEFT__ATOMIC(uint32_t) state;
+    struct weft__lock lock;
+    struct weft__waiters waiters; /* each one's `number` counts its losses */
+};
+
+static inline bool try_lock(struct mutex *mutex)
+{
+    /* Pairs with the releases in unlock and pass_on. */
+    return !(weft__fetch_or(&mutex->state, HELD, ACQUIRE) & HELD);
+}
+
+/* Returns false if the waiters have all withdrawn. Freeing the mutex then, with the lock still to
+ * be let go, would let its next holder free the memory too early. */
+WEFT__OUT_OF_LINE static bool pass_on(struct mutex *mutex)
+{
+    struct weft__served served = {NULL, NULL};
+
+    weft__lock(&mutex->lock);
+    struct weft__waiter *first = mutex->waiters.first;
+    if (first) {
+        bool is_starving = first->number >= WEFT__MUTEX_MOST_LOSSES;
+
+        weft__waiters_serve(&mutex->waiters, first, is_starving ? 0 : WEFT__TRY_AGAIN, &served);
+        /* Nobody else can change the state now. Pairs with try_lock. */
+        weft__store(&mutex->state,
+                    (is_starving ? HELD : WOKEN) | (mutex->waiters.first ? QUEUED : 0), RELEASE);
+    }
+    weft__unlock_and_fire(&mutex->lock, &served);
+    return first;
+}
+
+static inline void unlock(struct mutex *mutex)
+{
+    for (;;) {
+        uint32_t seen = weft__load(&mutex->state, RELAXED);
+
+        if (weft__unlikely(!(seen & HELD)))
+            weft__misuse("weft_mutex_unlock", "the mutex is not locked; unlock it once for each "
+                                              "lock that gave 0");
+        /* Pairs with try_lock and lock_or_mark. */
+        if (weft__unlikely(seen == (HELD | QUEUED))
+                ? pass_on(mutex)
+                : weft__cas(&mutex->state, &seen, seen & ~(uint32_t)HELD, RELEASE, RELAXED))
+            return;
+    }
+}
+
+/* With the lock held, or with no `if_held`. Says whether the caller has the mutex. */
+static bool lock_or_mark(struct mutex *mutex, uint32_t if_held, uint32_t clear)
+{
+    uint32_t seen = weft__load(&mutex->state, RELAXED);
+
+    /* Pairs with unlock. */
+    while (!weft__cas(&mutex->state, &seen, (seen & ~clear) | (seen & HELD ? if_held : HELD),
+                      ACQUIRE, RELAXED)) {
+    }
+    return !(seen & HELD);
+}
+
+WEFT__OUT_OF_LINE static int lock_or_park(struct mutex *mutex, struct weft__waiter *waiter,
+                                          bool again)
+{
+    int status = 0;
+
+    waiter->number = again ? waiter->number + 1 : 0;
+    weft__lock(&mutex->lock);
+    if (!lock_or_mark(mutex, QUEUED, again ? WOKEN : 0))
+        status = again ? weft__waiters_park_first(&mutex->waiters, waiter)
+                       : weft__waiters_park(&mutex->waiters, waiter);
+    weft__unlock(&mutex->lock);
+    return status;
+}
+
+WEFT__INLINE int attempt(void *request, struct weft__waiter *waiter, bool again)
+{
+    return !again && try_lock(request) ? 0 : lock_or_park(request, waiter, again);
+}
+
+static bool withdraw(void *request, struct weft__waiter *waiter)
+{
+    struct mutex *mutex = request;
+
+    weft__lock(&mutex->lock);
+    bool removed = weft__waiters_remove(&mutex->waiters, waiter);
+    if (removed && !mutex->waiters.first)
+        weft__fetch_and(&mutex->state, ~(uint32_t)QUEUED, RELAXED);
+    weft__unlock(&mutex->lock);
+    return removed;
+}
+
+/* The next unlock wakes another waiter; if the mutex is free, that must be ours. */
+static void decline(void *request)
+{
+    if (lock_or_mark(request, 0, WOKEN))
+        unlock(request);
+}
+
+static const struct weft__wait_methods locking = {
+    .attempt = attempt, .withdraw = withdraw, .decline = decline};
+
+WEFT_ASYNC_DEFINE(int, weft_mutex_lock, ((weft_mutex *, mutex)), WEFT__WAITER_LOCALS)
+{
+    WEFT__WAIT(&locking, self->mutex);
+}
+
+int weft_mutex_try_lock(weft_mutex *mutex)
+{
+    return try_lock(WEFT__UNVEIL(struct mutex, mutex)) ? 0 : -EAGAIN;
+}
+
+int weft_mutex_lock_wait(weft_mutex *mutex, weft_time timeout)
+{
+    return weft__wait_blocking(&locking, mutex, timeout);
+}
+
+void weft_mutex_unlock(weft_mutex *mutex)
+{
+    unlock(WEFT__UNVEIL(struct mutex, mutex));
+}

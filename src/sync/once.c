@@ -1,0 +1,64 @@
+/* Once: a flag, and a mutex that is held while a set-up runs. */
+#include "sync/wait.h"
+
+#include <weft/event.h>
+#include <weft/lock.h>
+
+struct __attribute__((may_alias)) once {
+    weft_mutex mutex;
+    WEFT__ATOMIC(bool) is_done;
+};
+
+enum {
+    STARTING,
+    LOCKING,
+    RUNNING
+};
+
+bool weft_once_is_done(const weft_once *once)
+{
+    /* Pairs with the store in the step. */
+    return weft__load(&((const struct once *)(const void *)once)->is_done, ACQUIRE);
+}
+
+static weft__step finish(weft__frame *frame, int status)
+{
+    *(int *)weft__frame_result(frame) = status;
+    return (weft__step){NULL};
+}
+
+/* The arguments are the once, then the call. `awaited` is NULL if that was abandoned. */
+weft__step weft__once_step(weft__frame *frame, void *awaited)
+{
+    weft_once **object = (weft_once **)(void *)(frame + 1);
+    struct once *once = WEFT__UNVEIL(struct once, *object);
+    weft__outcome outcome = {NULL, awaited};
+
+    if (frame->resume == STARTING) {
+        if (weft__spend_budget())
+            return (weft__step){frame};
+
+        int error = weft__cancel_error();
+        if (error || weft_once_is_done(*object))
+            return finish(frame, error);
+
+        __auto_type locking = weft_mutex_lock(&once->mutex);
+        frame->resume = LOCKING;
+        outcome = weft__call_far(frame, &locking.weft__head);
+    }
+    if (frame->resume == LOCKING && !outcome.suspended) {
+        if (*(int *)outcome.result < 0)
+            return finish(frame, *(int *)outcome.result);
+        frame->resume = RUNNING;
+        if (!weft_once_is_done(*object))
+            outcome = weft__frame_call(frame, (const weft__call *)(void *)(object + 1));
+    }
+    if (outcome.suspended)
+        return (weft__step){outcome.suspended};
+
+    int status = outcome.result ? *(int *)outcome.result : -ENOMEM;
+    if (status >= 0)
+        weft__store(&once->is_done, true, RELEASE);
+    weft_mutex_unlock(&once->mutex);
+    return finish(frame, status < 0 ? status : 0);
+}

@@ -1,0 +1,142 @@
+/* Taking and giving permits. */
+#include "sync/permits.h"
+
+#include <weft/lock.h>
+
+enum {
+    QUEUED = 1 << 0,
+    CLOSED = 1 << 1,
+    PERMIT = 1 << 2,
+};
+
+static int64_t balance_of(int64_t state)
+{
+    return state >> 2;
+}
+
+static bool has_enough(int64_t state, uint64_t count, int64_t floor)
+{
+    return balance_of(state) - floor >= (int64_t)count;
+}
+
+int64_t weft__permits_balance(const struct weft__permits *permits)
+{
+    return balance_of(weft__load(&permits->state, RELAXED));
+}
+
+/* `otherwise` is 0, or with the lock held, QUEUED. */
+static int take_or_mark(const struct weft__permit_request *request, int64_t otherwise)
+{
+    struct weft__permits *permits = request->permits;
+    int64_t seen = weft__load(&permits->state, RELAXED);
+
+    for (;;) {
+        bool takes = !(seen & QUEUED) && has_enough(seen, request->count, request->floor);
+
+        if (seen & CLOSED)
+            return -EPIPE;
+        if (!takes && !otherwise)
+            return -EAGAIN;
+        /* Pairs with those who gave. A first waiter acquires for all whom the lock will serve. */
+        if (weft__cas(&permits->state, &seen,
+                      takes ? seen - (int64_t)request->count * PERMIT : seen | otherwise, ACQUIRE,
+                      RELAXED))
+            return takes ? 0 : -EAGAIN;
+    }
+}
+
+int weft__permits_try_take(const struct weft__permit_request *request)
+{
+    return request->count > WEFT_SEMAPHORE_MAX ? -EINVAL : take_or_mark(request, 0);
+}
+
+/* With the lock held and QUEUED set. Adds `count`, and serves those whom that is enough for. */
+static void serve(struct weft__permits *permits, uint64_t count, int64_t floor,
+                  struct weft__served *served)
+{
+    int64_t state = weft__load(&permits->state, RELAXED) + (int64_t)count * PERMIT;
+    struct weft__waiter *first;
+
+    while ((first = permits->waiters.first) && has_enough(state, first->number, floor)) {
+        state -= (int64_t)first->number * PERMIT;
+        weft__waiters_serve(&permits->waiters, first, 0, served);
+    }
+    /* Pairs with take_or_mark. */
+    weft__store(&permits->state, first ? state : state & ~(int64_t)QUEUED, RELEASE);
+}
+
+/* Returns false if the waiters have gone. Giving then, with the lock still to be let go, would let
+ * the next taker free the memory too early. */
+WEFT__OUT_OF_LINE static bool give_to_waiters(const struct weft__permit_request *request)
+{
+    struct weft__permits *permits = request->permits;
+    struct weft__served served = {NULL, NULL};
+
+    weft__lock(&permits->lock);
+    bool has_waiters = permits->waiters.first;
+    if (has_waiters)
+        serve(permits, request->count, request->floor, &served);
+    weft__unlock_and_fire(&permits->lock, &served);
+    return has_waiters;
+}
+
+void weft__permits_give(const struct weft__permit_request *request)
+{
+    struct weft__permits *permits = request->permits;
+
+    for (;;) {
+        int64_t seen = weft__load(&permits->state, RELAXED);
+
+        /* Pairs with take_or_mark. */
+        if (seen & QUEUED ? give_to_waiters(request)
+                          : weft__cas(&permits->state, &seen,
+                                      seen + (int64_t)request->count * PERMIT, RELEASE, RELAXED))
+            return;
+    }
+}
+
+void weft__permits_close(struct weft__permits *permits)
+{
+    struct weft__served served = {NULL, NULL};
+
+    weft__lock(&permits->lock);
+    weft__fetch_or(&permits->state, CLOSED, RELAXED);
+    weft__fetch_and(&permits->state, ~(int64_t)QUEUED, RELAXED);
+    weft__waiters_serve_all(&permits->waiters, -EPIPE, &served);
+    weft__unlock_and_fire(&permits->lock, &served);
+}
+
+static int attempt(void *erased, struct weft__waiter *waiter, bool again)
+{
+    const struct weft__permit_request *request = erased;
+    struct weft__permits *permits = request->permits;
+    int status = weft__permits_try_take(request);
+
+    (void)again;
+    if (status == 0 || status == -EINVAL)
+        return status;
+    waiter->number = request->count;
+    weft__lock(&permits->lock);
+    status = take_or_mark(request, QUEUED);
+    if (status == -EAGAIN)
+        status = weft__waiters_park(&permits->waiters, waiter);
+    weft__unlock(&permits->lock);
+    return status;
+}
+
+/* Those behind it may want less. */
+static bool withdraw(void *erased, struct weft__waiter *waiter)
+{
+    const struct weft__permit_request *request = erased;
+    struct weft__permits *permits = request->permits;
+    struct weft__served served = {NULL, NULL};
+
+    weft__lock(&permits->lock);
+    bool removed = weft__waiters_remove(&permits->waiters, waiter);
+    if (removed)
+        serve(permits, 0, request->floor, &served);
+    weft__unlock_and_fire(&permits->lock, &served);
+    return removed;
+}
+
+const struct weft__wait_methods weft__taking_permits = {.attempt = attempt, .withdraw = withdraw};

@@ -1,0 +1,165 @@
+/* Sending and receiving, in their awaitable, trying and blocking forms, for every kind of channel.
+ */
+#include "sync/channel.h"
+#include "sync/wait.h"
+
+_Static_assert(WEFT__WAITER_WORDS <= WEFT__SEND_STATE_WORDS, "programs fix the size of a send");
+
+struct transfer {
+    struct weft__end *end;
+    void *values;
+    size_t most;
+};
+
+WEFT__INLINE int attempt_send(void *request, struct weft__waiter *waiter, bool again)
+{
+    const struct transfer *transfer = request;
+
+    (void)again;
+    if (weft__unlikely(!transfer->end))
+        return -EINVAL;
+
+    struct weft__channel *channel = transfer->end->channel;
+    return weft__channel_broadcasts(channel) ? weft__broadcast_send(channel, transfer->values)
+                                             : weft__fifo_send(channel, transfer->values, waiter);
+}
+
+static bool withdraw_send(void *request, struct weft__waiter *waiter)
+{
+    struct weft__channel *channel = ((struct transfer *)request)->end->channel;
+
+    return weft__waiters_withdraw(&channel->senders, &channel->lock, waiter);
+}
+
+static const struct weft__wait_methods sending = {.attempt = attempt_send,
+                                                  .withdraw = withdraw_send};
+
+/* The arguments are the end, then the value. */
+weft__step weft__channel_send_step(weft__frame *frame, void *awaited_result)
+{
+    struct weft__end **end = (struct weft__end **)(void *)(frame + 1);
+
+    (void)awaited_result;
+    return weft__wait_step(frame, weft__frame_result(frame), &sending,
+                           &(struct transfer){*end, (void *)(end + 1), 1});
+}
+
+int weft__channel_try_send(struct weft__end *end, const void *value)
+{
+    return attempt_send(&(struct transfer){end, (void *)value, 1}, NULL, false);
+}
+
+int weft__channel_send_wait(struct weft__end *end, const void *value, weft_time timeout)
+{
+    return weft__wait_blocking(&sending, &(struct transfer){end, (void *)value, 1}, timeout);
+}
+
+WEFT__INLINE int attempt_many(void *request, struct weft__waiter *waiter, bool again)
+{
+    const struct transfer *transfer = request;
+    struct weft__end *end = transfer->end;
+    int most = transfer->most < INT_MAX ? (int)transfer->most : INT_MAX;
+
+    (void)again;
+    if (weft__unlikely(!end || !transfer->values || most == 0))
+        return -EINVAL;
+    return weft__channel_broadcasts(end->channel)
+               ? weft__broadcast_receive(end, transfer->values, most, waiter)
+               : weft__fifo_receive(end->channel, transfer->values, most, waiter);
+}
+
+WEFT__INLINE int attempt_one(void *request, struct weft__waiter *waiter, bool again)
+{
+    int status = attempt_many(request, waiter, again);
+
+    return status > 0 ? 0 : status;
+}
+
+static bool withdraw_receive(void *request, struct weft__waiter *waiter)
+{
+    struct weft__channel *channel = ((struct transfer *)request)->end->channel;
+
+    return weft__waiters_withdraw(&channel->receivers, &channel->lock, waiter);
+}
+
+/* A sender has handed over the first value, and more may have come since. */
+static int top_up(void *request)
+{
+    const struct transfer *transfer = request;
+    struct transfer rest = {
+        .end = transfer->end,
+        .values = (char *)transfer->values + transfer->end->channel->ring.size,
+        .most = (transfer->most < INT_MAX ? transfer->most : INT_MAX) - 1,
+    };
+    int more = attempt_many(&rest, NULL, false);
+
+    return more > 0 ? more + 1 : 1;
+}
+
+static const struct weft__wait_methods receiving_one = {.attempt = attempt_one,
+                                                        .withdraw = withdraw_receive};
+static const struct weft__wait_methods receiving_many = {
+    .attempt = attempt_many, .withdraw = withdraw_receive, .finish = top_up};
+
+WEFT_ASYNC_DEFINE(int, weft__channel_recv, ((struct weft__end *, end), (void *, value)),
+                  WEFT__WAITER_LOCALS)
+{
+    WEFT__WAIT(&receiving_one, (&(struct transfer){self->end, self->value, 1}));
+}
+
+int weft__channel_try_recv(struct weft__end *end, void *value)
+{
+    return attempt_one(&(struct transfer){end, value, 1}, NULL, false);
+}
+
+int weft__channel_recv_wait(struct weft__end *end, void *value, weft_time timeout)
+{
+    return weft__wait_blocking(&receiving_one, &(struct transfer){end, value, 1}, timeout);
+}
+
+WEFT_ASYNC_DEFINE(int, weft__channel_recv_many,
+                  ((struct weft__end *, end), (void *, values), (size_t, most)),
+                  WEFT__WAITER_LOCALS)
+{
+    WEFT__WAIT(&receiving_many, (&(struct transfer){self->end, self->values, self->most}));
+}
+
+int weft__channel_try_recv_many(struct weft__end *end, void *values, size_t most)
+{
+    return attempt_many(&(struct transfer){end, values, most}, NULL, false);
+}
+
+int weft__channel_recv_many_wait(struct weft__end *end, void *values, size_t most,
+                                 weft_time timeout)
+{
+    return weft__wait_blocking(&receiving_many, &(struct transfer){end, values, most}, timeout);
+}
+
+static int attempt_closed(void *request, struct weft__waiter *waiter, bool again)
+{
+    struct weft__end *end = request;
+
+    (void)again;
+    if (!end)
+        return -EINVAL;
+    waiter->value = end;
+    weft__channel_lock(end->channel);
+    int status = end->channel->is_closed ? 0 : weft__waiters_park(&end->channel->onlookers, waiter);
+    weft__unlock(&end->channel->lock);
+    return status;
+}
+
+static bool withdraw_closed(void *request, struct weft__waiter *waiter)
+{
+    struct weft__channel *channel = ((struct weft__end *)request)->channel;
+
+    return weft__waiters_withdraw(&channel->onlookers, &channel->lock, waiter);
+}
+
+static const struct weft__wait_methods looking_on = {.attempt = attempt_closed,
+                                                     .withdraw = withdraw_closed};
+
+WEFT_ASYNC_DEFINE(int, weft__channel_closed, ((struct weft__end *, end)), WEFT__WAITER_LOCALS)
+{
+    WEFT__WAIT(&looking_on, self->end);
+}

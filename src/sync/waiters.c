@@ -1,0 +1,22 @@
+/* Serving waiters that are branches of a select. */
+#include "sync/waiters.h"
+
+struct weft__waiter *weft__waiters_serve_branches(struct weft__waiters *queue,
+                                                  const struct weft__waiter *own,
+                                                  struct weft__served *served)
+{
+    const uintptr_t *own_select = own && own->claim ? own->claim->select : NULL;
+
+    for (struct weft__waiter *waiter = queue->first, *next; waiter; waiter = next) {
+        next = waiter->next;
+        /* Two branches of one select cannot meet, and would wake each other for ever. */
+        if (waiter->claim && waiter->claim->select == own_select)
+            continue;
+        if (!waiter->claim || weft__claim_try(waiter->claim) == WEFT__CLAIM_WON) {
+            weft__waiters_serve(queue, waiter, 0, served);
+            return waiter;
+        }
+        weft__waiters_serve(queue, waiter, WEFT__TRY_AGAIN, served);
+    }
+    return NULL;
+}
