@@ -7,12 +7,23 @@
 #define WEFT__NEVER INT64_MAX
 #define WEFT__NS_PER_SECOND 1000000000
 
-static inline int64_t weft__clock(void)
+static inline int64_t weft__read_clock(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (int64_t)now.tv_sec * WEFT__NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline int64_t weft__clock(void)
+{
+    return weft__read_clock(CLOCK_MONOTONIC);
+}
+
+/* Several times cheaper, and a few milliseconds behind. */
+static inline int64_t weft__coarse_clock(void)
+{
+    return weft__read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
 /* Saturates at WEFT__NEVER. `instant` is not negative; a negative duration counts as none. */

@@ -16,6 +16,7 @@ enum {
 #define WAIT_WORTH_SHARING WEFT_US(50)
 /* A park shorter than this cost more than spinning through it would have. */
 #define SPIN_TIME WEFT_US(25)
+#define STREAM_PAUSE WEFT_US(4)
 #define TRIM_PERIOD WEFT_SECONDS(1)
 
 static void end_park(struct weft__worker *worker)
@@ -152,6 +153,16 @@ static bool spin(struct weft__worker *worker, int64_t now)
     return weft__worker_has_work(worker);
 }
 
+/* When another thread sends tasks as fast as they run, taking each at once would move the inbox's
+ * cache line back and forth for every one. */
+static void let_stream_gather(const struct weft__worker *worker, int64_t now)
+{
+    if (worker->pinned || weft__worker_backlog(worker) > 0)
+        return;
+    while (weft__clock() - now < STREAM_PAUSE)
+        weft__spin_hint();
+}
+
 static void park(struct weft__worker *worker, struct weft__goal *goal, int64_t now)
 {
     struct weft__heap *heap = worker->context.heap;
@@ -189,6 +200,8 @@ bool weft__worker_run(struct weft__worker *worker, struct weft__goal *goal)
         tidy(worker, now);
         if (weft__unlikely(now >= goal->deadline))
             return goal->is_reached(worker, goal);
+        if (is_busy && now - began < STREAM_PAUSE)
+            let_stream_gather(worker, now);
         if (is_busy && !worker->is_searching)
             continue;
         if (!weft__search(worker) && !goal->is_reached(worker, goal) &&

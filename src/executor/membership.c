@@ -24,6 +24,8 @@ int weft__worker_begin(struct weft__worker *worker)
                                            worker->context.heap->source.node, &worker->driver);
     if (status < 0 || (registry->monitor && (status = weft__monitor_watch(worker)) < 0))
         return status;
+    if (!weft__is_spare(worker) && worker->number >= weft__load(&registry->slots_used, RELAXED))
+        weft__store(&registry->slots_used, worker->number + 1, RELAXED);
     weft__service_enter(&worker->service, WEFT__STOPPED,
                         weft__is_spare(worker) ? WEFT__STANDING_BY : WEFT__SERVING);
     if (!weft__is_spare(worker))

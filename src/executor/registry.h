@@ -21,11 +21,12 @@ struct weft__registry {
     bool steals;
     struct weft__monitor *monitor; /* NULL without rescue or automatic resizing */
 
-    WEFT__ATOMIC(uint32_t) serving; /* written under `resizing` */
-    WEFT__ATOMIC(uint32_t) stuck;   /* written by the monitor */
-    WEFT__ATOMIC(bool) stopping;    /* no task is left, and every thread must exit */
-    WEFT__ATOMIC(bool) is_entered;  /* a caller's thread is running the one worker */
-    WEFT__ATOMIC(bool) is_sampling; /* the monitor is watching the load */
+    WEFT__ATOMIC(uint32_t) serving;    /* written under `resizing` */
+    WEFT__ATOMIC(uint32_t) slots_used; /* likewise; one past the highest number ever started */
+    WEFT__ATOMIC(uint32_t) stuck;      /* written by the monitor */
+    WEFT__ATOMIC(bool) stopping;       /* no task is left, and every thread must exit */
+    WEFT__ATOMIC(bool) is_entered;     /* a caller's thread is running the one worker */
+    WEFT__ATOMIC(bool) is_sampling;    /* the monitor is watching the load */
     WEFT__ATOMIC(bool) is_tracing;
 
     /* Hints of whether to call for help. Spares are not counted. */
@@ -33,7 +34,7 @@ struct weft__registry {
     WEFT__ATOMIC(int32_t) searching;
 
     _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(uint32_t) progress; /* a futex for shutdowns */
-    WEFT__ATOMIC(uint64_t) outside_placements;
+    WEFT__ATOMIC(uint64_t) outside_turn;
     struct weft__lock resizing;
     struct weft__lock moving_timers;
 

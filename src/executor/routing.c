@@ -19,22 +19,24 @@ static unsigned read_load(void *context, unsigned number)
 static int place_in_turn(struct weft__registry *registry, struct weft__worker *own)
 {
     uint64_t turn =
-        own ? own->next_in_turn++ : weft__fetch_add(&registry->outside_placements, 1, RELAXED);
-    unsigned number = (unsigned)(turn % registry->options.max_workers);
+        own ? own->next_in_turn++ : weft__fetch_add(&registry->outside_turn, 1, RELAXED);
+    unsigned number = (unsigned)(turn % weft__load(&registry->slots_used, RELAXED));
 
     return read_load(registry, number) == WEFT__LOAD_ABSENT ? -1 : (int)number;
 }
 
 static int place_by_load(struct weft__registry *registry, struct weft__worker *own)
 {
+    static __thread struct weft__random outsider __attribute__((tls_model("initial-exec")));
     struct weft__loads loads = {read_load, registry};
-    struct weft__random seeded, *random = own ? &own->context.random : &seeded;
 
     if (own && !weft__is_spare(own))
-        return weft__policy_place(own->number, own->peers, own->peer_count, loads, random);
-    if (!own)
-        weft__random_seed(&seeded, weft__fetch_add(&registry->outside_placements, 1, RELAXED));
-    return weft__policy_place_from_outside(registry->options.max_workers, loads, random);
+        return weft__policy_place(own->number, own->peers, own->peer_count, loads,
+                                  &own->context.random);
+    if (weft__unlikely(outsider.state == 0))
+        weft__random_seed(&outsider, (uintptr_t)&outsider);
+    return weft__policy_place_from_outside(weft__load(&registry->slots_used, RELAXED), loads,
+                                           &outsider);
 }
 
 struct weft__worker *weft__place(struct weft__registry *registry, struct weft__worker *own)

@@ -93,6 +93,16 @@ WEFT__COLD static void start_during_shutdown(struct weft__task *task, struct wef
         weft__region_cancel(&task->strand.root, -ECANCELED);
 }
 
+/* Ages are coarse, so a precise clock would be wasted. */
+static int64_t birth_time(const struct weft__host *host, const struct weft__context *worker)
+{
+    if (worker)
+        return worker->batch_start;
+
+    int64_t now = host->has_virtual_time ? weft__host_now(host) : weft__coarse_clock();
+    return now > host->epoch ? now : host->epoch;
+}
+
 int weft__task_create_slowly(struct weft__host *host, const struct weft__task_plan *plan,
                              struct weft__task **created)
 {
@@ -118,8 +128,7 @@ int weft__task_create_slowly(struct weft__host *host, const struct weft__task_pl
         weft__task_free(task);
         return -ESHUTDOWN;
     }
-    weft__task_fill(task, plan,
-                    (worker ? worker->batch_start : weft__host_now(host)) - host->epoch);
+    weft__task_fill(task, plan, birth_time(host, worker) - host->epoch);
     if (plan->options)
         store_extras(task, &options);
     if (weft__unlikely(weft__load(&host->phase, RELAXED) == WEFT__PHASE_CANCELLING))
