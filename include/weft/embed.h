@@ -12,7 +12,7 @@
 WEFT__BEGIN_DECLS
 
 /** Gives a descriptor that is readable when the runtime needs a step, or `-ENOTSUP` for a runtime
- * with worker threads. The runtime owns it. */
+ * with worker threads or a virtual clock. The runtime owns it. */
 WEFT__API int weft_runtime_descriptor(weft_runtime *runtime);
 
 /** Runs one batch of ready tasks, timers and I/O without blocking. Returns how long the host may

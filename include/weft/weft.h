@@ -8,6 +8,7 @@
 #include <weft/cancel.h>
 #include <weft/channel.h>
 #include <weft/clock.h>
+#include <weft/dump.h>
 #include <weft/embed.h>
 #include <weft/event.h>
 #include <weft/lock.h>
@@ -17,6 +18,7 @@
 #include <weft/select.h>
 #include <weft/task.h>
 #include <weft/task_local.h>
+#include <weft/testing.h>
 #include <weft/time.h>
 #include <weft/trace.h>
 #include <weft/version.h>

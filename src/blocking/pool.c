@@ -167,6 +167,13 @@ static void run_job(struct weft__blocking_pool *pool, struct weft__context *cont
     pool->jobs_finished++;
 }
 
+void weft__blocking_hold(struct weft__blocking_pool *pool, bool is_held)
+{
+    weft__lock(&pool->lock);
+    pool->is_held = is_held;
+    unlock_and_fire(pool, !is_held && pool->queued > 0 ? summon(pool) : NULL);
+}
+
 struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pool *pool)
 {
     weft__lock(&pool->lock);
@@ -187,7 +194,7 @@ static void *run_thread(void *argument)
     weft__here = &context;
     weft__lock(&pool->lock);
     do {
-        while (pool->queued > 0)
+        while (pool->queued > 0 && !pool->is_held)
             run_job(pool, &context);
     } while (!pool->stopping && sleep_until_needed(pool));
     weft__here = NULL;

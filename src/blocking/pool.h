@@ -32,7 +32,7 @@ struct weft__blocking_pool {
     unsigned threads, idle;
     unsigned seeking; /* threads that will look at the queue before they sleep */
     uint64_t jobs_run, jobs_finished;
-    bool stopping, has_exited;
+    bool stopping, has_exited, is_held;
     pthread_t last_exited; /* each thread that exits joins the one before it */
     struct weft__wakeup *all_exited;
 
@@ -51,6 +51,9 @@ int weft__blocking_submit(struct weft__blocking_pool *pool, struct weft__task *j
 /* Takes back a job that has not started, from the queue or from its submitter's wait. */
 bool weft__blocking_withdraw(struct weft__blocking_pool *pool,
                              struct weft__blocking_submitter *submitter);
+
+/* While the pool is held no job starts, so a test runtime's poll races with none. */
+void weft__blocking_hold(struct weft__blocking_pool *pool, bool is_held);
 
 struct weft__blocking_counts {
     unsigned threads, idle_threads, queued;

@@ -104,7 +104,7 @@ WEFT__INLINE void run_task(struct weft__worker *worker, struct weft__task *task)
     if (weft__unlikely(task->home != here)) {
         weft__fetch_sub(&weft__worker_of(task->home)->arrivals, 1, RELAXED);
         worker->migrated_in++;
-        task->home = here;
+        weft__store(&task->home, here, RELAXED);
     }
     weft__count(&worker->counters.polls, 1);
     if (weft__task_poll(here, task)) {

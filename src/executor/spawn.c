@@ -13,7 +13,7 @@ enum {
 /* A task counts at once in its worker's load, so that a burst does not herd. */
 void weft__assign(struct weft__worker *own, struct weft__worker *home, struct weft__task *task)
 {
-    task->home = &home->context;
+    weft__store(&task->home, &home->context, RELAXED);
     if (weft__likely(home == own))
         own->migrated_in++;
     else

@@ -1,5 +1,5 @@
 /* Running a runtime from a plain thread: until a call ends, or one step at a time. */
-#include "runtime/runtime.h"
+#include "runtime/test_runtime.h"
 #include "task/join.h"
 
 #include <weft/embed.h>
@@ -29,7 +29,9 @@ static int run_on_caller(weft_runtime *runtime, const weft__call *call, void *re
 
     if (status < 0)
         return status;
-    if ((status = spawn_root(runtime, call, &root.task)) == 0) {
+    if ((status = spawn_root(runtime, call, &root.task)) == 0 && runtime->test) {
+        status = weft__test_block_on(runtime, &root.goal, root.task, result);
+    } else if (status == 0) {
         weft__worker_run(worker, &root.goal);
         /* What the call sent or closed last should not wait for the next one. */
         worker->driver->methods->poll(worker->driver);
@@ -62,19 +64,23 @@ int weft__block_on(weft_runtime *runtime, const weft__call *call, void *result)
     return status;
 }
 
+static bool can_step(const weft_runtime *runtime)
+{
+    return runtime->registry.options.on_caller_thread && !runtime->test;
+}
+
 int weft_runtime_descriptor(weft_runtime *runtime)
 {
     struct weft__driver *driver = runtime->registry.workers[0]->driver;
 
-    return runtime->registry.options.on_caller_thread ? driver->methods->descriptor(driver)
-                                                      : -ENOTSUP;
+    return can_step(runtime) ? driver->methods->descriptor(driver) : -ENOTSUP;
 }
 
 weft_time weft_runtime_step(weft_runtime *runtime)
 {
     struct weft__context *previous;
 
-    if (!runtime->registry.options.on_caller_thread)
+    if (!can_step(runtime))
         return -ENOTSUP;
     if (weft__worker_context())
         return -EDEADLK;

@@ -1,11 +1,15 @@
 library_sources += files(
+  'backtrace.c',
   'block_on.c',
+  'dump.c',
   'metrics.c',
   'options.c',
   'printer.c',
   'prometheus.c',
   'runtime.c',
   'shutdown.c',
+  'test_loop.c',
+  'test_runtime.c',
   'trace_json.c',
   'version.c',
 )

@@ -6,9 +6,11 @@
 #include "executor/membership.h"
 #include "executor/monitor.h"
 #include "runtime/options.h"
+#include "runtime/test_runtime.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <weft/testing.h>
 #include <weft/worker.h>
 
 _Static_assert(offsetof(struct weft_runtime, registry.host) == 0, "weft__host_of relies on this");
@@ -25,6 +27,11 @@ static int fail(int status, const char *why)
     if (status < 0)
         create_error = why;
     return status;
+}
+
+int weft__runtime_refuse(int status, const char *why)
+{
+    return fail(status, why);
 }
 
 int weft__runtime_enter(weft_runtime *runtime, struct weft__context **previous)
@@ -83,8 +90,12 @@ static int assemble(weft_runtime *runtime)
     runtime->blocking.limits = (struct weft__blocking_limits){
         options->blocking_threads, options->blocking_queue, options->blocking_keep_alive,
         runtime->thread_name, options->pin_workers == WEFT_ON ? &registry->topology : NULL};
+    if (runtime->test)
+        weft__test_set_clock(runtime);
     if ((status = weft__registry_init(registry)) < 0)
         return fail(status, "out of memory");
+    if (runtime->test)
+        weft__test_set_worker(runtime);
     if ((status = weft__backend_create(registry, &runtime->backend, &problem)) < 0)
         return fail(status, problem);
     return start_workers(runtime);
@@ -113,19 +124,23 @@ static void dismantle(weft_runtime *runtime)
     weft__registry_destroy(registry);
     weft__backend_destroy(runtime->backend);
     weft__topology_destroy(&registry->topology);
+    weft__test_destroy(runtime->test);
     free(runtime);
 }
 
-int weft__runtime_create(weft_runtime **runtime, const weft_runtime_options *options,
-                         size_t options_size)
+int weft__runtime_build(weft_runtime **runtime, const weft_runtime_options *options,
+                        size_t options_size, struct weft__test_loop *test)
 {
     weft_runtime *created = aligned_alloc(WEFT__CACHE_LINE, sizeof *created);
 
     *runtime = NULL;
     create_error = NULL;
-    if (!created)
+    if (!created) {
+        weft__test_destroy(test);
         return fail(-ENOMEM, "out of memory");
+    }
     memset(created, 0, sizeof *created);
+    created->test = test;
     created->registry.host.blocking = &created->blocking;
     weft__blocking_init(&created->blocking, &created->registry.host);
 
@@ -143,11 +158,21 @@ int weft__runtime_create(weft_runtime **runtime, const weft_runtime_options *opt
     return 0;
 }
 
+int weft__runtime_create(weft_runtime **runtime, const weft_runtime_options *options,
+                         size_t options_size)
+{
+    return weft__runtime_build(runtime, options, options_size, NULL);
+}
+
 void weft_runtime_destroy(weft_runtime *runtime)
 {
     if (!runtime)
         return;
-    if (weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_CANCEL, WEFT_FOREVER) < 0)
+
+    int status = weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_CANCEL, WEFT_FOREVER);
+    if (status == -EDEADLK && runtime->test && !weft_runtime_current())
+        weft__misuse("weft_runtime_destroy", weft_test_deadlock_report(runtime));
+    if (status < 0)
         weft__misuse("weft_runtime_destroy", "it was called from a task, or while another thread "
                                              "runs the runtime; call it from the owning thread");
     dismantle(runtime);

@@ -1,5 +1,5 @@
 /* Shutting down: close the door, cancel if asked, and wait for the last task. */
-#include "runtime/runtime.h"
+#include "runtime/test_runtime.h"
 
 #include <weft/worker.h>
 
@@ -60,6 +60,14 @@ static bool cancel_until_drained(struct weft__registry *registry, int64_t deadli
     }
 }
 
+/* Only a spawn from another thread could escape the sweep, and a test does not race with itself. */
+static int drain_test_runtime(weft_runtime *runtime, bool cancels, weft_time timeout)
+{
+    if (cancels)
+        weft__task_walk(&runtime->registry.host, cancel_task, NULL);
+    return weft__test_run(runtime, &(struct weft__goal){.is_reached = is_drained}, timeout);
+}
+
 int weft_runtime_shutdown(weft_runtime *runtime, weft_shutdown_mode mode, weft_time timeout)
 {
     struct weft__context *previous = NULL;
@@ -77,8 +85,12 @@ int weft_runtime_shutdown(weft_runtime *runtime, weft_shutdown_mode mode, weft_t
         return -EBUSY;
     close_host(&registry->host, cancels ? WEFT__PHASE_CANCELLING : WEFT__PHASE_DRAINING);
 
-    bool has_drained = (cancels ? cancel_until_drained : wait_until_drained)(registry, deadline);
+    int status = 0;
+    if (runtime->test)
+        status = drain_test_runtime(runtime, cancels, timeout);
+    else if (!(cancels ? cancel_until_drained : wait_until_drained)(registry, deadline))
+        status = -ETIMEDOUT;
     if (registry->options.on_caller_thread)
         weft__runtime_exit(runtime, previous);
-    return has_drained ? 0 : -ETIMEDOUT;
+    return status;
 }

@@ -36,6 +36,7 @@ void weft__task_drop_result(struct weft__task *task)
 
 void weft__task_finish(struct weft__context *here, struct weft__task *task)
 {
+    weft__store(&task->home, NULL, RELAXED);
     if (task->flags & WEFT__TASK_SCOPED) {
         weft__scope_take_finished(task);
     } else {

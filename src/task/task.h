@@ -23,7 +23,7 @@ struct weft__task {
     struct weft__link link; /* the owner's, for queues */
     WEFT__ATOMIC(uint32_t) state;
     uint32_t born;               /* constant */
-    struct weft__context *home;  /* the owner's: where it last ran */
+    struct weft__context *home;  /* where it last ran, or NULL once it has ended: see below */
     struct weft__wakeup *joiner; /* the handle's, or see WEFT__JOINING */
     struct weft_scope *scopes;   /* the owner's: those that are open */
     weft__frame *first_frame;    /* constant */
@@ -31,6 +31,8 @@ struct weft__task {
     uint32_t flags;              /* constant */
     struct weft__strand strand;
 };
+
+/* Only the owner writes `home`, and atomically, since a dump may read it at any time. */
 
 _Static_assert(offsetof(struct weft__task, state) == offsetof(struct weft__block, liveness),
                "a walker tells live tasks from free blocks by the state word");

@@ -126,6 +126,24 @@ size_t weft__wheel_expire(struct weft__wheel *wheel, int64_t now)
     return fired;
 }
 
+int64_t weft__wheel_exact_next(struct weft__wheel *wheel, int64_t limit)
+{
+    int64_t next = weft__wheel_next(wheel), last = 0;
+
+    if (next == WEFT__NEVER || next > time_of(tick_of(limit)))
+        return WEFT__NEVER;
+    weft__lock(&wheel->lock);
+
+    int number = first_slot(wheel);
+    for (struct weft__timer *timer = number < 0 ? NULL : wheel->slots[number].first; timer;
+         timer = timer->next) {
+        if (timer->deadline <= next && timer->deadline > last)
+            last = timer->deadline;
+    }
+    weft__unlock(&wheel->lock);
+    return last <= limit ? last : WEFT__NEVER;
+}
+
 void weft__wheel_move(struct weft__wheel *from, struct weft__wheel *to)
 {
     weft__lock(&from->lock);

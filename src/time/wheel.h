@@ -32,6 +32,10 @@ static inline int64_t weft__wheel_next(const struct weft__wheel *wheel)
     return weft__load(&wheel->next_deadline, RELAXED);
 }
 
+/* For a virtual clock. Gives the last deadline among the timers that are due at weft__wheel_next,
+ * 0 if there are none, or WEFT__NEVER if they are not all due by `limit`. */
+int64_t weft__wheel_exact_next(struct weft__wheel *wheel, int64_t limit);
+
 /* Fires the timers that are due at `now`, earliest first, and gives how many. */
 size_t weft__wheel_expire(struct weft__wheel *wheel, int64_t now);
 
