@@ -3,19 +3,24 @@
  */
 #pragma once
 
+#include <weft/address.h>
 #include <weft/async.h>
 #include <weft/blocking.h>
+#include <weft/buffer.h>
 #include <weft/cancel.h>
 #include <weft/channel.h>
 #include <weft/clock.h>
 #include <weft/dump.h>
 #include <weft/embed.h>
 #include <weft/event.h>
+#include <weft/io.h>
 #include <weft/lock.h>
 #include <weft/metrics.h>
 #include <weft/runtime.h>
 #include <weft/scope.h>
 #include <weft/select.h>
+#include <weft/signals.h>
+#include <weft/socket.h>
 #include <weft/task.h>
 #include <weft/task_local.h>
 #include <weft/testing.h>

@@ -1,90 +1,137 @@
-/* A driver that only sleeps and wakes. */
+/* Choosing a driver, and the part that both drivers have in common. */
 #include "io/backend.h"
 
-#include <poll.h>
+#include "io/epoll/driver.h"
+#include "io/handle.h"
+#include "io/uring/setup.h"
+
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-struct weft__backend {
-    struct weft__driver_factory factory;
-};
-struct sleeper {
-    struct weft__driver driver;
-    int event;
-};
+struct weft__abilities weft__withheld;
 
-static int descriptor(struct weft__driver *driver)
+static void *allocate_zeroed(size_t size)
 {
-    return ((struct sleeper *)driver)->event;
-}
-static void nothing(struct weft__driver *driver)
-{
-    (void)driver;
-}
-static bool never(struct weft__driver *driver)
-{
-    (void)driver;
-    return false;
-}
-static void interrupt(struct weft__driver *driver)
-{
-    eventfd_write(descriptor(driver), 1);
-}
-static void destroy(struct weft__driver *driver)
-{
-    close(descriptor(driver));
-    free(driver);
-}
-static void wait_for(struct weft__driver *driver, int64_t deadline)
-{
-    int64_t left = deadline - weft__clock();
-    struct timespec timeout = weft__timespec(left > 0 ? left : 0);
-    eventfd_t count;
+    void *memory = aligned_alloc(WEFT__CACHE_LINE, weft__round_up(size, WEFT__CACHE_LINE));
 
-    if (ppoll(&(struct pollfd){descriptor(driver), POLLIN, 0}, 1,
-              deadline == WEFT__NEVER ? NULL : &timeout, NULL) > 0)
-        eventfd_read(descriptor(driver), &count);
+    return memory ? memset(memory, 0, size) : NULL;
 }
-static const struct weft__driver_methods methods = {nothing, wait_for, interrupt,  nothing,
-                                                    nothing, never,    descriptor, destroy};
-static int create(struct weft__driver_factory *factory, unsigned worker, int node,
-                  struct weft__driver **driver)
-{
-    struct sleeper *sleeper = calloc(1, sizeof *sleeper);
 
-    (void)factory, (void)worker, (void)node;
-    if (!sleeper)
-        return -ENOMEM;
-    sleeper->driver.methods = &methods;
-    if ((sleeper->event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0) {
-        free(sleeper);
+int weft__io_driver_create(struct weft__backend *backend,
+                           const struct weft__driver_methods *methods, size_t size,
+                           struct weft__io_driver **driver)
+{
+    int doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+
+    if (doorbell < 0)
         return -errno;
+    if (!(*driver = allocate_zeroed(size))) {
+        close(doorbell);
+        return -ENOMEM;
     }
-    *driver = &sleeper->driver;
+    (*driver)->driver.methods = methods;
+    (*driver)->backend = backend;
+    (*driver)->doorbell = doorbell;
     return 0;
 }
+
+void weft__io_driver_destroy(struct weft__io_driver *driver)
+{
+    close(driver->doorbell);
+    free(driver);
+}
+
+void weft__io_driver_interrupt(struct weft__driver *driver)
+{
+    weft__count_system_call(weft__io_driver_of(driver));
+    while (eventfd_write(weft__io_driver_of(driver)->doorbell, 1) < 0 && errno == EINTR) {
+    }
+}
+
+static int create_driver(struct weft__driver_factory *factory, unsigned worker, int node,
+                         struct weft__driver **driver)
+{
+    struct weft__backend *backend = WEFT__CONTAINER(factory, struct weft__backend, factory);
+
+    /* This is the worker's thread, so what it touches first is on its node. */
+    (void)worker, (void)node;
+    return (backend->has_rings ? weft__uring_create : weft__epoll_create)(backend, driver);
+}
+
+static const char *explain_refusal(int error)
+{
+    switch (error) {
+    case -EPERM:
+    case -EACCES:
+        return "io_uring is forbidden here";
+    case -ENOSYS:
+        return "io_uring is missing from this kernel, or filtered out";
+    case -ENOTSUP:
+        return "this kernel's io_uring is too old";
+    default:
+        return "the system refused an io_uring";
+    }
+}
+
+static int choose(struct weft__backend *backend, weft_backend wanted, const char **problem)
+{
+    int status = wanted == WEFT_BACKEND_EPOLL ? -ECANCELED : weft__uring_probe(backend);
+
+    backend->has_rings = status == 0;
+    if (wanted == WEFT_BACKEND_IO_URING && status < 0) {
+        *problem = explain_refusal(status);
+        return status;
+    }
+    if (!backend->has_rings)
+        backend->abilities = (struct weft__abilities){.features = WEFT__PRECISE_EPOLL};
+    backend->abilities.features &= ~weft__withheld.features;
+    backend->abilities.opcodes &= ~weft__withheld.opcodes;
+
+    if (wanted != WEFT_BACKEND_AUTO)
+        (void)snprintf(backend->reason, sizeof backend->reason, "%s was asked for",
+                       weft__backend_name(backend));
+    else if (backend->has_rings)
+        (void)snprintf(backend->reason, sizeof backend->reason, "io_uring is available");
+    else
+        (void)snprintf(backend->reason, sizeof backend->reason, "%s (%s)", explain_refusal(status),
+                       strerror(-status));
+    return 0;
+}
+
 int weft__backend_create(struct weft__registry *registry, struct weft__backend **backend,
                          const char **problem)
 {
-    static struct weft__backend only = {{create}};
+    struct weft__backend *created = *backend = allocate_zeroed(sizeof *created);
 
-    (void)problem;
-    *backend = &only;
-    registry->drivers = &only.factory;
-    return 0;
+    if (!created) {
+        *problem = "out of memory";
+        return -ENOMEM;
+    }
+    created->factory.create = create_driver;
+    created->registry = registry;
+    registry->drivers = &created->factory;
+    weft__buffer_pool_init(&created->buffers, registry);
+    return choose(created, registry->options.backend, problem);
 }
+
 void weft__backend_destroy(struct weft__backend *backend)
 {
-    (void)backend;
+    if (!backend)
+        return;
+    weft__handle_close_all(backend);
+    weft__buffer_pool_destroy(&backend->buffers);
+    free(backend);
 }
+
 const char *weft__backend_name(const struct weft__backend *backend)
 {
-    (void)backend;
-    return "none";
+    return backend->has_rings ? "io_uring" : "epoll";
 }
+
 const char *weft__backend_reason(const struct weft__backend *backend)
 {
-    (void)backend;
-    return "no I/O driver is built";
+    return backend->reason;
 }

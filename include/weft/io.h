@@ -1,0 +1,59 @@
+/** @file
+ * What all I/O handles share: closing, their descriptors, and waiting for readiness.
+ *
+ * A handle is a small value that may be copied freely. It is empty when zeroed. An empty or closed
+ * one gives `-EBADF`, even after its descriptor's number has been used again.
+ *
+ * Any thread may create a handle. It belongs to the creator's runtime, or if there is none to the
+ * first that awaits it. Any task of that runtime may use it, on any worker; another runtime's gets
+ * `-EXDEV`. Destroying the runtime closes the handles that are left.
+ *
+ * Unless it says otherwise, a cancelled operation either completes and gives its result, or has no
+ * effect and gives the cancellation error. Either way the kernel has let go of its memory.
+ */
+#pragma once
+
+#include <sys/types.h>
+#include <weft/async.h>
+
+WEFT__BEGIN_DECLS
+
+/** A handle of any type. Each typed handle has one as its member `io`. */
+typedef struct weft_io {
+    uint64_t id; /**< Opaque. Equal for copies of one handle, and 0 when it is empty. */
+} weft_io;
+
+/** Closes a typed handle, such as a ::weft_socket. See weft_io_close(). */
+#define weft_close(handle) weft_io_close((handle).io)
+
+/** Closes a handle and never waits. Operations that are waiting give `-ECANCELED`, and the
+ * descriptor goes when the last has ended. Returns 0, `-EBADF`, or the error of `close` if the
+ * descriptor went at once. Any thread. */
+WEFT__API int weft_io_close(weft_io io);
+
+/** Gives the handle's descriptor, or `-EBADF`. The handle still owns it, so duplicate it to keep
+ * it. Any thread. */
+WEFT__API int weft_io_descriptor(weft_io io);
+
+/** A descriptor that is only watched, while other code does its I/O. */
+typedef struct weft_watch {
+    weft_io io; /**< For weft_ready(). */
+} weft_watch;
+
+/** Starts watching `descriptor`, which stays the caller's and keeps its flags. The watch holds a
+ * duplicate, so the two may be closed in either order. Returns 0, `-EBADF`, `-EMFILE` or `-ENOMEM`.
+ * Any thread. */
+WEFT__API int weft_watch_open(weft_watch *watch, int descriptor);
+
+/** What a descriptor is ready for. */
+enum weft_readiness {
+    WEFT_READABLE = 1, /**< A read would not block. */
+    WEFT_WRITABLE = 2, /**< A write would not block. */
+};
+
+/** Awaitable: waits until the handle is ready for any of `interest`, a mask of ::weft_readiness,
+ * and gives the part that it is ready for. It is level-triggered, and an error or a hang-up counts
+ * as ready for everything. Also gives `-EINVAL` for an empty or unknown mask. */
+WEFT__AWAITABLE(int, weft_ready, ((weft_io, io), (unsigned, interest)));
+
+WEFT__END_DECLS

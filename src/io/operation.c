@@ -1,0 +1,197 @@
+/* Taking an operation to its end by one of its routes. All of this runs in the awaiting task. */
+#include "io/operation.h"
+
+#include "io/epoll/driver.h"
+#include "io/uring/ring.h"
+
+#include <weft/blocking.h>
+
+static bool is_pollable(const struct weft__operation *operation)
+{
+    return operation->handle && operation->handle->traits & WEFT__POLLABLE;
+}
+
+static int reason_to_stop(const struct weft__operation *operation)
+{
+    int error = weft__cancel_error();
+
+    /* A close wakes the task, which orders this. */
+    if (!error && operation->handle && !weft__load(&operation->handle->is_open, RELAXED))
+        return -ECANCELED;
+    return error;
+}
+
+static bool suits_ring(const struct weft__operation *operation)
+{
+    const struct weft__operation_kind *kind = operation->kind;
+
+    return operation->is_polling ||
+           (kind->prepare && weft__backend_can(weft__own_backend(), kind->opcode, kind->features));
+}
+
+static bool was_drained(const struct weft__operation *operation)
+{
+    return operation->holds & POLLIN && operation->handle->is_drained;
+}
+
+static void attempt(struct weft__operation *operation)
+{
+    /* Pairs with the release in weft__handle_signal. */
+    operation->edges = weft__load(&operation->handle->edges, ACQUIRE);
+    if (was_drained(operation) && operation->edges == operation->handle->drained_at) {
+        operation->result = -EAGAIN;
+        return;
+    }
+    if (!operation->kind->watch)
+        weft__count_system_call(weft__own_driver());
+    operation->result = operation->kind->attempt(operation);
+}
+
+/* After an attempt that would block. Says whether the task must now sleep on the handle. Any edge
+ * since the attempt began means another attempt instead, so none is lost. */
+static bool begin_waiting(struct weft__operation *operation)
+{
+    struct weft__handle *handle = operation->handle;
+    const struct weft__operation_kind *kind = operation->kind;
+
+    if (!kind->watch && weft__own_backend()->has_rings) {
+        operation->is_polling = true;
+        return false;
+    }
+
+    int status = kind->watch ? kind->watch(operation) : 0;
+    weft__lock(&handle->lock);
+    if (!kind->watch)
+        status = weft__epoll_watch(weft__own_driver(), handle);
+
+    bool sleeps = status == 0 && weft__load(&handle->edges, RELAXED) == operation->edges;
+    operation->sleeps_for = sleeps ? (uint8_t)weft__operation_events(operation) : 0;
+    weft__unlock(&handle->lock);
+    if (status < 0)
+        operation->result = status;
+    return sleeps;
+}
+
+static bool keeps_sleeping(struct weft__operation *operation)
+{
+    weft__lock(&operation->handle->lock);
+    bool sleeps = operation->sleeps_for != 0;
+    weft__unlock(&operation->handle->lock);
+    return sleeps && !reason_to_stop(operation);
+}
+
+static bool has_left_ring(struct weft__operation *operation)
+{
+    if (weft__unlikely(!weft__wakeup_fired(&operation->completed))) {
+        if (!operation->is_withdrawing && reason_to_stop(operation)) {
+            operation->is_withdrawing = true;
+            weft__uring_cancel(operation->ring, operation);
+        }
+        return false;
+    }
+    if (weft__unlikely(operation->is_polling)) {
+        operation->is_polling = operation->is_half_closed =
+            operation->result == POLLRDHUP && !(weft__operation_events(operation) & POLLIN);
+        if (operation->holds & POLLIN)
+            operation->handle->is_drained = false;
+        if (operation->result >= 0)
+            operation->result = -EINTR;
+    } else if (weft__unlikely(operation->result == -EAGAIN)) {
+        /* Older kernels do not wait on a non-blocking descriptor. */
+        operation->is_polling = is_pollable(operation);
+    }
+    return true;
+}
+
+/* The kernel also cancels requests by itself, when the thread that submitted them leaves. */
+static bool had_no_effect(const struct weft__operation *operation)
+{
+    return operation->result == -EINTR || operation->result == -ECANCELED ||
+           (operation->result == -EAGAIN && is_pollable(operation));
+}
+
+static bool is_unfinished(struct weft__operation *operation)
+{
+    return had_no_effect(operation) ||
+           (operation->kind->proceed && operation->kind->proceed(operation));
+}
+
+/* What is ready at once completes even under a time-out of zero, though the driver may not have
+ * looked yet. Says whether it did. */
+WEFT__COLD static bool completes_at_deadline(struct weft__operation *operation)
+{
+    if (!is_pollable(operation) || !weft__load(&operation->handle->is_open, RELAXED))
+        return false;
+    if (operation->holds & POLLIN)
+        operation->handle->is_drained = false;
+    attempt(operation);
+    return !is_unfinished(operation);
+}
+
+static bool goes_on(struct weft__operation *operation)
+{
+    if (weft__likely(!is_unfinished(operation)))
+        return false;
+
+    int error = reason_to_stop(operation);
+    if (weft__likely(!error))
+        return true;
+    if (error != -ETIMEDOUT || !completes_at_deadline(operation))
+        operation->result = error;
+    return false;
+}
+
+WEFT_BLOCKING(ssize_t, attempt_blocking, ((struct weft__operation *, operation)))
+{
+    return operation->kind->attempt(operation);
+}
+
+WEFT_ASYNC_DEFINE(ssize_t, weft__perform, ((weft_io, io), (struct weft__operation *, operation)),
+                  (int status;))
+{
+    struct weft__operation *operation = self->operation;
+
+    WEFT_BEGIN;
+    WEFT__CHECKPOINT();
+    operation->task = weft__here->task;
+    if (!operation->kind->has_no_handle &&
+        (self->status = weft__handle_enter(self->io, operation)) < 0)
+        WEFT_RETURN(self->status);
+    for (;;) {
+        if (operation->kind->shortcut && operation->kind->shortcut(operation)) {
+            /* It has its result. */
+        } else if (suits_ring(operation)) {
+            weft__wakeup_init(&operation->completed, operation->task);
+            weft__uring_submit(weft__own_ring(), operation);
+            do
+                WEFT_SUSPEND();
+            while (!has_left_ring(operation));
+        } else if (is_pollable(operation)) {
+            attempt(operation);
+            if (operation->result == -EAGAIN && begin_waiting(operation)) {
+                do
+                    WEFT_SUSPEND();
+                while (keeps_sleeping(operation));
+            }
+        } else {
+            WEFT_AWAIT(self->status, weft_offload(attempt_blocking(operation), &operation->result));
+            if (self->status < 0) {
+                operation->result = self->status;
+                break;
+            }
+        }
+        if (!goes_on(operation))
+            break;
+        if (weft__spend_budget()) {
+            WEFT_SUSPEND();
+            /* That may have used up the wake that came with a cancellation or a close. */
+            if ((self->status = reason_to_stop(operation)) < 0) {
+                operation->result = self->status;
+                break;
+            }
+        }
+    }
+    if (operation->handle)
+        weft__handle_leave(operation);
+    WEFT_RETURN(operation->result);
+}
