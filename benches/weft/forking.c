@@ -14,7 +14,8 @@ WEFT_ASYNC(uint64_t, fib, ((uint64_t, n)), (uint64_t in_place, forked;))
 WORKLOAD(run_fib, fib(run->count))
 
 /* Adds up `nodes` siblings of `leaves` leaves each. Halving the range gives each its own fork. */
-WEFT_ASYNC(uint64_t, skynet, ((uint64_t, first), (uint64_t, nodes), (uint64_t, leaves)), (uint64_t low, high;))
+WEFT_ASYNC(uint64_t, skynet, ((uint64_t, first), (uint64_t, nodes), (uint64_t, leaves)),
+           (uint64_t low, high;))
 {
     WEFT_BEGIN;
     if (self->nodes == 1) {

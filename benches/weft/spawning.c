@@ -6,8 +6,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BATCH = 1000, BLOCKING_BATCH = 64 };
-enum way { HERE, TO_SECOND_WORKER, BLOCKING };
+enum {
+    BATCH = 1000,
+    BLOCKING_BATCH = 64
+};
+enum way {
+    HERE,
+    TO_SECOND_WORKER,
+    BLOCKING
+};
 
 WEFT_ASYNC(uint64_t, identity, ((uint64_t, number)), ())
 {
@@ -39,7 +46,8 @@ WEFT_ASYNC(uint64_t, spawn_in_batches, ((struct run *, run), (enum way, way)),
 {
     WEFT_BEGIN;
     for (self->sum = self->first = 0; self->first < self->run->count; self->first += self->size) {
-        self->size = smaller(self->way == BLOCKING ? BLOCKING_BATCH : BATCH, self->run->count - self->first);
+        self->size =
+            smaller(self->way == BLOCKING ? BLOCKING_BATCH : BATCH, self->run->count - self->first);
         for (uint64_t i = 0; i < self->size; i++)
             must(start(self->run->runtime, self->way, self->first + i, &self->tasks[i]));
         WEFT_AWAIT(self->part, add_results(self->tasks, self->size));

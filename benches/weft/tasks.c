@@ -16,14 +16,9 @@ static const struct {
     {"live", run_live},         {"fib", run_fib},
     {"skynet", run_skynet},     {"yield", run_yield},
     {"timeout", run_timeout},   {"timers", run_timers},
-    {"sleep", run_sleep},
+    {"sleep", run_sleep},       {"ping-pong", run_ping_pong},
+    {"mpsc", run_mpsc},         {"mutex", run_mutex},
 };
-
-void must(long long status)
-{
-    if (status < 0)
-        errx(1, "%s", strerror((int)-status));
-}
 
 void *must_allocate(size_t count, size_t size)
 {
@@ -33,7 +28,8 @@ void *must_allocate(size_t count, size_t size)
     return memory;
 }
 
-WEFT_ASYNC_DEFINE(uint64_t, add_results, ((number_task *, tasks), (uint64_t, count)), (uint64_t i, value, sum;))
+WEFT_ASYNC_DEFINE(uint64_t, add_results, ((number_task *, tasks), (uint64_t, count)),
+                  (uint64_t i, value, sum;))
 {
     WEFT_BEGIN;
     for (self->sum = self->i = 0; self->i < self->count; self->i++) {
@@ -52,12 +48,14 @@ int main(int argc, char **argv)
             continue;
 
         struct run run = {.count = strtoull(argv[3], NULL, 10), .file = argv[4]};
-        must(weft_runtime_create(&run.runtime, &(weft_runtime_options){.workers = (unsigned)strtoul(argv[2], NULL, 10)}));
+        must(weft_runtime_create(&run.runtime, &(weft_runtime_options){.workers = (unsigned)strtoul(
+                                                                           argv[2], NULL, 10)}));
 
         weft_time began = weft_now();
         uint64_t answer = workloads[i].run(&run);
 
-        printf("answer=%" PRIu64 " ns=%" PRId64 " bytes=%lld\n", answer, weft_now() - began, run.bytes);
+        printf("answer=%" PRIu64 " ns=%" PRId64 " bytes=%lld\n", answer, weft_now() - began,
+               run.bytes);
         return 0;
     }
     errx(2, "no workload '%s'", argv[1]);

@@ -3,9 +3,12 @@
 
 #include <stdlib.h>
 
-enum { YIELDERS = 100 };
+enum {
+    YIELDERS = 100
+};
 
-WEFT_ASYNC(uint64_t, yield_often, ((uint64_t, turns), (bool, is_timed)), (uint64_t turn, done; int status;))
+WEFT_ASYNC(uint64_t, yield_often, ((uint64_t, turns), (bool, is_timed)),
+           (uint64_t turn, done; int status;))
 {
     WEFT_BEGIN;
     for (self->done = self->turn = 0; self->turn < self->turns; self->turn++) {
@@ -18,7 +21,8 @@ WEFT_ASYNC(uint64_t, yield_often, ((uint64_t, turns), (bool, is_timed)), (uint64
     WEFT_RETURN(self->done);
 }
 
-WEFT_ASYNC(uint64_t, run_yielders, ((uint64_t, count), (bool, is_timed)), (number_task tasks[YIELDERS]; uint64_t sum;))
+WEFT_ASYNC(uint64_t, run_yielders, ((uint64_t, count), (bool, is_timed)),
+           (number_task tasks[YIELDERS]; uint64_t sum;))
 {
     WEFT_BEGIN;
     for (int i = 0; i < YIELDERS; i++)
@@ -37,7 +41,7 @@ WEFT_ASYNC(uint64_t, sleep_by_number, ((uint64_t, number)), ())
     WEFT_RETURN(self->number);
 }
 
-WEFT_ASYNC(uint64_t, run_sleepers, ((uint64_t, count)), (number_task *tasks; uint64_t sum;))
+WEFT_ASYNC(uint64_t, run_sleepers, ((uint64_t, count)), (number_task * tasks; uint64_t sum;))
 {
     WEFT_BEGIN;
     self->tasks = must_allocate(self->count, sizeof(number_task));

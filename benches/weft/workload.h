@@ -1,6 +1,8 @@
 /* What the task workloads share. benches/README.md defines each of them. */
 #pragma once
 
+#include <err.h>
+#include <string.h>
 #include <weft/weft.h>
 
 struct run {
@@ -22,9 +24,17 @@ uint64_t run_yield(struct run *run);
 uint64_t run_timeout(struct run *run);
 uint64_t run_timers(struct run *run);
 uint64_t run_sleep(struct run *run);
+uint64_t run_ping_pong(struct run *run);
+uint64_t run_mpsc(struct run *run);
+uint64_t run_mutex(struct run *run);
 
 /* Ends the program if `status` is an error. */
-void must(long long status);
+static inline void must(long long status)
+{
+    if (status < 0)
+        errx(1, "%s", strerror((int)-status));
+}
+
 void *must_allocate(size_t count, size_t size);
 
 #define MUST_AWAIT(call)               \
