@@ -58,6 +58,10 @@ void weft__worker_end(struct weft__worker *worker)
         options->on_worker_stop(options->hook_context, worker->number);
     weft__worker_destroy_locals(worker); /* those that the hook made */
     worker->runs_stealable = false;
+    /* It may have been called to steal just before it was retired. */
+    if (worker->is_searching)
+        weft__fetch_sub(&worker->registry->searching, 1, RELAXED);
+    worker->is_searching = false;
     worker->driver->methods->evacuate(worker->driver);
     if (weft__service_status(&worker->service) == WEFT__LEAVING) {
         bequeath_timers(worker);

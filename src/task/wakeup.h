@@ -41,8 +41,10 @@ static inline bool weft__wakeup_fired(struct weft__wakeup *wakeup)
     /* Pairs with the last store of weft__wakeup_fire_with. */
     uint32_t state = weft__load(&wakeup->state, ACQUIRE);
 
-    if (weft__unlikely(state == WEFT__WAKEUP_FIRING))
+    if (weft__unlikely(state == WEFT__WAKEUP_FIRING)) {
+        weft__spin_hint();
         weft__task_wake(wakeup->task);
+    }
     return state == WEFT__WAKEUP_FIRED;
 }
 

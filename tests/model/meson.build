@@ -46,6 +46,9 @@ model_checker = declare_dependency(
 
 model_programs = {
   'base': files(
+    'base/heap.c',
+    'base/inbox.c',
+    'base/lock.c',
     'self_test/faults.c',
     'self_test/litmus.c',
     'self_test/mutation.c',
@@ -53,7 +56,18 @@ model_programs = {
   'task': files(
     'stand_in/memory.c',
     'stand_in/scheduler.c',
+    'task/claim.c',
     'task/state.c',
+    'task/wakeup.c',
+  ),
+  'executor': files(
+    'executor/membership.c',
+    'executor/parking.c',
+    'executor/queue.c',
+    'executor/rescue.c',
+    'executor/shutdown.c',
+    'stand_in/memory.c',
+    'stand_in/system.c',
   ),
 }
 
@@ -61,6 +75,7 @@ mutation_runs = []
 foreach name, sources : model_programs
   program = executable(name + '_models', sources,
     dependencies: model_checker,
+    link_args: name == 'executor' ? '-Wl,--wrap=clock_gettime,--wrap=prctl,--wrap=pthread_join,--wrap=pthread_self' : [],
     override_options: model_options,
   )
   test(name + '_models', program, args: criterion_args, suite: 'model', timeout: 600)

@@ -40,6 +40,7 @@ static bool carve(struct weft__slab *slab)
         struct weft__block *block = weft__slab_block(slab, number);
 
         weft__unpoison(block, sizeof *block);
+        weft__note_write(&block->liveness);
         *block = (struct weft__block){.link = {slab->free}};
         slab->free = &block->link;
     }

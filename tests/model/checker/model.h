@@ -103,6 +103,7 @@ bool model_check(const struct model *model);
 /* Inside a model */
 
 int model_spawn(void (*function)(void *), void *argument);
+int model_self(void);
 void model_join(int thread);
 void model_join_all(void); /* Every thread that the caller spawned. */
 

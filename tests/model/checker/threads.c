@@ -326,6 +326,11 @@ int model_spawn(void (*function)(void *), void *argument)
     return id;
 }
 
+int model_self(void)
+{
+    return current->id;
+}
+
 void model_join(int id)
 {
     if (id < 0 || id >= thread_count)

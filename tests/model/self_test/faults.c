@@ -300,9 +300,15 @@ Test(faults, the_bounds_limit_the_search)
 {
     first_thread = blink;
     second_thread = miss_the_blink;
-    cr_assert_eq(verdict_of((struct model){run_pair, MODEL_NONE, MODEL_NONE, 0, 0}), MODEL_PASSED);
-    cr_assert_eq(verdict_of((struct model){run_pair, 1, MODEL_NONE, 0, 0}), MODEL_ASSERTION);
-    cr_assert_eq(verdict_of((struct model){run_pair, MODEL_NONE, 1, 0, 0}), MODEL_ASSERTION);
+    cr_assert_eq(verdict_of((struct model){
+                     .run = run_pair, .preemptions = MODEL_NONE, .weak_steps = MODEL_NONE}),
+                 MODEL_PASSED);
+    cr_assert_eq(
+        verdict_of((struct model){.run = run_pair, .preemptions = 1, .weak_steps = MODEL_NONE}),
+        MODEL_ASSERTION);
+    cr_assert_eq(
+        verdict_of((struct model){.run = run_pair, .preemptions = MODEL_NONE, .weak_steps = 1}),
+        MODEL_ASSERTION);
 }
 
 static void choose_twice(void)

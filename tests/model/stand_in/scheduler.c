@@ -2,6 +2,7 @@
 #include "stand_in/scheduler.h"
 
 #include "base/deque.h"
+#include "task/create.h"
 #include "task/join.h"
 #include "time/wheel.h"
 
@@ -14,8 +15,7 @@ static unsigned runner_count;
 static struct weft__host host;
 static struct weft__heap heap;
 static struct weft__wheel wheel;
-/* It looks full, so a fork-join offers nothing. */
-static struct weft__deque no_offers = {.bottom = INT32_MAX};
+static struct weft__deque no_offers;
 
 void model_scheduler_reset(void)
 {
@@ -74,6 +74,11 @@ void weft__schedule_new(struct weft__context *here, struct weft__task *task)
 void weft__schedule_fork(struct weft__context *here)
 {
     (void)here;
+}
+
+void weft__schedule_interrupted(struct weft__task *task)
+{
+    (void)task;
 }
 
 void weft__schedule_progress(struct weft__host *ended_in)
