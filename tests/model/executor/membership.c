@@ -95,7 +95,7 @@ static void place_anywhere(void *unused)
 static void task_is_sent_as_its_worker_starts(void)
 {
     start(1, 2);
-    runtime->registry.outside_placements = 1;
+    runtime->registry.outside_turn = 1;
 
     int spawner = model_spawn(model_choose(2) ? pin_to_the_second : place_anywhere, NULL);
     MODEL_ASSERT(weft_worker_add(runtime) >= 0);

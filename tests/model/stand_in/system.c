@@ -138,7 +138,7 @@ weft_runtime *model_runtime_start(weft_runtime_options options)
     launch_count = 0;
     model_set_exploring(false);
     model_thread_local(&weft__here);
-    IGNORE(registry->outside_placements);
+    IGNORE(registry->outside_turn);
 
     options.max_workers = options.max_workers ? options.max_workers : options.workers;
     options.stall_threshold = WEFT_MS(100);
