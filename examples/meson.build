@@ -8,3 +8,14 @@ example_server = declare_dependency(
   dependencies: weft_static,
 )
 examples += {'echo_server': executable('echo_server', 'echo_server.c', dependencies: example_server)}
+
+# nghttp2 allocates for every stream, so this one chooses jemalloc. weft then uses its arenas too.
+nghttp2 = dependency('libnghttp2', required: false)
+if nghttp2.found()
+  examples += {
+    'h2_server': executable('h2_server',
+      files('h2_server/main.c', 'h2_server/routes.c', 'h2_server/session.c'),
+      dependencies: [example_server, nghttp2] + (get_option('b_sanitize') == 'none' ? [jemalloc] : []),
+    ),
+  }
+endif
