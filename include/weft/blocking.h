@@ -65,16 +65,21 @@ WEFT__API int weft__spawn_blocking(weft_runtime *runtime, const weft__call *job,
 
 /* A job names its type member differently from a call, so neither passes for the other. */
 #define WEFT__JOB_RESULT(job) __typeof__((job).weft__only_for_blocking_functions[0])
-#define WEFT__DECLARE_BLOCKING(linkage, type, name, parameters) \
-    struct name##__arguments {                                  \
-        char weft__empty[0];                                    \
-        WEFT__MEMBERS(parameters)                               \
-    };                                                          \
-    typedef struct {                                            \
-        weft__call weft__head;                                  \
-        struct name##__arguments weft__arguments;               \
-        __typeof__(type) *weft__only_for_blocking_functions[0]; \
-    } name##__call;                                             \
+#define WEFT__DECLARE_BLOCKING(linkage, type, name, parameters)     \
+    WEFT__BEGIN_AS_IN_C                                             \
+    struct name##__arguments {                                      \
+        char weft__empty[0];                                        \
+        WEFT__MEMBERS(parameters)                                   \
+    };                                                              \
+    typedef struct {                                                \
+        weft__call weft__head;                                      \
+        struct name##__arguments weft__arguments;                   \
+        union {                                                     \
+            __typeof__(type) *weft__only_for_blocking_functions[0]; \
+            short weft__kind[0];                                    \
+        };                                                          \
+    } name##__call;                                                 \
+    WEFT__END_AS_IN_C                                               \
     WEFT__BUILDER(linkage, name, parameters)
 
 #define WEFT__JOB_ARGUMENT(number, parameter) weft__own->weft__arguments.WEFT__NAME_OF parameter

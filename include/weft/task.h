@@ -22,7 +22,7 @@ typedef struct weft_runtime weft_runtime;
 
 /** @cond */
 struct weft_task;
-#define WEFT__HANDLE_FOR(result_pointer) __typeof__(result_pointer(**)(struct weft_task *))
+#define WEFT__HANDLE_FOR(result_pointer) WEFT__CARRIER(result_pointer, struct weft_task)
 #define WEFT__HANDLE_RESULT(handle) __typeof__((**(handle))((struct weft_task *)0))
 /** @endcond */
 

@@ -19,11 +19,13 @@
 
 /* Declares the descriptor, the call type, and the function that builds a call. */
 #define WEFT__DECLARE(linkage, type, name, parameters)                                  \
+    WEFT__BEGIN_AS_IN_C                                                                 \
     struct name##__arguments {                                                          \
         char weft__empty[0];                                                            \
         WEFT__MEMBERS(parameters)                                                       \
     };                                                                                  \
     typedef WEFT__CALL_TYPE(__typeof__(type) *, struct name##__arguments) name##__call; \
+    WEFT__END_AS_IN_C                                                                   \
     WEFT__BUILDER(linkage, name, parameters)
 
 #define WEFT__BUILDER(linkage, name, parameters)                                                \
@@ -46,8 +48,25 @@
 #define WEFT__ONE_COPY __attribute__((noinline, noclone))
 #endif
 
+/* Fortified C libraries mark write() and its like too, so there a dropped call stays a warning. */
+#if defined(_FORTIFY_SOURCE) && _FORTIFY_SOURCE > 0
+#define WEFT__FORBID_DROPPED_CALLS
+#else
+#define WEFT__FORBID_DROPPED_CALLS _Pragma("GCC diagnostic error \"-Wunused-result\"")
+#endif
+
+/* For the rest of the file these are errors: `return;`, running off the end, and arguments or
+ * results of the wrong type. */
+/* clang-format off */
+#define WEFT__FORBID_MISTAKES                                       \
+    _Pragma("GCC diagnostic error \"-Wreturn-type\"")               \
+    _Pragma("GCC diagnostic error \"-Wint-conversion\"")            \
+    _Pragma("GCC diagnostic error \"-Wincompatible-pointer-types\"") \
+    WEFT__FORBID_DROPPED_CALLS
+/* clang-format on */
+
 /* Defines the frame and the descriptor, and opens the body. Label offsets hold for one copy of the
- * code only. The pragma turns `return;` and running off the end into errors. */
+ * code only. */
 #define WEFT__DEFINE(linkage, type, name, parameters, locals)                               \
     struct name##__frame {                                                                  \
         weft__frame weft__header;                                                           \
@@ -70,9 +89,9 @@
     }                                                                                       \
     linkage const weft__function name##__function = WEFT__DESCRIBE(                         \
         struct name##__frame, struct name##__arguments, name##__step, #name, WEFT__ORIGIN); \
-    _Pragma("GCC diagnostic error \"-Wreturn-type\"")                                       \
-        WEFT__ONE_COPY static weft__step name##__body(struct name##__frame *const self,     \
-                                                      __attribute__((unused)) void *weft__awaited)
+    WEFT__FORBID_MISTAKES                                                                   \
+    WEFT__ONE_COPY static weft__step name##__body(struct name##__frame *const self,         \
+                                                  __attribute__((unused)) void *weft__awaited)
 
 #define WEFT__OFFSET_OF(label) ((int32_t)((char *)&&label - (char *)&&weft__exit))
 #define WEFT__JUMP(offset) goto *(void *)((char *)&&weft__exit + (offset))
@@ -138,6 +157,8 @@ weft__resume:;                                          \
     do {                                                                                           \
         __label__ weft__resume;                                                                    \
         __auto_type weft__made = (call);                                                           \
+        _Static_assert(!WEFT__IS_JOB(weft__made),                                                  \
+                       "to await a blocking function, use weft_offload(job, result)");             \
         typedef struct {                                                                           \
             WEFT__FRAME_START(WEFT__RESULT_POINTER(weft__made),                                    \
                               __typeof__(weft__made.weft__arguments));                             \

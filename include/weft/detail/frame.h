@@ -54,9 +54,11 @@ typedef struct weft__call {
 } weft__call;
 
 /* Stands in for a void result. */
+WEFT__BEGIN_AS_IN_C
 typedef struct weft__void {
     char weft__empty[0];
 } weft__void;
+WEFT__END_AS_IN_C
 
 typedef struct weft__outcome {
     weft__frame *suspended;
@@ -76,8 +78,12 @@ WEFT__END_DECLS
     struct {                                            \
         weft__call weft__head;                          \
         arguments_type weft__arguments;                 \
-        result_pointer weft__result[0];                 \
+        union {                                         \
+            result_pointer weft__result[0];             \
+            char weft__kind[0];                         \
+        };                                              \
     }
+#define WEFT__IS_JOB(call) (sizeof((call).weft__kind[0]) != sizeof(char))
 #define WEFT__RESULT_POINTER(call) __typeof__((call).weft__result[0])
 #define WEFT__STORED(result_pointer) \
     __typeof__(*_Generic((result_pointer)0, void * : (weft__void *)0, default : (result_pointer)0))

@@ -30,6 +30,31 @@
      (pointer_type)(expression))
 #endif
 
+/* A pointer type that stands for `opaque *` and also carries a result type. In C++ the usual
+ * spelling would be parsed as an expression. */
+#ifdef __cplusplus
+extern "C++" template <typename Result, typename Opaque> using weft__carrier = Result(**)(Opaque *);
+#define WEFT__CARRIER(result_pointer, opaque) __typeof__(weft__carrier<result_pointer, opaque>)
+#else
+#define WEFT__CARRIER(result_pointer, opaque) __typeof__(result_pointer(**)(opaque *))
+#endif
+
+/* Between these, C++ compilers accept what is ordinary in C: omitted designated initialisers, and
+ * structs of zero size, which clang++ lays out as C does while warning that it does not. */
+#if !defined(__cplusplus)
+#define WEFT__BEGIN_AS_IN_C
+#define WEFT__END_AS_IN_C
+#else
+/* clang-format off */
+#define WEFT__BEGIN_AS_IN_C                                            \
+    _Pragma("GCC diagnostic push")                                     \
+    _Pragma("GCC diagnostic ignored \"-Wpragmas\"")                    \
+    _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"") \
+    _Pragma("GCC diagnostic ignored \"-Wextern-c-compat\"")
+/* clang-format on */
+#define WEFT__END_AS_IN_C _Pragma("GCC diagnostic pop")
+#endif
+
 #define WEFT__PASTE(a, b) WEFT__PASTE_NOW(a, b)
 #define WEFT__PASTE_NOW(a, b) a##b
 #define WEFT__UNWRAP(...) __VA_ARGS__
@@ -61,5 +86,8 @@
 #define WEFT__MAP_12(f, s, item, ...) f(12, item) s() WEFT__MAP_11(f, s, __VA_ARGS__)
 
 /* Declares `name` from designated initialisers; WEFT__GIVEN passes it on with its size. */
-#define WEFT__OPTIONS(type, name, ...) const type name = {__VA_ARGS__}
+#define WEFT__OPTIONS(type, name, ...) \
+    WEFT__BEGIN_AS_IN_C                \
+    const type name = {__VA_ARGS__};   \
+    WEFT__END_AS_IN_C
 #define WEFT__GIVEN(name, ...) (0 __VA_OPT__(+1) ? &(name) : NULL), sizeof(name)
