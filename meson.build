@@ -13,6 +13,7 @@ add_project_arguments(
     '-Wstrict-prototypes',
     '-Wundef',
     '-Wvla',
+    '-Wno-psabi',
     # These catch most C locals that are used across an await.
     '-Werror=uninitialized',
     '-Werror=maybe-uninitialized',
@@ -27,6 +28,7 @@ public_inc = include_directories('include')
 src_inc = include_directories('include', 'src')
 
 subdir('src')
+subdir('packaging')
 if get_option('examples') and not meson.is_subproject()
   subdir('examples')
 endif

@@ -18,6 +18,7 @@ endforeach
 
 # Only jemalloc's header is used: whether to link it is the program's choice.
 library_dependencies = [threads, liburing, numa, openssl]
+version_script = meson.project_source_root() / 'packaging/weft.map'
 libweft = both_libraries('weft', library_sources,
   c_args: feature_args + ['-DWEFT__BUILDING_LIBRARY', '-fno-semantic-interposition'],
   include_directories: src_inc,
@@ -25,6 +26,9 @@ libweft = both_libraries('weft', library_sources,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   soversion: 0,
+  link_args: '-Wl,--version-script=' + version_script,
+  link_depends: version_script,
+  install: true,
 )
 
 weft_static = declare_dependency(
@@ -32,3 +36,11 @@ weft_static = declare_dependency(
   include_directories: public_inc,
   dependencies: library_dependencies,
 )
+
+# What `dependency('weft')` gives a project that has weft as a subproject.
+weft_dep = get_option('default_library') == 'static' ? weft_static : declare_dependency(
+  link_with: libweft.get_shared_lib(),
+  include_directories: public_inc,
+  dependencies: threads,
+)
+meson.override_dependency('weft', weft_dep)

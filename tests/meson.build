@@ -21,4 +21,22 @@ subdir('time')
 subdir('blocking')
 subdir('executor')
 subdir('runtime')
-subdir('model')
+
+# Sanitizers would add nothing to the rest.
+if get_option('b_sanitize') == 'none'
+  subdir('model')
+
+  python = find_program('python3')
+  unittest = ['-B', '-m', 'unittest']
+  tooling_test = {
+    'suite': 'tooling',
+    'workdir': meson.project_source_root(),
+    'env': {'WEFT_TEST_LIBRARY': libweft.get_shared_lib().full_path()},
+    'depends': libweft.get_shared_lib(),
+    'timeout': 900,
+  }
+  subdir('abi')
+  subdir('compile')
+  subdir('docs')
+  subdir('install')
+endif

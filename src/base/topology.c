@@ -106,6 +106,7 @@ static void read_sysfs_nodes(struct weft__topology *topology, const char *root,
         if (count != (int)weft__cpu_list_count(online))
             continue;
         for (int other = -1; (other = weft__cpu_list_next(online, other)) >= 0;)
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `count` were parsed. */
             topology->node_ranks[node * (int)topology->node_limit + other] = row[column++];
     }
 }

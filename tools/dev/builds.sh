@@ -2,14 +2,17 @@
 
 # configure DIRECTORY [-DOPTION=VALUE...]: quiet unless it fails, and free if nothing has changed.
 configure() {
-    local directory=$1 again=()
+    local directory=$1 command
     shift
-    if [ -f "$directory/build.ninja" ]; then
-        [ "$(cat "$directory/dev-options" 2>/dev/null)" != "$*" ] || return 0
-        again=(--reconfigure)
+    if [ ! -f "$directory/build.ninja" ]; then
+        command=(meson setup "$directory" "$@")
+    elif [ "$(cat "$directory/dev-options" 2>/dev/null)" != "$*" ]; then
+        command=(meson setup --reconfigure "$directory" "$@")
+    else
+        command=(ninja -C "$directory" build.ninja)
     fi
     mkdir -p "$directory"
-    if ! meson setup "${again[@]}" "$directory" "$@" >"$directory/dev-setup.log" 2>&1; then
+    if ! "${command[@]}" >"$directory/dev-setup.log" 2>&1; then
         cat "$directory/dev-setup.log" >&2
         die "could not configure $directory"
     fi

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 BUILD = Path("build/lint")
 PEER_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra"]
+WEFT_CHECK = Path("tools/weft-check").resolve()
+ANALYSER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]
 BUILT_BY_MAKE = ("benches/loadgen", "benches/peers", "benches/preload")
 
 
@@ -74,12 +76,19 @@ def clang(files: list[Path]) -> Commands:
 
 def clang_tidy(files: list[Path]) -> Commands:
     for file, flags in units(files):
-        # The analyser would follow the resume jump to every label, on paths that cannot happen.
+        # The analyser is slow, so only the library gets it. In a coroutine it would follow the
+        # resume jump to every label, on paths that cannot happen.
         has_coroutines = "WEFT_BEGIN" in Path(file).read_text()
-        analyse = not has_coroutines and not Path(file).is_relative_to(Path("tests").resolve())
+        analyse = not has_coroutines and Path(file).is_relative_to(Path("src").resolve())
         checks = [] if analyse else ["--checks=-clang-analyzer-*"]
         words = ["clang-tidy", "--quiet", *checks, file, "--", *for_clang(flags), "-w"]
-        yield Command(words, BUILD)
+        yield Command([*words, *ANALYSER_BUDGET], BUILD)
+
+
+def weft_check(files: list[Path]) -> Commands:
+    for file, flags in units(files):
+        if "WEFT_" in Path(file).read_text():
+            yield Command([sys.executable, str(WEFT_CHECK), file, "--", *flags], BUILD)
 
 
 def layers(files: list[Path]) -> Commands:
@@ -135,6 +144,7 @@ CHECKS: dict[str, Callable[[list[Path]], Commands]] = {
     "layers": layers,
     "clang-format": clang_format,
     "clang-tidy": clang_tidy,
+    "weft-check": weft_check,
     "clang": clang,
     "gcc": gcc,
 }

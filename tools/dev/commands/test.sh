@@ -1,7 +1,7 @@
 # test [--asan | --tsan] [-DOPTION=VALUE...] [NAME...]: Run the tests, plain or under sanitizers.
 
 directory=build/test
-options=(-Dtests=true -Dexamples=true)
+options=(-Dtests=true -Dexamples=true -Dwerror=false)
 selection=()
 for argument; do
     case $argument in

@@ -1,0 +1,77 @@
+"""Each mistake stops both compilers, without -Werror, and the first error explains it."""
+
+import re
+
+from tests.support.programs import INCLUDE, STRICT, attempt, cases, run
+
+PROGRAM = """
+#include <weft/async.h>
+#include <weft/blocking.h>
+#include <weft/scope.h>
+#include <weft/select.h>
+struct pair { int a, b; };
+WEFT_ASYNC_DECLARE(int, count, ((const char *, text)));
+WEFT_ASYNC_DECLARE(char *, name, ());
+WEFT_ASYNC_DECLARE(void, rest, ());
+WEFT_BLOCKING_DECLARE(int, job, ());
+WEFT_ASYNC(int, caller, (),
+           (int number; long wide; struct pair pair; WEFT_HANDLE(long) handle;
+            WEFT_SCOPE(long) scope;))
+{
+    WEFT_BEGIN;
+    %s
+}
+"""
+END = " WEFT_RETURN(0);"
+MISTAKES = {
+    "return with a value": ("return 1;", "weft__use_WEFT_RETURN"),
+    "return without a value": ("return;", "'return' with no value|should return a value"),
+    "running off the end": ("WEFT_AWAIT(rest());", "end of non-void|does not return a value"),
+    "no value for a result": ("WEFT_RETURN();", r"use WEFT_RETURN\(value\)"),
+    "returning a pointer for a number": ('WEFT_RETURN("x");', "int-conversion"),
+    "a dropped call": ('count("x");' + END, "ignoring return value"),
+    "a dropped job": ("job();" + END, "ignoring return value"),
+    "a missing argument": ("WEFT_AWAIT(count());" + END, "too few arguments"),
+    "a struct for a pointer": ("WEFT_AWAIT(count(self->pair));" + END, "incompatible type"),
+    "a number for a pointer": ("WEFT_AWAIT(count(7));" + END, "int-conversion"),
+    "a wrong pointer": ("WEFT_AWAIT(count(&self->pair));" + END, "incompatible pointer"),
+    "a struct for a number": ("WEFT_AWAIT(self->pair, weft_yield());" + END, "incompatible type"),
+    "a pointer for a number": ("WEFT_AWAIT(self->number, name());" + END, "int-conversion"),
+    "taking no result": ("WEFT_AWAIT(self->number, rest());" + END, "has no result"),
+    "a wrong handle": ("weft_spawn(weft_yield(), &self->handle);" + END, "WEFT_HANDLE of the"),
+    "a wrong join result": (
+        "WEFT_AWAIT(weft_join(&self->handle, &self->number));" + END,
+        "the task's result type",
+    ),
+    "a wrong branch result": (
+        "WEFT_AWAIT(weft_select(WEFT_BRANCH(&self->wide, weft_yield())));" + END,
+        "the call's result type",
+    ),
+    "a wrong job result": (
+        "WEFT_AWAIT(weft_offload(job(), &self->wide));" + END,
+        "the job's result type",
+    ),
+    "a wrong child": ("weft_scope_spawn(self->scope, name());" + END, "differs from the scope's"),
+    "awaiting a job": ("WEFT_AWAIT(job());" + END, "use weft_offload"),
+    "offloading a call": ("WEFT_AWAIT(weft_offload(rest(), NULL));" + END, "only_for_blocking"),
+}
+COMPILERS = ("gcc", "clang")
+FLAGS = (INCLUDE, "-U_FORTIFY_SOURCE", "-S", "-o", "/dev/null", "-x", "c", "-")
+
+
+def is_refused(case: tuple[str, str, str]) -> None:
+    compiler, body, explanation = case
+    status, output = attempt(compiler, *FLAGS, text=PROGRAM % body)
+    assert status != 0, f"it compiled:\n{output}"
+    first = next(line for line in output.splitlines() if "error: " in line)
+    assert re.search(explanation, first.replace("\\'", "'")), output
+
+
+def is_accepted(compiler: str) -> None:
+    run(compiler, *STRICT, *FLAGS, text=PROGRAM % ('WEFT_AWAIT(self->wide, count("x"));' + END))
+
+
+Refused = cases(
+    is_refused, ((f"{cc} {name}", (cc, *MISTAKES[name])) for name in MISTAKES for cc in COMPILERS)
+)
+Accepted = cases(is_accepted, ((f"{cc} the program without a mistake", cc) for cc in COMPILERS))

@@ -1,0 +1,6 @@
+# The longest, so it starts first.
+test('install', python,
+  args: unittest + 'tests.install.test_install',
+  priority: 10,
+  kwargs: tooling_test,
+)

@@ -1,0 +1,1 @@
+"""weft-check: follows each async function through clang's syntax tree."""
