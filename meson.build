@@ -9,7 +9,6 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 add_project_arguments(
   cc.get_supported_arguments(
-    '-Wshadow',
     '-Wstrict-prototypes',
     '-Wundef',
     '-Wvla',
@@ -23,6 +22,11 @@ add_project_arguments(
   ),
   language: 'c',
 )
+
+# To clang, a wrapper such as a select shadows itself when it is nested.
+if cc.get_id() == 'gcc'
+  add_project_arguments('-Wshadow', language: 'c')
+endif
 
 public_inc = include_directories('include')
 src_inc = include_directories('include', 'src')

@@ -7,6 +7,7 @@ from tests.support.programs import INCLUDE, STRICT, attempt, cases, run
 PROGRAM = """
 #include <weft/async.h>
 #include <weft/blocking.h>
+#include <weft/cancel.h>
 #include <weft/scope.h>
 #include <weft/select.h>
 struct pair { int a, b; };
@@ -68,7 +69,9 @@ def is_refused(case: tuple[str, str, str]) -> None:
 
 
 def is_accepted(compiler: str) -> None:
-    run(compiler, *STRICT, *FLAGS, text=PROGRAM % ('WEFT_AWAIT(self->wide, count("x"));' + END))
+    nested = 'weft_select(WEFT_BRANCH(NULL, weft_shield(weft_shield(count("x")))))'
+    body = f"WEFT_AWAIT(self->wide, weft_select(WEFT_BRANCH(NULL, {nested})));"
+    run(compiler, *STRICT, *FLAGS, text=PROGRAM % (body + END))
 
 
 Refused = cases(

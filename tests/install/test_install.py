@@ -6,6 +6,7 @@ is built without the optional dependencies.
 
 import re
 import shutil
+import socket
 import unittest
 from functools import cache
 from pathlib import Path
@@ -72,9 +73,21 @@ def build(folder: Path, output: str, *words: str, compiler: str = "cc") -> Path:
     return folder / output
 
 
+def serve(program: Path) -> str:
+    """Checks the server's answer, and gives what it printed."""
+
+    def visit(peer: socket.socket) -> None:
+        peer.sendall(b"\x28")
+        assert peer.recv(1) == b"\x2a"
+
+    output = run_program(program, visit)
+    assert "listening on" in output, output
+    return output
+
+
 class Installed(unittest.TestCase):
     def assert_works(self, program: Path, shared: bool) -> None:
-        self.assertIn(f"weft {pkg_config('--modversion')[0]}:", run_program(program))
+        self.assertIn(f"weft {pkg_config('--modversion')[0]}:", serve(program))
         libraries = run("ldd", program)
         self.assertEqual(f"libweft.so.0 => {prefix()}" in libraries, shared, libraries)
         self.assertNotIn("jemalloc", libraries)
@@ -138,5 +151,5 @@ class Wrapped(unittest.TestCase):
         options = [QUICKLY, "--force-fallback-for=weft", "-Dweft:werror=true", *without]
         run("meson", "setup", "build", *options, cwd=folder)
         run("ninja", "-C", "build", "program", "check", cwd=folder)
-        self.assertIn("jemalloc 0, libnuma 0, openssl 0", run_program(folder / "build/program"))
+        self.assertIn("jemalloc 0, libnuma 0, openssl 0", serve(folder / "build/program"))
         self.assertNotRegex(run("ldd", folder / "build/program"), "jemalloc|libnuma|libssl")

@@ -38,9 +38,9 @@ run_tests() {
     local directory=$1 status=0
     shift
     need_promtool
-    compile "$directory"
+    [ $# -gt 0 ] || compile "$directory" # for a selection, Meson builds only what it needs
     rm -f "$directory/meson-logs/testlog.json"
-    meson test -C "$directory" --no-rebuild --print-errorlogs "$@" || status=$?
+    meson test -C "$directory" --print-errorlogs "$@" || status=$?
     python3 tools/dev/count_tests.py "$directory/meson-logs/testlog.json"
     return "$status"
 }

@@ -4,7 +4,6 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,13 +20,15 @@ def list_files(paths: list[str]) -> list[Path]:
 
 
 def run(name: str, command: Command) -> tuple[str, bool, float]:
-    started = time.monotonic()
-    done = subprocess.run(
+    """Gives the check's name, whether the command passed, and its CPU time."""
+    with subprocess.Popen(
         command.words, cwd=command.directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
-    if done.returncode != 0:
-        print(f"---- {name}\n{done.stdout.decode(errors='replace')}", flush=True)
-    return name, done.returncode == 0, time.monotonic() - started
+    ) as process:
+        output = process.stdout.read() if process.stdout else b""
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode != 0:
+        print(f"---- {name}\n{output.decode(errors='replace')}", flush=True)
+    return name, process.returncode == 0, usage.ru_utime + usage.ru_stime
 
 
 def check_names(text: str) -> list[str]:
@@ -56,7 +57,7 @@ def main() -> int:
     failures = Counter(name for name, passed, _ in results if not passed)
     for check in dict.fromkeys(name for name, _, _ in results):
         seconds = sum(taken for name, _, taken in results if name == check)
-        print(f"{check:<14}{'FAILED' if failures[check] else 'ok':<8}{seconds:6.1f} s")
+        print(f"{check:<14}{'FAILED' if failures[check] else 'ok':<8}{seconds:6.1f} s of CPU")
     return 1 if failures else 0
 
 

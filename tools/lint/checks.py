@@ -1,6 +1,7 @@
 """What each check runs. A check turns a list of files into commands, which fail on a finding."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -53,10 +54,14 @@ def units(files: list[Path]) -> Iterator[tuple[str, list[str]]]:
             yield str(file.resolve()), PEER_FLAGS
 
 
+def has_coroutines(file: str) -> bool:
+    return bool(re.search(r"WEFT_(ASYNC|BEGIN|AWAIT|RETURN)", Path(file).read_text()))
+
+
 def for_clang(flags: list[str]) -> list[str]:
-    # The project asks for this warning by its name in each compiler.
+    """Turns gcc's flags into those that meson.build gives clang."""
     swapped = [flag.replace("maybe-uninitialized", "conditional-uninitialized") for flag in flags]
-    return [*swapped, "-Wno-unknown-warning-option"]
+    return [*swapped, "-Wno-shadow", "-Wno-unknown-warning-option"]
 
 
 def clang_format(files: list[Path]) -> Commands:
@@ -78,8 +83,7 @@ def clang_tidy(files: list[Path]) -> Commands:
     for file, flags in units(files):
         # The analyser is slow, so only the library gets it. In a coroutine it would follow the
         # resume jump to every label, on paths that cannot happen.
-        has_coroutines = "WEFT_BEGIN" in Path(file).read_text()
-        analyse = not has_coroutines and Path(file).is_relative_to(Path("src").resolve())
+        analyse = not has_coroutines(file) and Path(file).is_relative_to(Path("src").resolve())
         checks = [] if analyse else ["--checks=-clang-analyzer-*"]
         words = ["clang-tidy", "--quiet", *checks, file, "--", *for_clang(flags), "-w"]
         yield Command([*words, *ANALYSER_BUDGET], BUILD)
@@ -87,7 +91,7 @@ def clang_tidy(files: list[Path]) -> Commands:
 
 def weft_check(files: list[Path]) -> Commands:
     for file, flags in units(files):
-        if "WEFT_" in Path(file).read_text():
+        if has_coroutines(file):
             yield Command([sys.executable, str(WEFT_CHECK), file, "--", *flags], BUILD)
 
 

@@ -54,11 +54,9 @@ typedef struct weft__call {
 } weft__call;
 
 /* Stands in for a void result. */
-WEFT__BEGIN_AS_IN_C
 typedef struct weft__void {
     char weft__empty[0];
 } weft__void;
-WEFT__END_AS_IN_C
 
 typedef struct weft__outcome {
     weft__frame *suspended;

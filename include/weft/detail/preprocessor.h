@@ -8,8 +8,12 @@
 #define WEFT__API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
-#define WEFT__BEGIN_DECLS extern "C" {
-#define WEFT__END_DECLS }
+#define WEFT__BEGIN_DECLS \
+    WEFT__BEGIN_AS_IN_C   \
+    extern "C" {
+#define WEFT__END_DECLS \
+    }                   \
+    WEFT__END_AS_IN_C
 #define WEFT__AUTO auto
 #define WEFT__IS(expression, type) __is_same(__typeof__(expression), type)
 #define WEFT__ASSERT static_assert

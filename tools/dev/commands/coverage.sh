@@ -4,6 +4,7 @@ need "${TEST_PACKAGES[@]}" gcovr
 configure build/coverage -Dtests=true -Dexamples=true -Db_coverage=true -Doptimization=0 \
     -Dc_args=-fprofile-update=atomic
 find build/coverage -name '*.gcda' -delete
+compile build/coverage
 status=0
 run_tests build/coverage --no-suite model --no-suite tooling || status=$?
 mkdir -p build/coverage/html
