@@ -18,6 +18,7 @@ criterion_args = ['--timeout=180', '--jobs=2']
 subdir('base')
 subdir('task')
 subdir('time')
+subdir('sync')
 subdir('blocking')
 subdir('executor')
 subdir('runtime')

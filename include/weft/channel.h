@@ -62,7 +62,7 @@ typedef struct weft_channel_options {
 
 /** Like weft_broadcast_create(), but holds only the latest value, at first `initial`. A receive
  * gives that value if this receiver has not had it yet, and otherwise waits for the next. */
-#define weft_watch_create(sender, receiver, initial, ...)                              \
+#define weft_watch_channel_create(sender, receiver, initial, ...)                              \
     ({                                                                                 \
         WEFT__ELEMENT_COPY(weft__initial, *(sender), initial);                         \
         WEFT__CHANNEL_CREATE(WEFT__CHANNEL_WATCH, sender, receiver, 1, &weft__initial, \
@@ -120,15 +120,15 @@ typedef struct weft_channel_options {
 /** Awaitable: waits for a value, then takes as many as are ready, up to `most`, into the array
  * `values`. Gives how many, or an error of weft_channel_recv(); `-EINVAL` if `most` is 0. */
 #define weft_channel_recv_many(receiver, values, most) \
-    weft__channel_recv_many(WEFT__RECEIVE_INTO(receiver, (values) + 0), most)
+    weft__channel_recv_many(WEFT__RECEIVE_INTO(receiver, values), most)
 
 /** The `try_` form of weft_channel_recv_many(). */
 #define weft_channel_try_recv_many(receiver, values, most) \
-    weft__channel_try_recv_many(WEFT__RECEIVE_INTO(receiver, (values) + 0), most)
+    weft__channel_try_recv_many(WEFT__RECEIVE_INTO(receiver, values), most)
 
 /** The `_wait` form of weft_channel_recv_many(). */
 #define weft_channel_recv_many_wait(receiver, values, most, timeout) \
-    weft__channel_recv_many_wait(WEFT__RECEIVE_INTO(receiver, (values) + 0), most, timeout)
+    weft__channel_recv_many_wait(WEFT__RECEIVE_INTO(receiver, values), most, timeout)
 
 /** Awaitable: gives 0 once the channel is closed, or the cancellation error. It takes either end,
  * and lets a producer stop work that nobody wants any more. */
@@ -146,7 +146,7 @@ typedef struct weft_channel_options {
 
 /** Copies a watch channel's current value to `*value`, given either end, even after it is closed.
  * That does not count as a receive. Returns 0, or `-EINVAL` for another kind. Any thread. */
-#define weft_watch_get(end, value) weft__watch_get(WEFT__END(end), WEFT__ELEMENT_OUT(end, value))
+#define weft_channel_latest(end, value) weft__channel_latest(WEFT__END(end), WEFT__ELEMENT_OUT(end, value))
 
 /** @cond */
 enum weft__channel_kind {
@@ -170,7 +170,7 @@ WEFT__API void weft__channel_close(struct weft__end *end);
 WEFT__API bool weft__channel_is_closed(struct weft__end *end);
 WEFT__API size_t weft__channel_length(struct weft__end *end);
 WEFT__API uint64_t weft__broadcast_missed(struct weft__end *end);
-WEFT__API int weft__watch_get(struct weft__end *end, void *value);
+WEFT__API int weft__channel_latest(struct weft__end *end, void *value);
 
 WEFT__API weft__step weft__channel_send_step(weft__frame *frame, void *awaited_result);
 WEFT__API int weft__channel_try_send(struct weft__end *end, const void *value);

@@ -2,7 +2,9 @@
 model_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false', 'optimization=2']
 model_args = [
   '-DWEFT_ATOMICS_HEADER="checker/seam.h"',
+  '-DWEFT__CHANNEL_BACKOFFS=0',
   '-DWEFT__LOCK_SPINS=1',
+  '-DWEFT__MUTEX_MOST_LOSSES=1',
   '-DWEFT__WAKEUP_SPINS=1',
 ]
 model_inc = [src_inc, include_directories('.')]
@@ -68,6 +70,12 @@ model_programs = {
     'executor/shutdown.c',
     'stand_in/memory.c',
     'stand_in/system.c',
+  ),
+  'sync': files(
+    'stand_in/memory.c',
+    'stand_in/scheduler.c',
+    'sync/channel.c',
+    'sync/locks.c',
   ),
 }
 
