@@ -19,3 +19,5 @@ if nghttp2.found()
     ),
   }
 endif
+
+examples += {'pipeline': executable('pipeline', 'pipeline.c', dependencies: weft_static)}

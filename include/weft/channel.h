@@ -62,7 +62,7 @@ typedef struct weft_channel_options {
 
 /** Like weft_broadcast_create(), but holds only the latest value, at first `initial`. A receive
  * gives that value if this receiver has not had it yet, and otherwise waits for the next. */
-#define weft_watch_channel_create(sender, receiver, initial, ...)                              \
+#define weft_watch_channel_create(sender, receiver, initial, ...)                      \
     ({                                                                                 \
         WEFT__ELEMENT_COPY(weft__initial, *(sender), initial);                         \
         WEFT__CHANNEL_CREATE(WEFT__CHANNEL_WATCH, sender, receiver, 1, &weft__initial, \
@@ -146,7 +146,8 @@ typedef struct weft_channel_options {
 
 /** Copies a watch channel's current value to `*value`, given either end, even after it is closed.
  * That does not count as a receive. Returns 0, or `-EINVAL` for another kind. Any thread. */
-#define weft_channel_latest(end, value) weft__channel_latest(WEFT__END(end), WEFT__ELEMENT_OUT(end, value))
+#define weft_channel_latest(end, value) \
+    weft__channel_latest(WEFT__END(end), WEFT__ELEMENT_OUT(end, value))
 
 /** @cond */
 enum weft__channel_kind {

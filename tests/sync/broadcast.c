@@ -58,8 +58,9 @@ Test(broadcast, each_copy_is_retained_and_each_original_dropped)
     WEFT_RECEIVER(int *) receiver;
     int first = 1, second = 1, *copy;
 
-    cr_assert_eq(
-        weft_watch_channel_create(&sender, &receiver, &first, .retain = count_up, .drop = count_down), 0);
+    cr_assert_eq(weft_watch_channel_create(&sender, &receiver, &first, .retain = count_up,
+                                           .drop = count_down),
+                 0);
     cr_assert_eq(weft_channel_try_recv(receiver, &copy), 0);
     cr_assert_eq(weft_channel_latest(sender, &copy), 0);
     cr_assert_eq(first, 3);

@@ -11,7 +11,7 @@ static struct shared {
     weft_wait_group group;
     weft_once once;
     int data;
-} *shared;
+} * shared;
 
 static void start(void)
 {
