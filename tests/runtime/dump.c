@@ -12,7 +12,7 @@ static char *dump_with(weft_runtime *runtime, const char *word, int count)
     return text;
 }
 
-static int inner_line, outer_line;
+static atomic_int inner_line, outer_line;
 
 WEFT_ASYNC(int, inner, (), ())
 {
@@ -51,7 +51,7 @@ Test(dump, shows_a_waiting_tasks_chain_and_branches)
               "    branch 1:\n"
               "        weft_sleep for ever\n"
               "1 task\n",
-              __FILE__, outer_line, inner_line);
+              __FILE__, (int)outer_line, (int)inner_line);
     free(text);
     stop_runtime(runtime);
 }

@@ -56,7 +56,8 @@ class GdbTest(unittest.TestCase):
 
     def test_says_what_is_missing(self) -> None:
         self.assertIn("debug information is not loaded", gdb(["weft tasks"]))
-        output = gdb(["weft tasks", "break main", "run", "weft tasks", "weft tasks 0"], PROGRAM)
+        stop_early = ["break weft__runtime_build", "run"]
+        output = gdb(["weft tasks", *stop_early, "weft tasks", "weft tasks 0"], PROGRAM)
         self.assertIn("needs a stopped process or a core file", output)
         self.assertIn("no thread is in a runtime", output)
         self.assertIn("weft tasks: Cannot access memory", output)

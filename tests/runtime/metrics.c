@@ -80,6 +80,7 @@ Test(metrics, a_bound_worker_gives_its_cpu_and_counts_its_parks)
     SPIN_UNTIL(of_worker(runtime, 0).is_parked && of_worker(runtime, 0).parks > 0);
     cr_assert_eq(of_worker(runtime, 0).cpu, cpu);
     cr_assert_geq(of_worker(runtime, 0).node, 0);
+    SPIN_UNTIL(of_worker(runtime, 0).system_calls > 0);
     stop_runtime(runtime);
 }
 

@@ -4,6 +4,7 @@
 #include <criterion/redirect.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define HOUR WEFT_SECONDS(3600)
@@ -256,6 +257,67 @@ Test(real_things, an_expected_thread_is_waited_for)
                  0);
     cr_assert_eq(pthread_join(thread, NULL), 0);
     weft_token_release(token);
+}
+
+WEFT_ASYNC(void, answer_in_a_minute, ((weft_socket, peer)), ())
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_sleep(WEFT_SECONDS(60)), 0);
+    CHECK_AWAIT(weft_send(self->peer, "!", 1), 1);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, converse, (), (weft_socket near, far; char byte;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_socket_pair(&self->near, &self->far), 0);
+    CHECK_EQ(weft_spawn(answer_in_a_minute(self->far), NULL), 0);
+    CHECK_AWAIT(weft_timeout(HOUR, weft_recv(self->near, &self->byte, 1)), 1);
+    CHECK_AWAIT(weft_timeout(HOUR, weft_recv(self->near, &self->byte, 1)), -ETIMEDOUT);
+    weft_close(self->near);
+    weft_close(self->far);
+    WEFT_RETURN();
+}
+
+static void *write_soon(void *descriptor)
+{
+    usleep(20000);
+    CHECK_EQ(write(*(int *)descriptor, "!", 1), 1);
+    return NULL;
+}
+
+static const weft_runtime_options backends[] = {{.backend = WEFT_BACKEND_AUTO},
+                                                {.backend = WEFT_BACKEND_EPOLL}};
+
+Test(real_things, idle_sockets_let_the_clock_jump_and_ready_ones_come_first)
+{
+    for (int i = 0; i < 2; i++)
+        cr_assert_eq(TIME_OF(converse(), .runtime = &backends[i]), WEFT_SECONDS(60) + HOUR);
+}
+
+Test(real_things, waiting_for_io_is_no_deadlock)
+{
+    for (int i = 0; i < 2; i++) {
+        weft_runtime *runtime = START_TEST(.runtime = &backends[i]);
+        weft_socket near;
+        pthread_t thread;
+        int ends[2];
+        char byte;
+        ssize_t count;
+
+        cr_assert_eq(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+        cr_assert_eq(weft_socket_adopt(&near, ends[0]), 0);
+        cr_assert_eq(pthread_create(&thread, NULL, write_soon, &ends[1]), 0);
+        cr_assert_eq(weft_block_on(runtime, weft_recv(near, &byte, 1), &count), 0);
+        cr_assert_eq(count, 1);
+        cr_assert_eq(pthread_join(thread, NULL), 0);
+
+        /* Nor does it hide one afterwards. */
+        cr_assert_eq(weft_block_on(runtime, weft_sleep(WEFT_FOREVER), NULL), -EDEADLK);
+        weft_close(near);
+        close(ends[1]);
+        weft_runtime_destroy(runtime);
+    }
 }
 
 static int child_line, parent_line;

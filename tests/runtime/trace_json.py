@@ -54,7 +54,8 @@ class TraceTest(unittest.TestCase):
     def test_a_poll_names_the_programs_line_where_it_resumed(self) -> None:
         source = Path(__file__).with_name("traced.c").read_text(encoding="utf-8")
         line = source[: source.index("the parent's await")].count("\n") + 1
-        self.assertRegex(Trace("family").polls("parent")[-1]["args"]["resumed"], f"traced.c:{line}$")
+        last_poll = Trace("family").polls("parent")[-1]
+        self.assertRegex(last_poll["args"]["resumed"], f"traced.c:{line}$")
 
     def test_wake_ups_are_arrows_from_the_waker(self) -> None:
         arrows = Trace("family").arrows("wake")

@@ -170,7 +170,8 @@ def task_lines(task: Value, since_epoch: int) -> Iterator[str]:
     else:
         facts = ["queued"]
     if int(home):
-        facts.append(f"{'pinned to' if has_flag(task, 'PINNED') else 'on'} worker {worker['number']}")
+        tie = "pinned to" if has_flag(task, "PINNED") else "on"
+        facts.append(f"{tie} worker {int(worker['number'])}")
     if int(task["strand"]["root"]["error"]):
         facts.append("cancelled")
     steps = ((since_epoch >> AGE_SHIFT) - int(task["born"]) + 2**31) % 2**32 - 2**31
@@ -231,7 +232,8 @@ class Tasks(gdb.Command):  # type: ignore[misc]
         except gdb.error:
             raise gdb.GdbError("weft's debug information is not loaded") from None
         try:
-            for runtime in [int(gdb.parse_and_eval(argument))] if argument else runtimes_of_threads():
+            runtimes = [int(gdb.parse_and_eval(argument))] if argument else runtimes_of_threads()
+            for runtime in runtimes:
                 dump(runtime)
         except gdb.error as error:
             raise gdb.GdbError(f"weft tasks: {error}") from None
