@@ -21,3 +21,18 @@ if nghttp2.found()
 endif
 
 examples += {'pipeline': executable('pipeline', 'pipeline.c', dependencies: weft_static)}
+
+examples += {
+  'kv_server': executable('kv_server',
+    files(
+      'kv_server/client.c',
+      'kv_server/commands.c',
+      'kv_server/main.c',
+      'kv_server/operation.c',
+      'kv_server/request.c',
+      'kv_server/shards.c',
+      'kv_server/table.c',
+    ),
+    dependencies: example_server,
+  ),
+}

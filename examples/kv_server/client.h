@@ -1,0 +1,40 @@
+/* One connection's state, which only its task touches. */
+#pragma once
+
+#include "shards.h"
+
+enum {
+    MOST_SUBSCRIPTIONS = 1024,
+    MOST_UNREAD_MESSAGES = 4096,
+};
+
+struct bytes {
+    char *data;
+    size_t length, capacity;
+};
+
+struct client {
+    weft_socket socket;
+    struct bytes input, output;
+    size_t parsed; /* how much of the input */
+    struct batch batch;
+    bool is_leaving; /* after the batch's replies */
+
+    /* A BLPOP, which starts after the batch. */
+    struct blob *pop_keys;
+    weft_time pop_deadline;
+
+    struct blob *subscriptions;
+    int64_t subscription_count;
+    WEFT_SENDER(struct delivery) publisher;
+    WEFT_RECEIVER(struct delivery) messages;
+};
+
+/* Adds an operation, from designated initialisers, to the batch. */
+#define ADD(client, ...) batch_add(&(client)->batch, (struct operation){__VA_ARGS__})
+
+/* Adds the operations of a request that is not empty to the batch. */
+void plan_command(struct client *client, const struct request *request);
+
+/* Serves a connection until it ends. The socket stays the caller's. */
+WEFT_ASYNC_DECLARE(int, serve_client, ((weft_socket, socket)));
