@@ -5,8 +5,7 @@
 WEFT_ASYNC(void, echo, ((weft_socket, peer)), (weft_buffer * buffer; ssize_t result;))
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_close(self->peer);
     }
     do {

@@ -50,8 +50,7 @@ WEFT_ASYNC(int, count,
            (struct range range; struct tally tally; int status;))
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_channel_release(&self->tallies);
     }
     for (;;) {
@@ -94,8 +93,7 @@ WEFT_ASYNC(int, run, ((long, limit), (weft_time, time_limit), (struct tally *, t
     WEFT_BEGIN;
     *pipes = (struct pipes){0};
     /* This runs after the scope has ended, so the stages may borrow the receivers. */
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_channel_release(&pipes->ranges_in);
         weft_channel_release(&pipes->ranges_out);
         weft_channel_release(&pipes->tallies_in);

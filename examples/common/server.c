@@ -141,8 +141,7 @@ WEFT_ASYNC(int, serve_until_signal,
            (int received;))
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_close(self->listener);
     }
     self->received = 0;

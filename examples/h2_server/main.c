@@ -107,8 +107,7 @@ WEFT_ASYNC(ssize_t, write_replies, ((struct connection *, connection)),
 
     WEFT_BEGIN;
     self->output = NULL;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_buffer_release(&self->output);
     }
     for (self->status = 0; self->status == 0 && !session_is_over(&connection->session);) {
@@ -135,8 +134,7 @@ WEFT_ASYNC(void, serve, ((weft_socket, peer)),
     WEFT_BEGIN;
     *connection = (struct connection){.session.start_request = start_request, .peer = self->peer};
     self->written = 0;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_channel_release(&connection->to_writer);
         weft_channel_release(&connection->replies);
         session_close(&connection->session);

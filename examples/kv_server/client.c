@@ -93,8 +93,7 @@ WEFT_ASYNC(int, answer, ((struct client *, client)), (size_t done; int64_t sum;)
     struct batch *batch = &client->batch;
 
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         batch_clear(batch);
     }
     if (!batch->is_out_of_memory)
@@ -178,8 +177,7 @@ WEFT_ASYNC(int, pop, ((struct client *, client)),
     if (weft_oneshot_create(&self->sender, &self->receiver) < 0)
         WEFT_RETURN(-ENOMEM);
     *taken = (struct delivery){0};
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_channel_close(self->receiver);
         weft_channel_try_recv(self->receiver, taken);
         batch_clear(&client->batch);
@@ -292,8 +290,7 @@ WEFT_ASYNC_DEFINE(int, serve_client, ((weft_socket, socket)),
 
     WEFT_BEGIN;
     *client = (struct client){.socket = self->socket};
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         batch_clear(&client->batch);
         add_for_each(client, UNSUBSCRIBE, client->subscriptions, client->publisher);
         WEFT_AWAIT(shards_apply(&client->batch));

@@ -5,8 +5,7 @@
 WEFT_ASYNC(void, run_connection, ((weft_socket, peer)), (int result;))
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_close(self->peer);
         shards_leave();
     }

@@ -58,8 +58,7 @@ WEFT_ASYNC(void, own_shard, ((struct shard *, shard), (unsigned, number)), (int 
 {
     WEFT_BEGIN;
     /* A shutdown cancels the connections too, and their clean-up sections send errands. */
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         do
             WEFT_AWAIT(self->mask,
                        weft_select(WEFT_BRANCH(NULL, run_errands(self->shard, self->number)),
@@ -149,8 +148,7 @@ WEFT_ASYNC_DEFINE(void, shards_apply, ((struct batch *, batch)),
     if (!share_out(self->batch, &self->finished))
         WEFT_RETURN();
     /* The shards have borrowed the batch, so nothing may cut this wait short. */
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         do
             WEFT_AWAIT(self->status, weft_wait_group_join(&self->finished));
         while (self->status < 0);

@@ -80,14 +80,12 @@ ASYNC(static_local)
 ASYNC(cleanup_with_no_await_before_it)
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         WEFT_AWAIT(weft_yield());
     }
     WEFT_TRY(weft_yield());
     char *memory = malloc(1);
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         free(memory);
     }
     WEFT_RETURN(0);

@@ -94,8 +94,7 @@ ASYNC(local_in_a_cleanup_section)
 {
     WEFT_BEGIN;
     char *memory = malloc(1);
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         free(memory); // error: 'memory' is used across
     }
     WEFT_AWAIT(weft_yield());
@@ -106,12 +105,10 @@ ASYNC(await_in_a_later_cleanup_section)
 {
     WEFT_BEGIN;
     char *memory = malloc(1);
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         free(memory); // error: 'memory' is used across
     }
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         WEFT_AWAIT(weft_yield());
     }
     WEFT_RETURN(0);

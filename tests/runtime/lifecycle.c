@@ -118,8 +118,7 @@ WEFT_ASYNC(void, spawn_in_cleanup, ((atomic_int *, started), (atomic_int *, clea
            (WEFT_HANDLE(int) helper; int value;))
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         CHECK_EQ(weft_spawn(give_later(1, WEFT_MS(15)), &self->helper), 0);
         CHECK_AWAIT(weft_join(&self->helper, &self->value), 0);
         *self->cleaned += self->value;

@@ -334,8 +334,7 @@ WEFT_ASYNC(int, fire_too_late, ((weft_token *, token)), (WEFT_HANDLE(int) child;
 {
     WEFT_BEGIN;
     CHECK_EQ(weft_spawn(wait_in_vain(self->token), &self->child, .name = "li\"ne\n"), 0);
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_detach(&self->child);
     }
     CHECK_AWAIT(weft_sleep(HOUR), 0);

@@ -122,21 +122,18 @@ static void note(char *log, char event)
 WEFT_ASYNC(int, clean_up, ((char *, log), (int, leave_at)), ())
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         note(self->log, 'a');
     }
     if (self->leave_at == 1)
         WEFT_RETURN(1);
     if (self->leave_at == 3) {
-        WEFT_DEFER
-        {
+        WEFT_DEFER {
             note(self->log, 'b');
             break;
         }
     }
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         CHECK_AWAIT(weft_sleep(WEFT_US(10)), 0);
         note(self->log, 'c');
         if (self->leave_at == 4)

@@ -4,8 +4,7 @@
 WEFT_ASYNC(int, outlast_a_time_out, (), ())
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         CHECK_EQ(weft_cancelled(), 0);
         CHECK_AWAIT(weft_sleep(WEFT_US(10)), 0);
         CHECK_AWAIT(weft_timeout(WEFT_US(10), wait_for_cancel(NULL)), -ETIMEDOUT);

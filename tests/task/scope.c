@@ -13,8 +13,7 @@ WEFT_ASYNC(void, lend_to_children, (), (WEFT_SCOPE(void) scope; atomic_int count
 {
     WEFT_BEGIN;
     self->counter = 0;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         CHECK_EQ(self->counter, 100);
     }
     WEFT_SCOPE_OPEN(self->scope);

@@ -4,8 +4,7 @@
 WEFT_ASYNC(int, clean_up_slowly, ((int *, cleaned)), ())
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         WEFT_AWAIT(weft_sleep(WEFT_US(200)));
         *self->cleaned = 1;
     }

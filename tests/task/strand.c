@@ -11,8 +11,7 @@ WEFT_ASYNC(int, huge, (), (char data[1 << 20];))
 WEFT_ASYNC(int, call_huge, ((int, depth), (int *, cleaned)), ())
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         WEFT_AWAIT(weft_yield());
         ++*self->cleaned;
     }

@@ -6,8 +6,7 @@
 WEFT_ASYNC(int, answer, ((weft_socket, peer)), (char byte;))
 {
     WEFT_BEGIN;
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_close(self->peer);
     }
     WEFT_TRY(weft_recv(self->peer, &self->byte, 1));
@@ -24,8 +23,7 @@ WEFT_ASYNC(int, serve, ((weft_signals, signals)), (weft_socket listener, peer;))
         weft_listen(&self->listener, &address) < 0 ||
         weft_socket_address(self->listener, &address) < 0)
         WEFT_RETURN(-1);
-    WEFT_DEFER
-    {
+    WEFT_DEFER {
         weft_close(self->listener);
         weft_close(self->signals);
     }
