@@ -73,5 +73,6 @@ void *weft__channel_allocate(size_t header, size_t count, size_t size, size_t al
 /* A program's variable for an end has a pointer type of its own, so it is copied as bytes. */
 static inline void weft__end_write(void *variable, struct weft__end *end)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): callers check `variable`. */
     memcpy(variable, (void *)&end, sizeof(struct weft__end *));
 }

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 /* Sanitizers make each task many times dearer. */
-enum { FLOOD = UNDER_SANITIZER ? 100000 : 10000000 };
+enum {
+    FLOOD = UNDER_SANITIZER ? 100000 : 10000000
+};
 
 WEFT_ASYNC(void, mark, ((char *, seen)), ())
 {

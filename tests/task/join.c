@@ -121,7 +121,7 @@ Test(waker, no_wake_up_from_a_thread_is_lost_and_late_ones_are_harmless)
         GATES = 3000
     };
     weft_runtime *runtime = START_RUNTIME(.workers = 2);
-    struct gate gate = {0};
+    struct gate gate = {NULL, 0};
     WEFT_HANDLE(int) task;
     int passed = 0;
 

@@ -28,6 +28,7 @@ void weft__buffer_ring_refill(struct weft__buffer_ring *buffers)
         unsigned slot = buffers->next % SLOTS;
 
         /* The slot is still taken if its completion has been overtaken by later ones. */
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): none is wanted without offers. */
         if (offers->buffers[slot] ||
             !(offers->buffers[slot] = weft__buffer_take(WEFT__RECEIVE_BUFFER_SIZE)))
             break;

@@ -1,12 +1,12 @@
-# coverage: Run the tests and report the line coverage of src/.
+# coverage [NAME...]: Run the tests and report the line coverage of src/.
 
 need "${TEST_PACKAGES[@]}" gcovr
 configure build/coverage -Dtests=true -Dexamples=true -Db_coverage=true -Doptimization=0 \
     -Dc_args=-fprofile-update=atomic
 find build/coverage -name '*.gcda' -delete
-compile build/coverage
+[ $# -gt 0 ] || compile build/coverage
 status=0
-run_tests build/coverage --no-suite model --no-suite tooling || status=$?
+run_tests build/coverage --no-suite model --no-suite tooling "$@" || status=$?
 mkdir -p build/coverage/html
 gcovr --root . --filter src/ -j "$(nproc)" --txt --html-details build/coverage/html/index.html \
     --print-summary build/coverage/src
