@@ -22,6 +22,7 @@ subdir('sync')
 subdir('blocking')
 subdir('executor')
 subdir('runtime')
+subdir('numa')
 
 # Sanitizers would add nothing to the rest.
 if get_option('b_sanitize') == 'none'

@@ -45,6 +45,12 @@ static struct weft__buffer *pop(struct weft__buffer_stack *stack)
     return buffer;
 }
 
+static struct weft__buffer_stack *shared_stack(struct weft__buffer_pool *pool,
+                                               const struct weft__heap *heap, unsigned size_class)
+{
+    return &pool->shared[(heap->source.node + 1) % WEFT__BUFFER_NODES].free[size_class];
+}
+
 WEFT__COLD static void move_batch(struct weft__buffer_pool *pool, unsigned size_class,
                                   struct weft__buffer_stack *from, struct weft__buffer_stack *to)
 {
@@ -95,7 +101,7 @@ weft_buffer *weft__buffer_take(size_t capacity)
 
     struct weft__buffer_stack *own = &driver->buffers.free[size_class];
     if (weft__unlikely(!own->top)) {
-        move_batch(pool, size_class, &pool->shared.free[size_class], own);
+        move_batch(pool, size_class, shared_stack(pool, weft__here->heap, size_class), own);
         if (!own->top)
             grow(pool, size_class, own);
         if (!own->top)
@@ -113,19 +119,20 @@ static void put_back(struct weft__buffer *buffer)
 {
     struct weft__buffer_pool *pool = buffer->region->pool;
     unsigned size_class = buffer->region->size_class;
+    const struct weft__heap *origin = buffer->region->heap;
     struct weft__worker *worker = weft__own_worker(pool->registry);
 
     weft__poison(bytes_of(buffer), buffer_size(size_class));
-    if (weft__unlikely(!worker)) {
+    if (weft__unlikely(!worker || worker->context.heap->source.node != origin->source.node)) {
         weft__lock(&pool->lock);
-        push(&pool->shared.free[size_class], buffer);
+        push(shared_stack(pool, origin, size_class), buffer);
         weft__unlock(&pool->lock);
         return;
     }
 
     struct weft__buffer_stack *own = &weft__io_driver_of(worker->driver)->buffers.free[size_class];
     if (weft__unlikely(own->count >= CACHED_REGIONS * buffers_in_region(size_class)))
-        move_batch(pool, size_class, own, &pool->shared.free[size_class]);
+        move_batch(pool, size_class, own, shared_stack(pool, origin, size_class));
     push(own, buffer);
 }
 

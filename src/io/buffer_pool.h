@@ -1,7 +1,7 @@
 /* A runtime's I/O buffers: regions cut into one power-of-two size each.
  *
  * Each worker keeps free buffers in a cache of its own, and trades with the pool in batches. A
- * buffer has no home: it joins the cache of whichever worker frees it. */
+ * buffer joins the cache of whichever worker frees it, unless that is on another NUMA node. */
 #pragma once
 
 #include "base/lock.h"
@@ -13,6 +13,7 @@
 #define WEFT__BUFFER_CLASSES 9
 #define WEFT__RECEIVE_BUFFER_SIZE ((size_t)32 * 1024)
 #define WEFT__MOST_PUBLISHED_REGIONS 256
+#define WEFT__BUFFER_NODES 33 /* one for unbound memory; higher nodes double up */
 
 struct weft__buffer {
     _Alignas(WEFT__CACHE_LINE) weft_buffer visible;
@@ -52,7 +53,7 @@ struct weft__buffer_pool {
     struct weft__buffer_region *published[WEFT__MOST_PUBLISHED_REGIONS];
 
     _Alignas(WEFT__CACHE_LINE) struct weft__lock lock; /* guards the rest */
-    struct weft__buffer_cache shared;
+    struct weft__buffer_cache shared[WEFT__BUFFER_NODES];
     struct weft__buffer_region *regions;
 };
 

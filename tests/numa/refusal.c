@@ -1,0 +1,68 @@
+/* A system that refuses to bind threads or memory, as a container's filter does. */
+#include "numa/workers.h"
+#include "support/tasks.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+/* Lasts for the test's process, in each thread that starts afterwards. */
+static void forbid(unsigned system_call)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+
+    cr_assert_eq(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    cr_assert_eq(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+}
+
+Test(refusal, of_affinity_is_survived_and_counted)
+{
+    atomic_int ran = 0;
+
+    forbid(SYS_sched_setaffinity);
+
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .pin_workers = WEFT_ON);
+    for (int worker = 0; worker < 2; worker++) {
+        weft_worker_metrics metrics = metrics_of(runtime, worker);
+
+        cr_assert_eq(metrics.refused_pinnings, 1);
+        cr_assert_eq(metrics.cpu, -1);
+        cr_assert_eq(metrics.node, -1);
+        RUN_ON(runtime, worker, count_once(&ran));
+    }
+    cr_assert_eq(ran, 2);
+    stop_runtime(runtime);
+}
+
+Test(refusal, of_mbind_is_survived_and_counted, .disabled = !WEFT_HAVE_NUMA)
+{
+    weft_buffer *buffer;
+
+    forbid(SYS_mbind);
+
+    weft_runtime *runtime = START_UNCOUNTED(.workers = 1);
+    pretend_node(runtime, 0, 0);
+
+    uint64_t before = metrics_of(runtime, 0).refused_bindings;
+    RUN_ON(runtime, 0, acquire_buffer(&buffer));
+    cr_assert_gt(metrics_of(runtime, 0).refused_bindings, before);
+    weft_buffer_release(&buffer);
+    stop_runtime(runtime);
+}
+
+Test(refusal, of_every_numa_question_still_gives_a_runtime)
+{
+    atomic_int ran = 0;
+
+    forbid(SYS_sched_getaffinity);
+    forbid(SYS_get_mempolicy);
+    RUN(count_once(&ran), .pin_workers = WEFT_ON);
+    cr_assert_eq(ran, 1);
+}
