@@ -42,3 +42,5 @@ if get_option('b_sanitize') == 'none'
   subdir('docs')
   subdir('install')
 endif
+subdir('faults')
+subdir('stress')

@@ -1,0 +1,111 @@
+/* The small programs that fault injection, cancellation and stress all run.
+ *
+ * A scenario gives 0 or the first error that it met. Any await may fail and any function may be
+ * abandoned, so each audits what it sent and received in a clean-up section that does not await. */
+#pragma once
+
+#include "base/random.h"
+#include "support/harness.h"
+
+/* Each with the workers that it needs. One worker makes a run nearly repeatable. */
+#define EACH_SCENARIO(X) \
+    X(spawns, 2)         \
+    X(scopes, 1)         \
+    X(branches, 1)       \
+    X(forks, 2)          \
+    X(timers, 1)         \
+    X(blocking_jobs, 1)  \
+    X(queues, 1)         \
+    X(broadcasts, 1)     \
+    X(locks, 1)          \
+    X(events, 1)         \
+    X(resizing, 1)       \
+    X(rescue, 2)         \
+    X(tcp_stream, 1)     \
+    X(unix_stream, 1)    \
+    X(accepting, 1)      \
+    X(closing_under_reader, 1)
+
+struct script {
+    struct weft__random random;
+    unsigned steps;
+    bool is_crowded; /* it shares its runtime, and puts short time-outs on what it can repeat */
+};
+
+#define DECLARE_SCENARIO(name, workers) WEFT_ASYNC_DECLARE(int, name, ((struct script, script)));
+EACH_SCENARIO(DECLARE_SCENARIO)
+
+#define NUMBER_SCENARIO(name, workers) SCENARIO_##name,
+enum scenario {
+    EACH_SCENARIO(NUMBER_SCENARIO) SCENARIO_COUNT
+};
+
+extern const struct scenario_facts {
+    const char *name;
+    unsigned workers;
+} scenario_facts[SCENARIO_COUNT];
+
+WEFT_ASYNC_DECLARE(int, play, ((enum scenario, scenario), (struct script, script)));
+
+static inline unsigned roll(struct script *script, unsigned bound)
+{
+    return weft__random_below(&script->random, bound);
+}
+
+/* A script for another task. */
+static inline struct script offshoot(struct script *script)
+{
+    return (struct script){{weft__random_next(&script->random)}, script->steps, script->is_crowded};
+}
+
+static inline weft_time impatience(struct script *script)
+{
+    return script->is_crowded && roll(script, 2) ? WEFT_US(roll(script, 200)) : WEFT_FOREVER;
+}
+
+/* Values that may outlive their scenario. Each is minted once and must be redeemed once. */
+uint64_t mint(struct script *script);
+void redeem(uint64_t value);
+void redeem_at(void *value);
+bool is_ledger_balanced(void);
+
+/* The test's own system calls meet no fault. */
+extern __thread unsigned faults_held_off;
+#define UNFAULTED(expression)                 \
+    ({                                        \
+        faults_held_off++;                    \
+        __auto_type unfaulted = (expression); \
+        faults_held_off--;                    \
+        unfaulted;                            \
+    })
+
+#define REQUIRE(expression)          \
+    do {                             \
+        int required = (expression); \
+        if (required < 0)            \
+            WEFT_RETURN(required);   \
+    } while (0)
+
+/* Children that wait for each other, so one's failure must end the rest. */
+#define OPEN_TEAM(scope) WEFT_SCOPE_OPEN(scope, .cancel_on_error = true, .cancel_on_exit = true)
+#define ENLIST(scope, call) \
+    REQUIRE(roll(&self->script, 2) ? weft_scope_spawn(scope, call) : weft_scope_place(scope, call))
+
+static inline bool is_own_timeout(long long result)
+{
+    return result == -ETIMEDOUT && !weft_cancelled();
+}
+
+/* Awaits `call` under a time-out, and again each time that passes. */
+#define PERSIST(result, call)                                              \
+    do                                                                     \
+        WEFT_AWAIT(result, weft_timeout(impatience(&self->script), call)); \
+    while (is_own_timeout(result))
+
+/* The same, but returns an error. */
+#define INSIST(call)             \
+    do {                         \
+        int insisted;            \
+        PERSIST(insisted, call); \
+        REQUIRE(insisted);       \
+    } while (0)

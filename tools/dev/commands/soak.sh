@@ -1,0 +1,5 @@
+# soak [--asan | --tsan] [DURATION] [SEED]: Run random programs, for 60s or as in 20m, and judge growth.
+
+configure_tests "$@"
+compile "$directory" tests/stress/stress
+"$directory/tests/stress/stress" "${selection[@]:-60}"
