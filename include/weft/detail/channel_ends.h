@@ -22,8 +22,9 @@ struct weft_receiver;
 #define WEFT__RECEIVER_OUT(end, receiver)                                \
     WEFT__POINTER_TO(WEFT__SAME_CHANNEL(end, weft_receiver) *, receiver, \
                      "pass the address of a WEFT_RECEIVER of the channel's element type")
-#define WEFT__ELEMENT_OUT(end, value)                         \
-    WEFT__POINTER_TO(WEFT__ELEMENT_POINTER(end), (value) + 0, \
+/* The conditional makes an array decay. */
+#define WEFT__ELEMENT_OUT(end, value)                               \
+    WEFT__POINTER_TO(WEFT__ELEMENT_POINTER(end), (1 ? (value) : 0), \
                      "pass a pointer to the channel's element type")
 #define WEFT__RECEIVE_INTO(receiver, value) \
     WEFT__RECEIVER(receiver), WEFT__ELEMENT_OUT(receiver, value)
