@@ -8,7 +8,7 @@ struct weft__end;
 struct weft_sender;
 struct weft_receiver;
 
-#define WEFT__END_FOR(element_pointer, side) __typeof__(element_pointer(**)(struct side *))
+#define WEFT__END_FOR(element_pointer, side) WEFT__CARRIER(element_pointer, struct side)
 #define WEFT__ELEMENT_POINTER(end) __typeof__((*(end))(0))
 #define WEFT__ELEMENT(end) __typeof__(*(WEFT__ELEMENT_POINTER(end))0)
 #define WEFT__SAME_CHANNEL(end, side) WEFT__END_FOR(WEFT__ELEMENT_POINTER(end), side)

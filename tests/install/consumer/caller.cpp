@@ -5,6 +5,21 @@
 
 static_assert(sizeof(sum__call) == 24 && sizeof(pause_briefly__call) == 8, "as in C");
 
+static void use_channel()
+{
+    WEFT_SENDER(long) sender;
+    WEFT_RECEIVER(long) receiver;
+    long values[2];
+
+    assert(weft_channel_create(&sender, &receiver, 2) == 0);
+    assert(weft_channel_try_send(sender, 1) == 0);
+    assert(weft_channel_send_wait(sender, 2, WEFT_FOREVER) == 0);
+    assert(weft_channel_try_recv_many(receiver, values, 2) == 2 && values[1] == 2);
+    weft_channel_release(&sender);
+    assert(weft_channel_recv_wait(receiver, &values[0], WEFT_FOREVER) == -EPIPE);
+    weft_channel_release(&receiver);
+}
+
 int main()
 {
     weft_runtime_options options{};
@@ -30,4 +45,5 @@ int main()
     weft_cancel(handle);
     weft_detach(&handle);
     weft_runtime_destroy(runtime);
+    use_channel();
 }
