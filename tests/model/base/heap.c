@@ -152,12 +152,8 @@ static const struct model models[] = {
     {0},
 };
 
-static const struct model_survivor survivors[] = {
-    {0},
-};
-
 Test(heap, gets_every_block_back)
 {
-    cr_assert(model_verify(
-        &(struct model_mutation){"base/memory/ task/task.c task/state.h", models, survivors}));
+    cr_assert(model_verify(&(struct model_mutation){
+        "base/memory/ task/create. weft__state_try_retain", models, NULL}));
 }

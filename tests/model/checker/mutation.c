@@ -115,11 +115,12 @@ static void report_unused_excuses(struct campaign *campaign)
     }
 }
 
-static bool is_named(const char *path, const char *words)
+static bool is_named(const struct model_call *call, const char *words)
 {
     for (size_t length; *words; words += length + (words[length] == ' ')) {
         length = strcspn(words, " ");
-        if (memmem(path, strlen(path), words, length))
+        if (memmem(call->file, strlen(call->file), words, length) ||
+            (strlen(call->function) == length && !strncmp(call->function, words, length)))
             return true;
     }
     return false;
@@ -135,7 +136,7 @@ bool model_mutate(const struct model_mutation *mutation, FILE *report)
         return false;
     /* Settled first, since a weakened run may reach sites that a correct one cannot. */
     for (struct model_site *site = sites_first(); site; site = site->next)
-        site->targeted = site->reached && is_named(site->call->file, mutation->file);
+        site->targeted = site->reached && is_named(site->call, mutation->file);
     for (struct model_site *site = sites_first(); site; site = site->next) {
         if (site->targeted) {
             weaken(&campaign, site, false);

@@ -1,4 +1,5 @@
 /* Workers that retire and start, while tasks and timers are on their way to them. */
+#include "executor/rescue.h"
 #include "stand_in/system.h"
 
 #include <criterion/criterion.h>
@@ -131,11 +132,44 @@ static void called_worker_that_retires_stops_counting_as_a_searcher(void)
     check_finished(1);
 }
 
+static struct model_signal is_stuck, unstick;
+
+WEFT_ASYNC(void, get_stuck, (), ())
+{
+    WEFT_BEGIN;
+    model_post(&is_stuck);
+    model_await(&unstick, false);
+    WEFT_RETURN();
+}
+
+static void rescue_once(void *unused)
+{
+    (void)unused;
+    model_await(&is_stuck, false);
+    model_pass_time(WEFT_SECONDS(1));
+    weft__rescue(&runtime->registry, weft__clock());
+    model_post(&unstick);
+}
+
+static void monitor_sees_the_driver_of_a_worker_newer_than_itself(void)
+{
+    start(1, 2);
+    is_stuck = unstick = (struct model_signal){0};
+    model_set_exploring(false);
+
+    int monitor = model_spawn(rescue_once, NULL);
+    MODEL_ASSERT(weft_worker_add(runtime) >= 0);
+    MODEL_ASSERT(weft_spawn_to(runtime, 1, get_stuck(), NULL) == 0);
+    model_join(monitor);
+    check_finished(0);
+}
+
 #define BOUNDS .preemptions = 1, .weak_steps = 1
 
 static const struct model models[] = {
     MODEL(called_worker_that_retires_stops_counting_as_a_searcher, .preemptions = 1,
           .weak_steps = MODEL_NONE),
+    MODEL(monitor_sees_the_driver_of_a_worker_newer_than_itself, BOUNDS),
     MODEL(task_is_woken_as_its_worker_stops, BOUNDS),
     MODEL(task_is_sent_as_its_worker_starts, BOUNDS),
     MODEL(task_is_pinned_as_its_worker_retires, BOUNDS),
@@ -146,6 +180,8 @@ static const struct model models[] = {
 };
 
 static const struct model_survivor survivors[] = {
+    {"weft__service_pin: cas service ACQUIRE to RELAXED",
+     "Redundant: a spawner touches the driver only after weft__park_rouse, which acquires it too."},
     {0},
 };
 

@@ -44,7 +44,7 @@ static void parked_peer_is_called_to_steal(void)
 {
     weft_runtime *runtime = start(2);
 
-    MODEL_ASSERT(weft_runtime_spawn(runtime, spawn_both(), NULL) == 0);
+    MODEL_ASSERT(weft_spawn_to(runtime, 0, spawn_both(), NULL) == 0);
     check_both_ran_once(runtime);
 }
 
@@ -62,7 +62,7 @@ static void parked_peer_is_called_to_adopt_a_fork(void)
 {
     weft_runtime *runtime = start(2);
 
-    MODEL_ASSERT(weft_runtime_spawn(runtime, fork_both(), NULL) == 0);
+    MODEL_ASSERT(weft_spawn_to(runtime, 0, fork_both(), NULL) == 0);
     check_both_ran_once(runtime);
 }
 
@@ -73,7 +73,16 @@ static const struct model models[] = {
     {0},
 };
 
+static const char driver_is_known[] = "Redundant: each waker has already acquired the driver, from "
+                                      "the service word or from a task that ran there.";
+static const char second_look[] =
+    "It only saves a turn: a worker that misses the work sees it after the fence of its next park.";
+
 static const struct model_survivor survivors[] = {
+    {"weft__park_announce: store park RELEASE to RELAXED", driver_is_known},
+    {"weft__park_rouse: cas park ACQ_REL to RELEASE", driver_is_known},
+    {"weft__park_rouse: cas park ACQ_REL to ACQUIRE", second_look},
+    {"weft__park_end: exchange park ACQUIRE to RELAXED", second_look},
     {0},
 };
 

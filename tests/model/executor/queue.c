@@ -129,7 +129,19 @@ static const struct model models[] = {
     {0},
 };
 
+static const char older_wording[] = "C11 orders a fence only against seq_cst operations. The "
+                                    "checker follows C++20, where the fences are enough.";
+static const char load_buffering[] =
+    "It keeps a thief's read of a slot from seeing the next write to it. That is load buffering, "
+    "which the checker does not explore.";
+
 static const struct model_survivor survivors[] = {
+    {"weft__deque_steal: load &deque->top ACQUIRE to RELAXED",
+     "Unneeded: the fence after it acquires too. It is kept as the algorithm was published."},
+    {"weft__deque_steal: cas &deque->top SEQ_CST to ACQ_REL", older_wording},
+    {"weft__deque_pop: cas &deque->top SEQ_CST to ACQ_REL", older_wording},
+    {"weft__deque_push: load &deque->top ACQUIRE to RELAXED", load_buffering},
+    {"weft__deque_replace: load &deque->top ACQUIRE to RELAXED", load_buffering},
     {0},
 };
 

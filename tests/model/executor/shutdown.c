@@ -96,6 +96,8 @@ static const struct model models[] = {
 };
 
 static const struct model_survivor survivors[] = {
+    {"weft__registry_note_progress: fetch_add &registry->progress RELEASE to RELAXED",
+     "Redundant: each caller has fenced since its last task ended."},
     {0},
 };
 

@@ -1,5 +1,8 @@
 /* Stands in for the system under the real executor: threads, the clock and an I/O driver that only
- * sleeps. The monitor has no thread; a model plays it by calling weft__rescue. */
+ * sleeps. The monitor has no thread; a model plays it by calling weft__rescue.
+ *
+ * Placement by load from outside keeps its random state between executions, so under such a policy
+ * a model with several workers must use weft_spawn_to. */
 #pragma once
 
 #include "checker/model.h"

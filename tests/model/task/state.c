@@ -97,6 +97,14 @@ static void detached_result_is_dropped_once(void)
     MODEL_ASSERT(shared.drops == 1);
 }
 
+/* The destructor reads the result before the joiner's release of the task could order it. */
+static void joined_result_is_whole(void)
+{
+    reset();
+    MODEL_START(answer(), &shared.handle, .drop_result = count_drop);
+    MODEL_ASSERT(weft_join_wait(&shared.handle, NULL, WEFT_FOREVER) == 0 && shared.drops == 1);
+}
+
 static void join_from_thread(void)
 {
     int result = 0;
@@ -182,6 +190,7 @@ static void cancellation_reaches_a_scope_that_outlasts_its_child(void)
 static const struct model models[] = {
     MODEL(task_has_one_owner_at_a_time),
     MODEL(detached_result_is_dropped_once, .preemptions = 3),
+    MODEL(joined_result_is_whole),
     MODEL(cancelled_task_sees_why_and_is_joined),
     MODEL(timed_out_join_can_be_repeated),
     MODEL(wake_ups_are_not_lost_and_may_outlive_the_task, .weak_steps = 1),
@@ -190,12 +199,7 @@ static const struct model models[] = {
     {0},
 };
 
-static const struct model_survivor survivors[] = {
-    {0},
-};
-
 Test(state, every_transition_keeps_one_owner_and_loses_nothing)
 {
-    cr_assert(
-        model_verify(&(struct model_mutation){"task/state.h task/region.h", models, survivors}));
+    cr_assert(model_verify(&(struct model_mutation){"task/state.h task/region.h", models, NULL}));
 }
