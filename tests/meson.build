@@ -23,6 +23,7 @@ subdir('blocking')
 subdir('executor')
 subdir('runtime')
 subdir('numa')
+subdir('sanitizers')
 
 # Sanitizers would add nothing to the rest.
 if get_option('b_sanitize') == 'none'

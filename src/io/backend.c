@@ -78,7 +78,10 @@ static const char *explain_refusal(int error)
 
 static int choose(struct weft__backend *backend, weft_backend wanted, const char **problem)
 {
-    int status = wanted == WEFT_BACKEND_EPOLL ? -ECANCELED : weft__uring_probe(backend);
+    /* Valgrind misses what a ring writes, and stops every thread while one waits in a ring. */
+    bool shuns_rings = wanted == WEFT_BACKEND_AUTO && weft__is_under_valgrind();
+    int status =
+        wanted == WEFT_BACKEND_EPOLL || shuns_rings ? -ECANCELED : weft__uring_probe(backend);
 
     backend->has_rings = status == 0;
     if (wanted == WEFT_BACKEND_IO_URING && status < 0) {
@@ -93,6 +96,8 @@ static int choose(struct weft__backend *backend, weft_backend wanted, const char
     if (wanted != WEFT_BACKEND_AUTO)
         (void)snprintf(backend->reason, sizeof backend->reason, "%s was asked for",
                        weft__backend_name(backend));
+    else if (shuns_rings)
+        (void)snprintf(backend->reason, sizeof backend->reason, "Valgrind cannot follow io_uring");
     else if (backend->has_rings)
         (void)snprintf(backend->reason, sizeof backend->reason, "io_uring is available");
     else

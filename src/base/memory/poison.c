@@ -16,9 +16,14 @@ __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *me
 
 bool weft__memory_is_checked;
 
+bool weft__is_under_valgrind(void)
+{
+    return RUNNING_ON_VALGRIND;
+}
+
 __attribute__((constructor(101))) static void find_checker(void)
 {
-    weft__memory_is_checked = __asan_poison_memory_region || RUNNING_ON_VALGRIND;
+    weft__memory_is_checked = __asan_poison_memory_region || weft__is_under_valgrind();
 }
 
 void weft__set_poison(const void *memory, size_t size, bool poisoned)

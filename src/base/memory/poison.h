@@ -10,6 +10,8 @@
 /* Set before main, and constant after it. */
 extern bool weft__memory_is_checked;
 
+bool weft__is_under_valgrind(void);
+
 WEFT__COLD void weft__set_poison(const void *memory, size_t size, bool poisoned);
 
 static inline void weft__poison(const void *memory, size_t size)
