@@ -64,6 +64,14 @@ int weft__broadcast_send(struct weft__channel *channel, const void *value);
 int weft__broadcast_receive(struct weft__end *end, void *values, int most,
                             struct weft__waiter *waiter);
 
+/* With the lock held, once an unbounded channel has emptied. */
+void weft__fifo_rewind(struct weft__channel *channel);
+
+/* Each polls its awaitable in every case. The steps in shortcuts.c fall back on them. */
+weft__step weft__channel_poll_send(weft__frame *frame);
+weft__step weft__channel_poll_recv(weft__frame *frame, struct weft__end *end, void *value,
+                                   void *result);
+
 /* With the lock held: how many values a subscriber has yet to get. */
 size_t weft__broadcast_backlog(struct weft__end *end);
 

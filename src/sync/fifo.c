@@ -30,7 +30,7 @@ WEFT__COLD static bool grow(struct weft__channel *channel)
 
 /* An empty ring starts again at its front, where the cache is warm. That also shows how much of it
  * was needed, so a burst's memory goes back once traffic has stayed light. */
-WEFT__OUT_OF_LINE static void rewind_or_shrink(struct weft__channel *channel)
+void weft__fifo_rewind(struct weft__channel *channel)
 {
     struct weft__ring *ring = &channel->ring;
     size_t bytes = (size_t)(ring->end - ring->start), used = (size_t)(ring->head - ring->start);
@@ -94,7 +94,7 @@ WEFT__INLINE bool take(struct weft__channel *channel, void *value, struct weft__
     if (sender)
         weft__ring_push(ring, sender->value);
     else if (channel->is_unbounded && ring->length == 0)
-        rewind_or_shrink(channel);
+        weft__fifo_rewind(channel);
     return true;
 }
 

@@ -9,6 +9,7 @@ library_sources += files(
   'permits.c',
   'rwlock.c',
   'semaphore.c',
+  'shortcuts.c',
   'transfer.c',
   'wait.c',
   'wait_group.c',

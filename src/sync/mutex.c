@@ -119,9 +119,22 @@ static void decline(void *request)
 static const struct weft__wait_methods locking = {
     .attempt = attempt, .withdraw = withdraw, .decline = decline};
 
+WEFT__OUT_OF_LINE static weft__step poll_lock(weft__frame *frame, void *result, weft_mutex *mutex)
+{
+    return weft__wait_step(frame, result, &locking, mutex);
+}
+
 WEFT_ASYNC_DEFINE(int, weft_mutex_lock, ((weft_mutex *, mutex)), WEFT__WAITER_LOCALS)
 {
-    WEFT__WAIT(&locking, self->mutex);
+    struct weft__context *here = weft__here;
+    weft__frame *frame = &self->weft__header;
+
+    if (weft__wait_is_plain(frame, here) && try_lock(WEFT__UNVEIL(struct mutex, self->mutex))) {
+        here->budget--;
+        return weft__wait_end(frame, &self->weft__result, 0);
+    }
+    frame->line = __LINE__;
+    return poll_lock(frame, &self->weft__result, self->mutex);
 }
 
 int weft_mutex_try_lock(weft_mutex *mutex)

@@ -1,7 +1,10 @@
 /* A channel's values, oldest first, in a circular array. The channel's lock guards it. */
 #pragma once
 
-#include "task/strand.h"
+#include "base/atomics.h"
+#include "base/hints.h"
+
+#include <string.h>
 
 struct weft__ring {
     char *head, *tail; /* the oldest value, and the first free slot */
@@ -24,8 +27,10 @@ static inline void weft__ring_copy(const struct weft__ring *ring, void *to, cons
     weft__note_write(to);
     if (weft__likely(ring->size == sizeof(uint64_t)))
         memcpy(to, from, sizeof(uint64_t));
+    else if (ring->size == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
     else
-        weft__copy_value(to, from, ring->size);
+        memcpy(to, from, ring->size);
 }
 
 static inline char *weft__ring_after(const struct weft__ring *ring, char *slot)

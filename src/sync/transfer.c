@@ -35,11 +35,10 @@ static const struct weft__wait_methods sending = {.attempt = attempt_send,
                                                   .withdraw = withdraw_send};
 
 /* The arguments are the end, then the value. */
-weft__step weft__channel_send_step(weft__frame *frame, void *awaited_result)
+weft__step weft__channel_poll_send(weft__frame *frame)
 {
     struct weft__end **end = (struct weft__end **)(void *)(frame + 1);
 
-    (void)awaited_result;
     return weft__wait_step(frame, weft__frame_result(frame), &sending,
                            &(struct transfer){*end, (void *)(end + 1), 1});
 }
@@ -101,10 +100,10 @@ static const struct weft__wait_methods receiving_one = {.attempt = attempt_one,
 static const struct weft__wait_methods receiving_many = {
     .attempt = attempt_many, .withdraw = withdraw_receive, .finish = top_up};
 
-WEFT_ASYNC_DEFINE(int, weft__channel_recv, ((struct weft__end *, end), (void *, value)),
-                  WEFT__WAITER_LOCALS)
+weft__step weft__channel_poll_recv(weft__frame *frame, struct weft__end *end, void *value,
+                                   void *result)
 {
-    WEFT__WAIT(&receiving_one, (&(struct transfer){self->end, self->value, 1}));
+    return weft__wait_step(frame, result, &receiving_one, &(struct transfer){end, value, 1});
 }
 
 int weft__channel_try_recv(struct weft__end *end, void *value)

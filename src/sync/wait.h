@@ -37,6 +37,25 @@ enum {
     WEFT__WAIT_PARKED
 };
 
+static inline weft__step weft__wait_end(weft__frame *frame, void *result, int status)
+{
+    if (status == WEFT__PARKED) {
+        frame->resume = WEFT__WAIT_PARKED;
+        return (weft__step){frame};
+    }
+    memcpy(result, &status, sizeof status);
+    return (weft__step){NULL};
+}
+
+/* Says whether this is a first poll that needs no yield, no claim and no cancellation. If so, the
+ * caller may do without weft__wait_step, and spends the budget itself. */
+static inline bool weft__wait_is_plain(const weft__frame *frame, struct weft__context *here)
+{
+    return weft__likely(frame->resume == WEFT__WAIT_NEW && here->budget > 0 &&
+                        here->strand->root.role != WEFT__ROLE_BRANCH &&
+                        !weft__region_find_cancelled(here->strand->region));
+}
+
 /* The verdict of a waiter that has been fired. */
 WEFT__INLINE int weft__wait_verdict(const struct weft__wait_methods *methods, void *request,
                                     const struct weft__waiter *waiter)
@@ -82,12 +101,7 @@ WEFT__INLINE weft__step weft__wait_step(weft__frame *frame, void *result,
     } else {
         status = weft__wait_begin(frame, methods, request, waiter);
     }
-    if (status == WEFT__PARKED) {
-        frame->resume = WEFT__WAIT_PARKED;
-        return (weft__step){frame};
-    }
-    memcpy(result, &status, sizeof status);
-    return (weft__step){NULL};
+    return weft__wait_end(frame, result, status);
 }
 
 /* For a plain thread. Also gives -ETIMEDOUT, and -EDEADLK on a worker. */

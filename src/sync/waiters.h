@@ -81,6 +81,14 @@ static inline bool weft__waiters_withdraw(struct weft__waiters *queue, struct we
     return removed;
 }
 
+static inline void weft__waiters_decide(struct weft__waiters *queue, struct weft__waiter *waiter,
+                                        int verdict)
+{
+    weft__waiters_remove(queue, waiter);
+    weft__note_write(&waiter->wakeup.tag);
+    waiter->wakeup.tag = verdict;
+}
+
 /* Waiters that have their verdicts and are yet to be fired, in order. */
 struct weft__served {
     struct weft__waiter *first, *last;
@@ -89,9 +97,7 @@ struct weft__served {
 static inline void weft__waiters_serve(struct weft__waiters *queue, struct weft__waiter *waiter,
                                        int verdict, struct weft__served *served)
 {
-    weft__waiters_remove(queue, waiter);
-    weft__note_write(&waiter->wakeup.tag);
-    waiter->wakeup.tag = verdict;
+    weft__waiters_decide(queue, waiter, verdict);
     waiter->next = NULL;
     *(served->first ? &served->last->next : &served->first) = waiter;
     served->last = waiter;

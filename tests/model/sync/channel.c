@@ -193,5 +193,6 @@ static const struct model models[] = {
 
 Test(channel, no_value_is_lost_or_doubled)
 {
-    cr_assert(model_verify(&(struct model_mutation){"sync/channel.c", models, NULL}));
+    cr_assert(
+        model_verify(&(struct model_mutation){"sync/channel.c sync/shortcuts.c", models, NULL}));
 }
