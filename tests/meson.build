@@ -22,6 +22,9 @@ subdir('sync')
 subdir('blocking')
 subdir('executor')
 subdir('runtime')
+if get_option('examples')
+  subdir('examples')
+endif
 subdir('numa')
 subdir('sanitizers')
 
