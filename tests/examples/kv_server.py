@@ -94,7 +94,9 @@ class KvServer(unittest.TestCase):
 
     def test_a_pipeline_is_answered_in_order_across_shards(self):
         self.call.socket.sendall(b"".join(encode("INCR", i % 10) for i in range(2000)))
-        self.assertEqual([self.call.read() for _ in range(2000)], [i // 10 + 1 for i in range(2000)])
+        self.assertEqual(
+            [self.call.read() for _ in range(2000)], [i // 10 + 1 for i in range(2000)]
+        )
 
     def test_requests_may_come_a_byte_at_a_time_or_inline(self):
         for byte in encode("SET", "a", "b") + b"\r\n*0\r\n get  a\nQUIT\r\n":
@@ -172,7 +174,9 @@ class KvServer(unittest.TestCase):
             waiter = self.connect()
             waiter.start("BLPOP", turn, 0)
             if turn % 2:
-                waiter.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                waiter.socket.setsockopt(
+                    socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0)
+                )
             waiter.close()
             self.call("RPUSH", turn, "element")
             self.assertEqual(self.call("BLPOP", turn, 10), [b"%d" % turn, b"element"])
@@ -200,11 +204,15 @@ class KvServer(unittest.TestCase):
     def test_redis_tools_work(self):
         tests = "ping_inline,ping_mbulk,set,get,incr,lpush,rpush"
         for depth in "1", "16":
-            rates = self.run_tool("redis-benchmark", "--csv", "-n", "800", "-c", "5", "-P", depth, "-t", tests)
+            rates = self.run_tool(
+                "redis-benchmark", "--csv", "-n", "800", "-c", "5", "-P", depth, "-t", tests
+            )
             self.assertEqual(len(rates.splitlines()), 8)
         self.assertEqual(self.run_tool("redis-cli", "SET", "a b", "c d"), "OK\n")
         self.assertEqual(self.run_tool("redis-cli", "GET", "a b"), "c d\n")
-        self.assertGreaterEqual(int(self.run_tool("redis-cli", "GET", "counter:__rand_int__")), 1600)
+        self.assertGreaterEqual(
+            int(self.run_tool("redis-cli", "GET", "counter:__rand_int__")), 1600
+        )
 
 
 unittest.main()

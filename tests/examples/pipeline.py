@@ -12,13 +12,17 @@ PROGRAM = sys.argv.pop(1)
 
 
 def run(*arguments):
-    return subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, timeout=60, check=False)
+    return subprocess.run(
+        [PROGRAM, *arguments], capture_output=True, text=True, timeout=60, check=False
+    )
 
 
 def count_primes(limit):
     is_prime = bytearray([0, 0] + [1] * limit)[:limit]
     for divisor in range(2, math.isqrt(limit) + 1):
-        is_prime[divisor * divisor :: divisor] = bytes(len(range(divisor * divisor, limit, divisor)))
+        is_prime[divisor * divisor :: divisor] = bytes(
+            len(range(divisor * divisor, limit, divisor))
+        )
     return sum(is_prime)
 
 
