@@ -13,14 +13,17 @@
 #include <weft/dump.h>
 #include <weft/embed.h>
 #include <weft/event.h>
+#include <weft/file.h>
 #include <weft/io.h>
 #include <weft/lock.h>
 #include <weft/metrics.h>
+#include <weft/pipe.h>
 #include <weft/runtime.h>
 #include <weft/scope.h>
 #include <weft/select.h>
 #include <weft/signals.h>
 #include <weft/socket.h>
+#include <weft/stream.h>
 #include <weft/task.h>
 #include <weft/task_local.h>
 #include <weft/testing.h>

@@ -20,6 +20,12 @@ enum weft__handle_traits {
     WEFT__STREAM = 1 << 1,
     /* A short read proves that nothing is left. */
     WEFT__SHORT_READ_DRAINS = 1 << 2,
+    /* Takes read and write, not recv and send. */
+    WEFT__NOT_SOCKET = 1 << 4,
+    /* A file whose reads may be in the page cache, never wait for a disk, or bypass the cache. */
+    WEFT__CACHED = 1 << 5,
+    WEFT__IN_MEMORY = 1 << 6,
+    WEFT__DIRECT = 1 << 7,
 };
 
 struct weft__handle {

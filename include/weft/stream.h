@@ -1,0 +1,147 @@
+/** @file
+ * Streams: buffered reading and writing over a socket, a pipe, a file or TLS.
+ *
+ * A stream lives wherever its user puts it, and must not move while it is in use. One task may read
+ * while another writes; a second reader or writer gets `-EBUSY`. A zeroed or closed stream gives
+ * `-EBADF`. An idle one holds no buffer. Any call that buffers may give `-ENOMEM`, which loses no
+ * data. Input that has arrived stays in the stream when a read fails or is cancelled.
+ */
+#pragma once
+
+#include <weft/clock.h>
+#include <weft/io.h>
+
+WEFT__BEGIN_DECLS
+
+/** A handle with its buffers. */
+typedef struct weft_stream {
+    weft_io io;                /**< The handle. Closing it interrupts the stream's users. */
+    uint64_t weft__opaque[15]; /**< Private. */
+} weft_stream;
+
+/** Bytes inside a stream's buffer. They last until its next read, or until it is closed. */
+typedef struct weft_bytes {
+    char *data;    /**< The reader may change them. */
+    size_t length; /**< How many there are. */
+} weft_bytes;
+
+/** Optional settings of a stream. */
+typedef struct weft_stream_options {
+    /** Flush before waiting for input. A task that reads requests and queues replies then needs no
+     * flush of its own, and answers pipelined requests in one send. The reader counts as the writer
+     * while it flushes, and gets the errors. */
+    bool flush_on_read;
+    /** Let the end of the stream end a last line, or stand for a last delimiter. */
+    bool allow_unterminated;
+    /** Must be zero. */
+    uint8_t reserved[14];
+} weft_stream_options;
+
+/** Makes `*stream` the owner of a connected socket, a pipe or a file, with optional designated
+ * initialisers of ::weft_stream_options. A file is read and written at its current position. It
+ * cannot fail: with a handle that is closed or of another kind, each operation does. Any thread. */
+#define weft_stream_init(stream, handle, ...)                           \
+    ({                                                                  \
+        WEFT__OPTIONS(weft_stream_options, weft__options, __VA_ARGS__); \
+        weft__stream_init(stream, (handle).io, &weft__options);         \
+    })
+
+/** Closes the handle, frees the buffers and drops unflushed output. Call it before the runtime is
+ * destroyed. Returns as weft_io_close() does, or `-EBUSY` without closing anything if an operation
+ * is under way. Any thread. */
+WEFT__API int weft_stream_close(weft_stream *stream);
+
+/** Awaitable: waits for input, and gives how many bytes it stored, or 0 at the end of the stream.
+ * A `size` of 0 gives `-EINVAL`. */
+WEFT__AWAITABLE(ssize_t, weft_stream_read,
+                ((weft_stream *, stream), (void *, data), (size_t, size)));
+
+/** Awaitable: reads a line that ends in LF or CR LF. `*line` leaves the ending out, and is followed
+ * by a zero byte.
+ *
+ * Gives how many bytes it consumed, ending included, or 0 at the end of the stream. Gives
+ * `-EMSGSIZE` as soon as the line is known to be longer than `limit`, and `-ENODATA` if the stream
+ * ends inside it. After an error nothing is consumed, and `*line` shows all that is buffered. */
+WEFT__AWAITABLE(ssize_t, weft_stream_read_line,
+                ((weft_stream *, stream), (weft_bytes *, line), (size_t, limit)));
+
+/** Awaitable: like weft_stream_read_line(), for any delimiter. An empty one gives `-EINVAL`. */
+WEFT__AWAITABLE(ssize_t, weft_stream_read_until,
+                ((weft_stream *, stream), (weft_bytes *, bytes), (const void *, delimiter),
+                 (size_t, delimiter_size), (size_t, limit)));
+
+/** Awaitable: like weft_stream_read_line(), for exactly `count` bytes, with no zero byte after
+ * them. It gives `-EMSGSIZE` at once if `count` is past `limit`, and 0 if `count` is 0. Memory is
+ * taken only as bytes arrive. */
+WEFT__AWAITABLE(ssize_t, weft_stream_read_exact,
+                ((weft_stream *, stream), (weft_bytes *, bytes), (size_t, count), (size_t, limit)));
+
+/** Awaitable: like weft_stream_read_line(), for all that is left of the stream. */
+WEFT__AWAITABLE(ssize_t, weft_stream_read_to_end,
+                ((weft_stream *, stream), (weft_bytes *, bytes), (size_t, limit)));
+
+/** Awaitable: waits until `count` bytes are buffered, and shows all that are, without consuming
+ * any. Gives their number, which is less than `count` only at the end of the stream. */
+WEFT__AWAITABLE(ssize_t, weft_stream_peek,
+                ((weft_stream *, stream), (weft_bytes *, bytes), (size_t, count)));
+
+/** Drops `count` buffered bytes. Returns 0, or `-EINVAL` if there are fewer. For the reader. */
+WEFT__API int weft_stream_consume(weft_stream *stream, size_t count);
+
+/** Awaitable: writes what is queued and then every byte of `data`, and gives `size`. An error or a
+ * cancellation may come after some were taken: the optional last argument, a `size_t *` that starts
+ * at zero, receives how many. Those have gone, or will with the next flush. */
+#define weft_stream_write(stream, data, size, ...) \
+    weft__stream_write(stream, data, size, WEFT__FIRST(__VA_OPT__(__VA_ARGS__, ) NULL, ))
+
+/** Copies bytes to the end of the output queue, which grows until it is flushed. It takes all or
+ * none, and never waits. Returns how many bytes are queued now, or an error. For the writer. */
+WEFT__API ssize_t weft_stream_queue(weft_stream *stream, const void *data, size_t size);
+
+/** Like weft_stream_queue(), for formatted text. */
+WEFT__API ssize_t weft_stream_printf(weft_stream *stream, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/** Awaitable: writes what is queued, and gives 0. After an error the rest stays queued. */
+WEFT__AWAITABLE(int, weft_stream_flush, ((weft_stream *, stream)));
+
+/** Awaitable: flushes, then tells the other side that nothing more will come, and gives 0. A socket
+ * is half-closed, after TLS's closing alert if there is TLS; a pipe is closed; a file is left open.
+ * Later writes give `-EPIPE`. */
+WEFT__AWAITABLE(int, weft_stream_shutdown, ((weft_stream *, stream)));
+
+/** Optional settings of a copy. */
+typedef struct weft_copy_options {
+    /** Give `-ETIMEDOUT` once no byte has moved, in any direction, for this long. Default: never.
+     */
+    weft_time idle_timeout;
+    /** Is increased by each byte that the second stream takes. */
+    uint64_t *forward;
+    /** Is increased by each byte that the first stream takes, in a two-way copy. */
+    uint64_t *backward;
+    /** Must be zero. */
+    uint64_t reserved[3];
+} weft_copy_options;
+
+/** Awaitable: writes all that is left of `from` to `to`, with optional designated initialisers of
+ * ::weft_copy_options, and gives 0. It does not shut `to` down. After an error or a cancellation,
+ * what `to` has not taken is still in `from`, so the copy can be resumed. */
+#define weft_stream_copy(from, to, ...) \
+    weft__stream_copy(from, to, false, ((weft_copy_options){__VA_ARGS__}))
+
+/** Awaitable: like weft_stream_copy(), both ways at once. When one stream ends, the other is shut
+ * down and the opposite direction goes on. Gives 0 once both have ended, or the first error. */
+#define weft_stream_copy_both(first, second, ...) \
+    weft__stream_copy(first, second, true, ((weft_copy_options){__VA_ARGS__}))
+
+/** @cond */
+WEFT__API void weft__stream_init(weft_stream *stream, weft_io io,
+                                 const weft_stream_options *options);
+WEFT__AWAITABLE(ssize_t, weft__stream_write,
+                ((weft_stream *, stream), (const void *, data), (size_t, size), (size_t *, taken)));
+WEFT__AWAITABLE(int, weft__stream_copy,
+                ((weft_stream *, first), (weft_stream *, second), (bool, is_two_way),
+                 (weft_copy_options, options)));
+/** @endcond */
+
+WEFT__END_DECLS

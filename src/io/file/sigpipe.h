@@ -1,0 +1,39 @@
+/* Keeps SIGPIPE from the calls that have no MSG_NOSIGNAL. Both halves run on one thread. */
+#pragma once
+
+#include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+static inline sigset_t weft__only_sigpipe(void)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    sigaddset(&set, SIGPIPE);
+    return set;
+}
+
+/* Says whether it was blocked already, as on the runtime's own threads. */
+static inline bool weft__sigpipe_hold(void)
+{
+    sigset_t set = weft__only_sigpipe(), before;
+
+    pthread_sigmask(SIG_BLOCK, &set, &before);
+    return sigismember(&before, SIGPIPE);
+}
+
+/* Takes a system call's result, with errno untouched, and gives it as a count or a negative errno.
+ * A call that moved some bytes first may have raised the signal without saying so. */
+static inline ssize_t weft__sigpipe_release(bool was_blocked, ssize_t moved, size_t asked)
+{
+    ssize_t result = moved < 0 ? -errno : moved;
+    sigset_t set = weft__only_sigpipe();
+
+    if (result == -EPIPE || (!was_blocked && result > 0 && (size_t)result < asked))
+        sigtimedwait(&set, NULL, &(struct timespec){0});
+    if (!was_blocked)
+        pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    return result;
+}

@@ -1,0 +1,48 @@
+/* Bytes that wait their turn, in one piece of memory. Zeroed, it is empty. It has one user at a
+ * time.
+ */
+#pragma once
+
+#include <weft/buffer.h>
+
+struct weft__byte_queue {
+    char *memory;
+    size_t start, end, capacity;
+    weft_buffer *pooled; /* NULL if the memory is malloc's */
+};
+
+static inline size_t weft__bytes_length(const struct weft__byte_queue *queue)
+{
+    return queue->end - queue->start;
+}
+
+static inline char *weft__bytes_front(const struct weft__byte_queue *queue)
+{
+    return queue->memory ? queue->memory + queue->start : NULL;
+}
+
+/* Only with memory. */
+static inline char *weft__bytes_back(const struct weft__byte_queue *queue)
+{
+    return queue->memory + queue->end;
+}
+
+static inline size_t weft__bytes_room(const struct weft__byte_queue *queue)
+{
+    return queue->capacity - queue->end;
+}
+
+/* Makes room for `size` more at the back, which may move the bytes. Returns 0 or -ENOMEM. */
+int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size);
+
+/* Makes a pooled buffer and its bytes the contents of a queue that has no memory. */
+void weft__bytes_adopt(struct weft__byte_queue *queue, weft_buffer *buffer);
+
+/* Drops the bytes and the memory. */
+void weft__bytes_clear(struct weft__byte_queue *queue);
+
+static inline void weft__bytes_trim(struct weft__byte_queue *queue)
+{
+    if (queue->start == queue->end)
+        weft__bytes_clear(queue);
+}

@@ -1,0 +1,118 @@
+/* Copying between streams. Both directions and the idle watch are branches of one task. */
+#include "io/stream/stream.h"
+
+#include <weft/select.h>
+#include <weft/time.h>
+
+struct copy {
+    weft_time idle_timeout, last_moved;
+    int directions; /* that have not ended */
+    int result;     /* the first to decide it */
+    bool is_two_way, is_decided;
+};
+
+static void note_movement(struct copy *copy)
+{
+    if (copy->idle_timeout)
+        copy->last_moved = weft_now();
+}
+
+static void decide(struct copy *copy, int result)
+{
+    if (!copy->is_decided)
+        copy->result = result;
+    copy->is_decided = true;
+}
+
+WEFT_ASYNC(ssize_t, pump,
+           ((struct copy *, copy), (struct weft__stream *, from), (struct weft__stream *, to),
+            (uint64_t *, count)),
+           (ssize_t moved;))
+{
+    struct weft__byte_queue *input = &self->from->input;
+
+    WEFT_BEGIN;
+    WEFT__CLAIM(self->from, WEFT__READER)
+    WEFT__CLAIM(self->to, WEFT__WRITER)
+    WEFT_TRY(weft__stream_drain(self->to));
+    do {
+        WEFT__CHECKPOINT();
+        if (weft__bytes_length(input) == 0) {
+            WEFT_TRY(weft__stream_drain(self->to));
+            WEFT_TRY(self->moved, weft__stream_fill(self->from));
+        } else {
+            WEFT_TRY(self->moved, weft__stream_put(self->to, weft__bytes_front(input),
+                                                   weft__bytes_length(input)));
+            input->start += (size_t)self->moved;
+            if (self->count)
+                *self->count += (uint64_t)self->moved;
+        }
+        note_movement(self->copy);
+    } while (self->moved > 0);
+    WEFT_RETURN(0);
+}
+
+/* Ends only when the whole copy should. */
+WEFT_ASYNC(int, copy_one_way,
+           ((struct copy *, copy), (weft_stream *, from), (weft_stream *, to), (uint64_t *, count)),
+           (ssize_t result;))
+{
+    struct copy *copy = self->copy;
+
+    WEFT_BEGIN;
+    WEFT_AWAIT(self->result,
+               pump(copy, weft__stream_of(self->from), weft__stream_of(self->to), self->count));
+    if (self->result == 0 && copy->is_two_way)
+        WEFT_AWAIT(self->result, weft_stream_shutdown(self->to));
+    if (self->result == 0 && --copy->directions > 0)
+        WEFT_AWAIT(self->result, weft_sleep_until(WEFT_FOREVER));
+    decide(copy, (int)self->result);
+    WEFT_RETURN(0);
+}
+
+/* It sleeps once for each time-out's length, so that busy streams touch no timer. */
+WEFT_ASYNC(int, watch_for_idleness, ((struct copy *, copy)), (weft_time left; int status;))
+{
+    struct copy *copy = self->copy;
+
+    WEFT_BEGIN;
+    self->left = copy->idle_timeout ?: WEFT_FOREVER;
+    do
+        WEFT_AWAIT(self->status, weft_sleep(self->left));
+    while (self->status == 0 &&
+           (self->left = copy->idle_timeout - (weft_now() - copy->last_moved)) > 0);
+    decide(copy, self->status ?: -ETIMEDOUT);
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC_DEFINE(int, weft__stream_copy,
+                  ((weft_stream *, first), (weft_stream *, second), (bool, is_two_way),
+                   (weft_copy_options, options)),
+                  (struct copy copy; int status;))
+{
+    const weft_copy_options *options = &self->options;
+    struct copy *copy = &self->copy;
+
+    WEFT_BEGIN;
+    if (options->idle_timeout < 0 || options->reserved[0] || options->reserved[1] ||
+        options->reserved[2])
+        WEFT_RETURN(-EINVAL);
+    *copy = (struct copy){.idle_timeout = options->idle_timeout,
+                          .directions = 1 + self->is_two_way,
+                          .is_two_way = self->is_two_way};
+    note_movement(copy);
+    if (self->is_two_way) {
+        WEFT_AWAIT(
+            self->status,
+            weft_select(
+                WEFT_BRANCH(NULL, copy_one_way(copy, self->first, self->second, options->forward)),
+                WEFT_BRANCH(NULL, copy_one_way(copy, self->second, self->first, options->backward)),
+                WEFT_BRANCH(NULL, watch_for_idleness(copy))));
+    } else {
+        WEFT_AWAIT(self->status,
+                   weft_select(WEFT_BRANCH(NULL, copy_one_way(copy, self->first, self->second,
+                                                              options->forward)),
+                               WEFT_BRANCH(NULL, watch_for_idleness(copy))));
+    }
+    WEFT_RETURN(copy->is_decided ? copy->result : self->status);
+}

@@ -1,0 +1,215 @@
+/* A stream's reading side. */
+#include "io/stream/framing.h"
+#include "io/stream/stream.h"
+
+#include <string.h>
+#include <weft/socket.h>
+
+enum {
+    FIRST_ROOM = 64 * 1024,
+    LEAST_ROOM = 4096,
+};
+
+/* With nothing buffered, it takes no memory until there is something to put there. */
+WEFT_ASYNC(ssize_t, receive, ((struct weft__stream *, stream), (struct weft__byte_queue *, queue)),
+           (weft_buffer * buffer; ssize_t result;))
+{
+    const struct weft__stream *stream = self->stream;
+    struct weft__byte_queue *queue = self->queue;
+
+    WEFT_BEGIN;
+    weft__bytes_trim(queue);
+    if (!queue->memory && !(stream->traits & WEFT__NOT_SOCKET)) {
+        WEFT_AWAIT(self->result, weft_recv_pooled((weft_socket){stream->io}, &self->buffer));
+        if (self->result > 0)
+            weft__bytes_adopt(queue, self->buffer);
+        WEFT_RETURN(self->result);
+    }
+    if (weft__bytes_reserve(queue, queue->memory ? LEAST_ROOM : FIRST_ROOM) < 0)
+        WEFT_RETURN(-ENOMEM);
+    WEFT_TRY(self->result, weft__move_some(stream->io, stream->traits, false,
+                                           weft__bytes_back(queue), weft__bytes_room(queue)));
+    queue->end += (size_t)self->result;
+    WEFT_RETURN(self->result);
+}
+
+WEFT_ASYNC_DEFINE(int, weft__stream_feed_filter, ((struct weft__stream *, stream)),
+                  (ssize_t result;))
+{
+    struct weft__filter *filter = self->stream->filter;
+
+    WEFT_BEGIN;
+    if (weft__bytes_length(&filter->incoming) == 0) {
+        WEFT_AWAIT(self->result, receive(self->stream, &filter->incoming));
+        if (self->result < 0)
+            WEFT_RETURN((int)self->result);
+    }
+    WEFT_RETURN(filter->methods->absorb(filter, &filter->incoming));
+}
+
+WEFT_ASYNC_DEFINE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)), (ssize_t result;))
+{
+    struct weft__stream *stream = self->stream;
+    struct weft__filter *filter = stream->filter;
+
+    WEFT_BEGIN;
+    if (stream->flushes_on_read && weft__stream_claim(stream, WEFT__WRITER) == 0) {
+        WEFT_AWAIT(self->result, weft__stream_drain(stream));
+        weft__stream_unclaim(stream, WEFT__WRITER);
+        if (self->result < 0)
+            WEFT_RETURN(self->result);
+    }
+    if (!filter) {
+        WEFT_AWAIT(self->result, receive(stream, &stream->input));
+        WEFT_RETURN(self->result);
+    }
+    while ((self->result = filter->methods->decode(filter, &stream->input)) == -EAGAIN) {
+        weft__bytes_trim(&stream->input);
+        WEFT_TRY(weft__stream_feed_filter(stream));
+    }
+    WEFT_RETURN(self->result);
+}
+
+static weft_bytes all_of(const struct weft__byte_queue *input)
+{
+    return (weft_bytes){weft__bytes_front(input) ?: "", weft__bytes_length(input)};
+}
+
+static ssize_t take_message(struct weft__byte_queue *input, const struct weft__framing *framing,
+                            size_t consumed, weft_bytes *message)
+{
+    if (framing->rule != WEFT__ENDS_BY_COUNT) {
+        if (framing->length == consumed && weft__bytes_reserve(input, 1) < 0)
+            return -ENOMEM;
+        weft__bytes_front(input)[framing->length] = '\0';
+    }
+    *message = (weft_bytes){weft__bytes_front(input), framing->length};
+    input->start += consumed;
+    return (ssize_t)consumed;
+}
+
+WEFT_ASYNC(ssize_t, read_message,
+           ((weft_stream *, stream), (weft_bytes *, message), (struct weft__framing, framing)),
+           (ssize_t result; bool has_ended;))
+{
+    struct weft__stream *stream = weft__stream_of(self->stream);
+    struct weft__byte_queue *input = &stream->input;
+
+    WEFT_BEGIN;
+    *self->message = (weft_bytes){"", 0};
+    WEFT__CLAIM(stream, WEFT__READER)
+    *self->message = all_of(input);
+    WEFT__CHECKPOINT();
+    if (self->framing.size == 0)
+        WEFT_RETURN(self->framing.rule == WEFT__ENDS_BY_COUNT ? (self->message->length = 0, 0)
+                                                              : -EINVAL);
+    self->framing.allows_unterminated = stream->allows_unterminated;
+    self->has_ended = false;
+    while ((self->result = weft__framing_find(&self->framing, weft__bytes_front(input),
+                                              weft__bytes_length(input), self->has_ended)) ==
+           -EAGAIN) {
+        WEFT_AWAIT(self->result, weft__stream_fill(stream));
+        *self->message = all_of(input);
+        if (self->result < 0)
+            break;
+        self->has_ended = self->result == 0;
+    }
+    WEFT_RETURN(self->result > 0
+                    ? take_message(input, &self->framing, (size_t)self->result, self->message)
+                    : self->result);
+}
+
+/* The body of an awaitable that reads one message, with designated initialisers of its framing. */
+#define READ_MESSAGE(message, ...)                                                         \
+    WEFT_BEGIN;                                                                            \
+    WEFT_AWAIT(self->result,                                                               \
+               read_message(self->stream, message,                                         \
+                            ((struct weft__framing){.limit = self->limit, __VA_ARGS__}))); \
+    WEFT_RETURN(self->result)
+
+WEFT_ASYNC_DEFINE(ssize_t, weft_stream_read_line,
+                  ((weft_stream *, stream), (weft_bytes *, line), (size_t, limit)),
+                  (ssize_t result;))
+{
+    READ_MESSAGE(self->line, .rule = WEFT__ENDS_BY_LINE, .size = 1);
+}
+
+WEFT_ASYNC_DEFINE(ssize_t, weft_stream_read_until,
+                  ((weft_stream *, stream), (weft_bytes *, bytes), (const void *, delimiter),
+                   (size_t, delimiter_size), (size_t, limit)),
+                  (ssize_t result;))
+{
+    READ_MESSAGE(self->bytes, .rule = WEFT__ENDS_BY_DELIMITER, .delimiter = self->delimiter,
+                 .size = self->delimiter ? self->delimiter_size : 0);
+}
+
+WEFT_ASYNC_DEFINE(ssize_t, weft_stream_read_exact,
+                  ((weft_stream *, stream), (weft_bytes *, bytes), (size_t, count),
+                   (size_t, limit)),
+                  (ssize_t result;))
+{
+    READ_MESSAGE(self->bytes, .rule = WEFT__ENDS_BY_COUNT, .size = self->count);
+}
+
+WEFT_ASYNC_DEFINE(ssize_t, weft_stream_read_to_end,
+                  ((weft_stream *, stream), (weft_bytes *, bytes), (size_t, limit)),
+                  (ssize_t result;))
+{
+    READ_MESSAGE(self->bytes, .rule = WEFT__ENDS_BY_END, .size = 1);
+}
+
+WEFT_ASYNC_DEFINE(ssize_t, weft_stream_peek,
+                  ((weft_stream *, stream), (weft_bytes *, bytes), (size_t, count)),
+                  (ssize_t result;))
+{
+    struct weft__stream *stream = weft__stream_of(self->stream);
+
+    WEFT_BEGIN;
+    *self->bytes = (weft_bytes){"", 0};
+    WEFT__CLAIM(stream, WEFT__READER)
+    *self->bytes = all_of(&stream->input);
+    WEFT__CHECKPOINT();
+    for (self->result = 1; self->result > 0 && self->bytes->length < self->count;) {
+        WEFT_AWAIT(self->result, weft__stream_fill(stream));
+        *self->bytes = all_of(&stream->input);
+    }
+    WEFT_RETURN(self->result < 0 ? self->result : (ssize_t)self->bytes->length);
+}
+
+int weft_stream_consume(weft_stream *visible, size_t count)
+{
+    struct weft__stream *stream = weft__stream_of(visible);
+    int status = weft__stream_claim(stream, WEFT__READER);
+
+    if (status < 0)
+        return status;
+    if (count <= weft__bytes_length(&stream->input))
+        stream->input.start += count;
+    else
+        status = -EINVAL;
+    weft__stream_unclaim(stream, WEFT__READER);
+    return status;
+}
+
+WEFT_ASYNC_DEFINE(ssize_t, weft_stream_read,
+                  ((weft_stream *, stream), (void *, data), (size_t, size)), (ssize_t result;))
+{
+    struct weft__stream *stream = weft__stream_of(self->stream);
+    struct weft__byte_queue *input = &stream->input;
+
+    WEFT_BEGIN;
+    if (self->size == 0)
+        WEFT_RETURN(-EINVAL);
+    WEFT__CLAIM(stream, WEFT__READER)
+    WEFT__CHECKPOINT();
+    if (weft__bytes_length(input) == 0) {
+        WEFT_AWAIT(self->result, weft__stream_fill(stream));
+        if (self->result <= 0)
+            WEFT_RETURN(self->result);
+    }
+    if (self->size > weft__bytes_length(input))
+        self->size = weft__bytes_length(input);
+    memcpy(self->data, weft__bytes_front(input), self->size);
+    input->start += self->size;
+    WEFT_RETURN((ssize_t)self->size);
+}
