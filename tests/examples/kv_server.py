@@ -63,6 +63,7 @@ class KvServer(unittest.TestCase):
             text=True,
         )
         self.addCleanup(self.server.kill)
+        assert self.server.stdout
         self.port = int(self.server.stdout.readline().split()[2].split(":")[1])
         self.call = self.connect()
 

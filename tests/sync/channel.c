@@ -151,11 +151,12 @@ Test(channel, a_oneshot_takes_one_value_and_outlives_its_runtime)
     cr_assert_eq(test_memory.bytes, 0);
 }
 
-WEFT_ASYNC(void, release_under_a_waiter, (), (struct pipe pipe; int value;))
+WEFT_ASYNC(void, release_under_a_waiter, (),
+           (struct pipe pipe; WEFT_HANDLE(int) waiter; int value;))
 {
     WEFT_BEGIN;
     self->pipe = open_pipe(1);
-    START(weft_channel_recv(self->pipe.receiver, &self->value), NULL);
+    START(weft_channel_recv(self->pipe.receiver, &self->value), &self->waiter);
     weft_channel_release(&self->pipe.receiver);
     WEFT_RETURN();
 }

@@ -109,16 +109,18 @@ TASK_TEST(fifo, a_select_does_not_meet_itself, (struct pipe pipe; int value;))
     WEFT_RETURN();
 }
 
-TASK_TEST(fifo, an_always_ready_channel_lets_others_run, (struct pipe pipe; atomic_int ran;))
+TASK_TEST(fifo, an_always_ready_channel_lets_others_run,
+          (struct pipe pipe; WEFT_HANDLE(void) other; atomic_int ran;))
 {
     WEFT_BEGIN;
     self->pipe = open_pipe(WEFT_UNBOUNDED);
     self->ran = 0;
-    CHECK_EQ(weft_spawn(count_once(&self->ran), NULL), 0);
+    CHECK_EQ(weft_spawn(count_once(&self->ran), &self->other), 0);
     while (!self->ran)
         CHECK_AWAIT(weft_channel_send(self->pipe.sender, 0), 0);
     CHECK(weft_channel_length(self->pipe.sender) <= 256);
     CHECK_EQ(weft_channel_send_wait(self->pipe.sender, 1, 0), -EDEADLK);
+    CHECK_AWAIT(weft_join(&self->other, NULL), 0);
     close_pipe(&self->pipe);
     WEFT_RETURN();
 }
