@@ -16,7 +16,9 @@
 #include <weft/file.h>
 #include <weft/io.h>
 #include <weft/lock.h>
+#include <weft/lookup.h>
 #include <weft/metrics.h>
+#include <weft/passing.h>
 #include <weft/pipe.h>
 #include <weft/runtime.h>
 #include <weft/scope.h>
@@ -29,6 +31,7 @@
 #include <weft/testing.h>
 #include <weft/time.h>
 #include <weft/trace.h>
+#include <weft/udp.h>
 #include <weft/version.h>
 #include <weft/waker.h>
 #include <weft/worker.h>

@@ -1,5 +1,5 @@
 /* Receiving: into the caller's memory, or into a pooled buffer. */
-#include "io/net/socket.h"
+#include "io/net/message.h"
 #include "io/uring/ring.h"
 
 #include <limits.h>
@@ -64,12 +64,12 @@ static void prepare_receive_parts(struct weft__operation *operation, struct io_u
     spare_first_try(operation, sqe);
 }
 
-static const struct weft__operation_kind receiving_parts = {.attempt = receive_parts_now,
-                                                            .prepare = prepare_receive_parts,
-                                                            .proceed = judge_length,
-                                                            .opcode = IORING_OP_RECVMSG,
-                                                            .events = POLLIN,
-                                                            .is_exclusive = true};
+const struct weft__operation_kind weft__receiving_message = {.attempt = receive_parts_now,
+                                                             .prepare = prepare_receive_parts,
+                                                             .proceed = judge_length,
+                                                             .opcode = IORING_OP_RECVMSG,
+                                                             .events = POLLIN,
+                                                             .is_exclusive = true};
 
 static size_t room_in(const struct msghdr *message)
 {
@@ -88,7 +88,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft_recv_vectored,
     self->message = (struct msghdr){.msg_iov = (struct iovec *)self->parts,
                                     .msg_iovlen = self->count < IOV_MAX ? self->count : IOV_MAX};
     self->operation = (struct weft__operation){
-        .kind = &receiving_parts, .data = &self->message, .size = room_in(&self->message)};
+        .kind = &weft__receiving_message, .data = &self->message, .size = room_in(&self->message)};
     if (self->operation.size == 0)
         WEFT_RETURN(-EINVAL);
     WEFT_AWAIT(self->operation.result, weft__perform(self->socket.io, &self->operation));

@@ -1,5 +1,5 @@
 /* Sending. In the calls that send everything, an operation's `offset` counts what has gone. */
-#include "io/net/socket.h"
+#include "io/net/message.h"
 #include "io/uring/ring.h"
 
 #include <limits.h>
@@ -115,15 +115,17 @@ static bool would_be_split(struct weft__operation *operation)
 
 static ssize_t send_parts_now(struct weft__operation *operation)
 {
-    return weft__system_result(sendmsg(operation->descriptor, &gathering_of(operation)->message,
-                                       MSG_NOSIGNAL | MSG_DONTWAIT));
+    return weft__system_result(
+        sendmsg(operation->descriptor, operation->data, MSG_NOSIGNAL | MSG_DONTWAIT));
 }
 
 static void prepare_send_parts(struct weft__operation *operation, struct io_uring_sqe *sqe)
 {
-    io_uring_prep_sendmsg(sqe, operation->descriptor, &gathering_of(operation)->message,
-                          MSG_NOSIGNAL);
+    io_uring_prep_sendmsg(sqe, operation->descriptor, operation->data, MSG_NOSIGNAL);
 }
+
+const struct weft__operation_kind weft__sending_message = {
+    WRITES_BY(send_parts_now, prepare_send_parts, IORING_OP_SENDMSG)};
 
 static bool count_parts(struct weft__operation *operation)
 {
@@ -154,7 +156,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__send_vectored,
 
     WEFT_BEGIN;
     self->gathering =
-        (struct gathering){.operation = {.kind = &sending_parts},
+        (struct gathering){.operation = {.kind = &sending_parts, .data = &self->gathering.message},
                            .next = self->parts,
                            .end = self->count ? self->parts + self->count : self->parts};
     if (!add_up(self->parts, self->count, &operation->size))

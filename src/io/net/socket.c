@@ -125,20 +125,11 @@ int weft_socket_adopt(weft_socket *socket, int descriptor)
                               traits_of(type, type == SOCK_STREAM && protocol == IPPROTO_TCP));
 }
 
-/* Takes the result of a system call on a retained handle. */
-static int release_after(struct weft__handle *handle, int result)
-{
-    int status = weft__system_status(result);
-
-    weft__handle_release(handle);
-    return status;
-}
-
 int weft_socket_shutdown(weft_socket socket, int how)
 {
     struct weft__handle *handle = weft__handle_retain(socket.io);
 
-    return handle ? release_after(handle, shutdown(handle->descriptor, how)) : -EBADF;
+    return handle ? weft__release_after(handle, shutdown(handle->descriptor, how)) : -EBADF;
 }
 
 static int read_address(weft_socket socket, weft_address *address, bool is_own)
@@ -150,9 +141,9 @@ static int read_address(weft_socket socket, weft_address *address, bool is_own)
     if (!handle)
         return -EBADF;
 
-    int status =
-        release_after(handle, is_own ? getsockname(handle->descriptor, &address->any, &length)
-                                     : getpeername(handle->descriptor, &address->any, &length));
+    int status = weft__release_after(
+        handle, is_own ? getsockname(handle->descriptor, &address->any, &length)
+                       : getpeername(handle->descriptor, &address->any, &length));
     if (status == 0)
         address->length = length < WEFT__ADDRESS_ROOM ? length : WEFT__ADDRESS_ROOM;
     return status;
@@ -174,7 +165,7 @@ int weft_socket_set_option(weft_socket socket, int level, int name, const void *
         return -EINVAL;
 
     struct weft__handle *handle = weft__handle_retain(socket.io);
-    return handle ? release_after(
+    return handle ? weft__release_after(
                         handle, setsockopt(handle->descriptor, level, name, value, (socklen_t)size))
                   : -EBADF;
 }
@@ -187,6 +178,7 @@ int weft_socket_get_option(weft_socket socket, int level, int name, void *value,
     if (!handle)
         return -EBADF;
 
-    int status = release_after(handle, getsockopt(handle->descriptor, level, name, value, &length));
+    int status =
+        weft__release_after(handle, getsockopt(handle->descriptor, level, name, value, &length));
     return status < 0 ? status : (int)length;
 }

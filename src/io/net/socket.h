@@ -23,3 +23,12 @@ static inline int weft__receive_flags(const struct weft__operation *operation)
 {
     return operation->handle->traits & WEFT__STREAM ? 0 : MSG_TRUNC;
 }
+
+/* Takes the result of a system call on a retained handle. */
+static inline int weft__release_after(struct weft__handle *handle, int result)
+{
+    int status = weft__system_status(result);
+
+    weft__handle_release(handle);
+    return status;
+}
