@@ -1,3 +1,13 @@
 foreach name : ['kv_server', 'pipeline']
   test(name, find_program('python3'), args: [files(name + '.py'), examples[name]], timeout: 300)
 endforeach
+
+foreach name : ['echo_server', 'http_server']
+  foreach backend, environment : io_environments
+    test(name + '_' + backend, find_program('python3'),
+      args: ['-B', files(name + '.py'), examples[name]],
+      env: environment + {'WEFT_TEST_SANITIZER': get_option('b_sanitize')},
+      timeout: 300,
+    )
+  endforeach
+endforeach

@@ -1,0 +1,46 @@
+"""A base for tests that start an example server, whose path is the first argument."""
+
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import unittest
+
+PROGRAM = sys.argv.pop(1)
+PATIENCE = 60
+
+
+def reset(connection):
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    connection.close()
+
+
+class ServerTest(unittest.TestCase):
+    """Each test ends with a signal while its clients are connected, and expects a quiet exit."""
+
+    stop_signal = signal.SIGTERM
+    expected_errors = r"\A\Z"
+
+    def setUp(self):
+        self.server = subprocess.Popen(
+            [PROGRAM, "--port", "0", "--workers", "2"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.addCleanup(self.server.kill)
+        self.start_line = self.server.stdout.readline()
+        self.port = int(self.start_line.split()[2].split(":")[1])
+
+    def tearDown(self):
+        self.server.send_signal(self.stop_signal)
+        _, errors = self.server.communicate(timeout=PATIENCE)
+        self.assertEqual(self.server.returncode, 0, errors)
+        self.assertRegex(errors, self.expected_errors)
+
+    def connect(self):
+        connection = socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.addCleanup(connection.close)
+        return connection

@@ -1,0 +1,180 @@
+/* Choosing a driver, and doing without what the kernel lacks. */
+#include "io/backend.h"
+
+#include "io/network.h"
+#include "io/uring/ring.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+/* As a container's profile would, for this test's process. */
+static void forbid(unsigned call, unsigned error)
+{
+    struct sock_filter program[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof program / sizeof *program, program};
+
+    cr_assert_eq(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
+        cr_skip_test("this kernel has no seccomp filters");
+}
+
+static void check_service(weft_runtime *runtime)
+{
+    weft_address address;
+    weft_socket listener = listen_on_loopback(&address);
+    struct pump writer, reader;
+
+    cr_assert_eq(weft_runtime_spawn(runtime, serve_echoes(listener, true), NULL), 0);
+    RUN_ON(runtime, weft_sleep(WEFT_US(200)));
+    check_echo(dial(&address));
+    start_writer(&writer, dial(&address), MEGABYTE);
+    start_reader(&reader, writer.descriptor);
+    cr_assert_eq(finish_pump(&writer), finish_pump(&reader));
+}
+
+static void check_fallback(unsigned call, unsigned error, const char *reason)
+{
+    weft_runtime *runtime;
+
+    unsetenv("WEFT_BACKEND");
+    forbid(call, error);
+    cr_assert_eq(
+        weft_runtime_create(&runtime, &(weft_runtime_options){.backend = WEFT_BACKEND_IO_URING}),
+        -(int)error);
+    cr_assert(strstr(weft_runtime_create_error(), reason));
+    runtime = START_RUNTIME(.workers = 2);
+    cr_assert_str_eq(weft_runtime_backend(runtime), "epoll");
+    cr_assert(strstr(weft_runtime_backend_reason(runtime), reason));
+    check_service(runtime);
+    stop_runtime(runtime);
+}
+
+static void require_rings(void)
+{
+    struct io_uring ring;
+
+    if (io_uring_queue_init(1, &ring, IORING_SETUP_COOP_TASKRUN) < 0)
+        cr_skip_test("io_uring is refused here, or old");
+    io_uring_queue_exit(&ring);
+    unsetenv("WEFT_BACKEND");
+}
+
+Test(backend, epoll_serves_where_io_uring_is_forbidden)
+{
+    check_fallback(SYS_io_uring_setup, EPERM, "forbidden");
+}
+
+Test(backend, epoll_serves_where_io_uring_is_missing)
+{
+    check_fallback(SYS_io_uring_setup, ENOSYS, "missing");
+}
+
+Test(backend, epoll_serves_where_a_ring_can_be_made_but_not_entered)
+{
+    require_rings();
+    check_fallback(SYS_io_uring_enter, EPERM, "forbidden");
+}
+
+Test(backend, io_uring_is_the_default_and_an_option_beats_the_environment)
+{
+    require_rings();
+
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
+    cr_assert(has_rings(runtime));
+    stop_runtime(runtime);
+
+    setenv("WEFT_BACKEND", "io_uring", 1);
+    runtime = START_RUNTIME(.workers = 1, .backend = WEFT_BACKEND_EPOLL);
+    cr_assert_str_eq(weft_runtime_backend_reason(runtime), "epoll was asked for");
+    stop_runtime(runtime);
+}
+
+Test(backend, epoll_keeps_time_without_its_precise_call)
+{
+    forbid(SYS_epoll_pwait2, ENOSYS);
+
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .backend = WEFT_BACKEND_EPOLL);
+    check_service(runtime);
+    stop_runtime(runtime);
+}
+
+Test(backend, each_missing_feature_falls_back_by_itself)
+{
+    const struct weft__abilities missing[] = {
+        {WEFT__COOPERATIVE_RINGS, 0},
+        {WEFT__MULTISHOT_ACCEPT, 0},
+        {WEFT__BUFFER_RINGS, 0},
+        {WEFT__POLL_FIRST, 0},
+        {WEFT__REGISTERED_BUFFERS, 0},
+        {0, (uint64_t)1 << IORING_OP_SEND_ZC},
+        {0, (uint64_t)1 << IORING_OP_ACCEPT},
+        {0, UINT64_MAX},
+    };
+
+    require_rings();
+    for (size_t i = 0; i < sizeof missing / sizeof *missing; i++) {
+        weft__withheld = missing[i];
+
+        weft_runtime *runtime = START_RUNTIME(.workers = 2);
+        cr_assert(has_rings(runtime));
+        check_service(runtime);
+        stop_runtime(runtime);
+    }
+}
+
+WEFT_ASYNC(int, use_of_kernel_buffers, (), (int use;))
+{
+    struct weft__uring *ring = weft__own_ring();
+
+    WEFT_BEGIN;
+    weft__lock(&ring->lock);
+    self->use = (ring->receive_buffers.offers != NULL) + (ring->registered > 0);
+    weft__unlock(&ring->lock);
+    WEFT_RETURN(self->use);
+}
+
+static void check_kernel_buffers(bool is_refused)
+{
+    int use;
+
+    require_rings();
+    weft__withheld = (struct weft__abilities){0};
+
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_OFF);
+    if (!weft__backend_can(weft__backend_of(weft__host_of(runtime)), IORING_OP_SEND_ZC, 0))
+        cr_skip_test("this kernel has no zero-copy send");
+    if (is_refused) {
+        stop_runtime(runtime);
+        runtime = START_RUNTIME(.on_caller_thread = true);
+        forbid(SYS_io_uring_register, ENOMEM);
+    }
+
+    struct link link = open_tcp_link();
+    struct pump writer, reader;
+    start_writer(&writer, link.theirs, MEGABYTE);
+    start_reader(&reader, link.theirs);
+    RUN_ON(runtime, echo(link.ours, true));
+    cr_assert_eq(finish_pump(&writer), finish_pump(&reader));
+    cr_assert_eq(weft_block_on(runtime, use_of_kernel_buffers(), &use), 0);
+    cr_assert_eq(use, is_refused ? 0 : 2);
+    stop_runtime(runtime);
+}
+
+Test(backend, a_ring_offers_and_registers_buffers)
+{
+    check_kernel_buffers(false);
+}
+
+Test(backend, io_goes_on_when_registration_is_refused)
+{
+    check_kernel_buffers(true);
+}

@@ -1,0 +1,148 @@
+/* Pooled buffers, and receiving into them. */
+#include "io/network.h"
+
+#include <criterion/redirect.h>
+#include <string.h>
+
+WEFT_ASYNC(void, acquire_each_size, ((weft_buffer **, kept)), (weft_buffer * buffer;))
+{
+    WEFT_BEGIN;
+    for (size_t size = 0; size <= WEFT_BUFFER_MAX; size = size * 2 + 1) {
+        CHECK_EQ(weft_buffer_acquire(&self->buffer, size), 0);
+        CHECK(self->buffer->capacity >= size && self->buffer->length == 0);
+        CHECK_EQ((uintptr_t)self->buffer->data % 4096, 0);
+        memset(self->buffer->data, 1, self->buffer->capacity);
+        weft_buffer_release(&self->buffer);
+        CHECK(!self->buffer);
+    }
+    CHECK_EQ(weft_buffer_acquire(&self->buffer, WEFT_BUFFER_MAX + 1), -EINVAL);
+    CHECK_EQ(weft_buffer_acquire(self->kept, WEFT_BUFFER_MAX), 0);
+    test_memory.refuse = true;
+    CHECK_EQ(weft_buffer_acquire(&self->buffer, WEFT_BUFFER_MAX), -ENOMEM);
+    test_memory.refuse = false;
+    WEFT_RETURN();
+}
+
+Test(buffer_pool, gives_aligned_buffers_of_each_size_or_an_error)
+{
+    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
+    weft_buffer *buffer;
+
+    cr_assert_eq(weft_buffer_acquire(&buffer, 1), -EPERM);
+    RUN_ON(runtime, acquire_each_size(&buffer));
+    weft_buffer_release(&buffer);
+    weft_buffer_release(&buffer);
+    stop_runtime(runtime);
+}
+
+enum {
+    BATCH = 100
+};
+
+WEFT_ASYNC(int, trade, ((weft_buffer **, buffers)), ())
+{
+    WEFT_BEGIN;
+    for (int i = 0; i < BATCH; i++) {
+        if (self->buffers[i])
+            weft_buffer_release(&self->buffers[i]);
+        else
+            CHECK_EQ(weft_buffer_acquire(&self->buffers[i], (size_t)64 * 1024), 0);
+    }
+    WEFT_RETURN(0);
+}
+
+Test(buffer_pool, stops_growing_when_another_worker_frees)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2);
+    weft_buffer *buffers[BATCH] = {0};
+    WEFT_HANDLE(int) trader;
+
+    for (int round = 0; round < 200; round++) {
+        cr_assert_eq(weft_spawn_to(runtime, round % 2, trade(buffers), &trader), 0);
+        CHECK_JOIN(&trader, 0);
+    }
+    cr_assert_lt(test_memory.bytes, (long long)(32 * MEGABYTE));
+    stop_runtime(runtime);
+}
+
+WEFT_ASYNC(int, hoard, ((struct link, link), (weft_buffer **, buffers), (int, count)), (int taken;))
+{
+    WEFT_BEGIN;
+    for (self->taken = 0; self->taken < self->count; self->taken++) {
+        CHECK_EQ(write(self->link.theirs, &self->taken, sizeof(int)), sizeof(int));
+        CHECK_AWAIT(weft_recv_pooled(self->link.ours, &self->buffers[self->taken]), sizeof(int));
+    }
+    WEFT_RETURN(0);
+}
+
+Test(buffer_pool, a_slow_consumer_starves_nobody_and_loses_nothing)
+{
+    static weft_buffer *hoarded[1200];
+    const int count = sizeof hoarded / sizeof *hoarded;
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
+    struct link other = open_tcp_link();
+
+    RUN_ON(runtime, hoard(open_unix_link(), hoarded, count));
+    cr_assert_eq(weft_runtime_spawn(runtime, echo(other.ours, false), NULL), 0);
+    check_echo(other.theirs);
+    for (int i = 0; i < count; i++) {
+        cr_assert_eq(memcmp(hoarded[i]->data, &i, sizeof i), 0);
+        weft_buffer_release(&hoarded[i]);
+    }
+    stop_runtime(runtime);
+}
+
+WEFT_ASYNC(void, receive_without_memory, ((struct link, link)), (weft_buffer * buffer;))
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_timeout(0, receive_byte(self->link.ours)), -ETIMEDOUT);
+    CHECK_EQ(write(self->link.theirs, "m", 1), 1);
+    test_memory.refuse = true;
+    CHECK_AWAIT(weft_recv_pooled(self->link.ours, &self->buffer), -ENOMEM);
+    test_memory.refuse = false;
+    CHECK_AWAIT(weft_recv_pooled(self->link.ours, &self->buffer), 1);
+    CHECK_EQ(self->buffer->data[0], 'm');
+    weft_buffer_release(&self->buffer);
+    WEFT_RETURN();
+}
+
+Test(buffer_pool, a_receive_without_memory_loses_no_data)
+{
+    RUN(receive_without_memory(open_unix_link()), .on_caller_thread = true);
+}
+
+Test(buffer_pool, a_burst_larger_than_the_stock_is_served)
+{
+    enum {
+        COUNT = 400
+    };
+    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
+    struct link links[COUNT];
+    char byte;
+
+    for (int i = 0; i < COUNT; i++) {
+        links[i] = open_unix_link();
+        cr_assert_eq(weft_runtime_spawn(runtime, echo(links[i].ours, false), NULL), 0);
+        cr_assert_eq(write(links[i].theirs, "b", 1), 1);
+        cr_assert_eq(shutdown(links[i].theirs, SHUT_WR), 0);
+    }
+    cr_assert_eq(weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_DRAIN, PATIENCE), 0);
+    for (int i = 0; i < COUNT; i++)
+        cr_assert(read(links[i].theirs, &byte, 1) == 1 && byte == 'b');
+    stop_runtime(runtime);
+}
+
+WEFT_ASYNC(void, release_twice, (), (weft_buffer * buffer, *copy;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_buffer_acquire(&self->buffer, 1), 0);
+    self->copy = self->buffer;
+    weft_buffer_release(&self->buffer);
+    weft_buffer_release(&self->copy);
+    WEFT_RETURN();
+}
+
+Test(buffer_pool, releasing_twice_aborts, .signal = SIGABRT, .init = cr_redirect_stderr)
+{
+    RUN(release_twice(), .on_caller_thread = true);
+}

@@ -1,0 +1,187 @@
+/* A system that refuses resources and interrupts calls. The linker routes the calls through here.
+ */
+#include "io/network.h"
+
+#include <liburing.h>
+#include <stdarg.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+long __real_syscall(long number, ...);
+long __wrap_syscall(long number, ...);
+int __real_epoll_ctl(int set, int action, int descriptor, struct epoll_event *event);
+int __wrap_epoll_ctl(int set, int action, int descriptor, struct epoll_event *event);
+ssize_t __real_send(int descriptor, const void *data, size_t size, int flags);
+ssize_t __wrap_send(int descriptor, const void *data, size_t size, int flags);
+int __real_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
+                                      struct io_uring_params *parameters);
+int __wrap_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
+                                      struct io_uring_params *parameters);
+
+static atomic_int fail_every, failures, control_error;
+static atomic_uint largest_ring = UINT32_MAX;
+
+static bool fails_with(int error)
+{
+    static atomic_int calls;
+    int period = fail_every;
+
+    if (period == 0 || ++calls % period != 0)
+        return false;
+    failures++;
+    errno = error;
+    return true;
+}
+
+/* It reads six arguments however many there are, as the real one does. */
+__attribute__((no_sanitize("address"))) long __wrap_syscall(long number, ...)
+{
+    static const int errors[] = {EINTR, EAGAIN, EBUSY, ENOMEM};
+    long given[6];
+    va_list list;
+
+    va_start(list, number);
+    for (int i = 0; i < 6; i++)
+        given[i] = va_arg(list, long);
+    va_end(list);
+    if ((number == SYS_io_uring_enter && fails_with(errors[failures % 4])) ||
+        (number == SYS_epoll_pwait2 && fails_with(EINTR)))
+        return -1;
+    return __real_syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+}
+
+int __wrap_epoll_ctl(int set, int action, int descriptor, struct epoll_event *event)
+{
+    return (errno = control_error) ? -1 : __real_epoll_ctl(set, action, descriptor, event);
+}
+
+ssize_t __wrap_send(int descriptor, const void *data, size_t size, int flags)
+{
+    return fails_with(EINTR) ? -1 : __real_send(descriptor, data, size, flags);
+}
+
+int __wrap_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
+                                      struct io_uring_params *parameters)
+{
+    return entries > largest_ring ? -ENOMEM
+                                  : __real_io_uring_queue_init_params(entries, ring, parameters);
+}
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+
+static void check_echoes(weft_runtime *runtime, int count)
+{
+    struct link link = open_tcp_link();
+
+    cr_assert_eq(weft_runtime_spawn(runtime, echo(link.ours, false), NULL), 0);
+    while (count-- > 0)
+        check_echo(link.theirs);
+    close(link.theirs);
+}
+
+Test(faults, refused_and_interrupted_calls_are_retried)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .ring_entries = 2);
+
+    for (int period = 2; period <= 5; period++) {
+        fail_every = period;
+        check_echoes(runtime, 30);
+    }
+    cr_assert_gt(failures, 0);
+    stop_runtime(runtime);
+}
+
+Test(faults, a_ring_that_keeps_refusing_is_not_hammered_and_recovers)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_OFF);
+    weft_time began = real_time();
+
+    fail_every = has_rings(runtime);
+    RUN_ON(runtime, weft_sleep(WEFT_MS(20)));
+    fail_every = 0;
+    cr_assert_lt(failures, 100 + 20 * (real_time() - began) / WEFT_MS(1));
+    check_echoes(runtime, 1);
+    stop_runtime(runtime);
+}
+
+Test(faults, a_refused_watch_is_the_callers_error)
+{
+    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true, .backend = WEFT_BACKEND_EPOLL);
+    struct link link = open_unix_link();
+    int result;
+
+    control_error = ENOSPC;
+    cr_assert_eq(weft_block_on(runtime, receive_byte(link.ours), &result), 0);
+    cr_assert_eq(result, -ENOSPC);
+    control_error = 0;
+    cr_assert_eq(weft_block_on(runtime, weft_timeout(1, receive_byte(link.ours)), &result), 0);
+    cr_assert_eq(result, -ETIMEDOUT);
+    stop_runtime(runtime);
+}
+
+Test(faults, a_smaller_ring_or_epoll_serves_when_locked_memory_is_short)
+{
+    for (int largest = 4; largest >= 0; largest -= 4) {
+        largest_ring = (unsigned)largest;
+
+        weft_runtime *runtime = START_RUNTIME(.workers = 1);
+        cr_assert(largest > 0 || !has_rings(runtime));
+        check_echoes(runtime, 1);
+        stop_runtime(runtime);
+    }
+}
+
+/* Lets the process open only so many more descriptors, or any number for -1. */
+static void allow_descriptors(int more)
+{
+    struct rlimit limit;
+
+    CHECK_EQ(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    limit.rlim_cur = limit.rlim_max;
+    if (more >= 0) {
+        int lowest = dup(STDERR_FILENO);
+
+        close(lowest);
+        limit.rlim_cur = (rlim_t)lowest + (rlim_t)more;
+    }
+    CHECK_EQ(setrlimit(RLIMIT_NOFILE, &limit), 0);
+}
+
+WEFT_ASYNC(void, run_out_of_descriptors, (),
+           (weft_address address; weft_socket listener, socket, other; int client;))
+{
+    WEFT_BEGIN;
+    self->listener = listen_on_loopback(&self->address);
+    self->client = dial(&self->address);
+    allow_descriptors(0);
+    CHECK_AWAIT(weft_accept(self->listener, &self->socket), -EMFILE);
+    CHECK_AWAIT(weft_connect(&self->socket, &self->address), -EMFILE);
+    CHECK_EQ(weft_socket_pair(&self->socket, &self->other), -EMFILE);
+    allow_descriptors(-1);
+    CHECK_AWAIT(weft_accept(self->listener, &self->socket), 0);
+    CHECK_EQ(write(self->client, "d", 1), 1);
+    CHECK_AWAIT(receive_byte(self->socket), 'd');
+    WEFT_RETURN();
+}
+
+Test(faults, a_listener_outlasts_a_lack_of_descriptors)
+{
+    RUN(run_out_of_descriptors(), .on_caller_thread = true);
+}
+
+Test(faults, a_runtime_without_descriptors_fails_cleanly_at_each_step)
+{
+    int before = count_descriptors(), status = -EMFILE;
+
+    for (int more = 0; status < 0; more++) {
+        weft_runtime *runtime;
+
+        cr_assert_eq(status, -EMFILE);
+        allow_descriptors(more);
+        status = weft_runtime_create(&runtime, &(weft_runtime_options){.workers = 2});
+        allow_descriptors(-1);
+        weft_runtime_destroy(runtime);
+        cr_assert_eq(count_descriptors(), before);
+    }
+}

@@ -1,0 +1,70 @@
+/* What the I/O tests share. Peers are plain blocking sockets on loopback. */
+#pragma once
+
+#include "support/tasks.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#define MEGABYTE ((size_t)1 << 20)
+
+weft_address loopback(unsigned port);
+weft_socket listen_on_loopback(weft_address *address);
+int dial(const weft_address *address);
+
+struct link {
+    weft_socket ours;
+    int theirs;
+};
+
+struct link open_tcp_link(void);
+struct link open_unix_link(void);
+void close_link(struct link link);
+
+/* Fills `ours` until a send would block, and gives how many bytes that took. */
+size_t fill_up(struct link link);
+
+/* How many operations have entered the handle and not left it. */
+int operations_on(weft_io io);
+
+/* A stream of bytes in which loss, repetition and reordering all show. */
+void fill_pattern(char *data, size_t size, size_t position);
+void check_pattern(const char *data, size_t size, size_t position);
+
+/* A thread that writes `total` bytes of it and half-closes, or reads and counts them to the end. */
+struct pump {
+    int descriptor;
+    size_t total;
+    pthread_t thread;
+};
+
+void start_writer(struct pump *pump, int descriptor, size_t total);
+void start_reader(struct pump *pump, int descriptor);
+size_t finish_pump(struct pump *pump);
+
+/* Sends a few bytes on a blocking socket, and checks that they come back. */
+void check_echo(int descriptor);
+
+/* Runs a call with no result on a runtime that goes on. */
+#define RUN_ON(runtime, call) CHECK_EQ(weft_block_on(runtime, call, NULL), 0)
+
+/* Waits for a task, and checks its int result. */
+#define CHECK_JOIN(handle, expected)                                   \
+    do {                                                               \
+        int joined_result;                                             \
+        CHECK_EQ(weft_join_wait(handle, &joined_result, PATIENCE), 0); \
+        CHECK_EQ(joined_result, expected);                             \
+    } while (0)
+
+/* Each gives the byte or the count, 0 at the end of the stream, or an error. */
+WEFT_ASYNC_DECLARE(int, receive_byte, ((weft_socket, socket)));
+WEFT_ASYNC_DECLARE(int, send_byte, ((weft_socket, socket), (char, byte)));
+
+/* Echoes through pooled buffers until the end of the stream, and closes the socket. */
+WEFT_ASYNC_DECLARE(int, echo, ((weft_socket, socket), (bool, is_zero_copy)));
+
+/* Spawns an echo for each connection until that fails, and gives the error. */
+WEFT_ASYNC_DECLARE(int, serve_echoes, ((weft_socket, listener), (bool, is_zero_copy)));
+
+bool has_rings(const weft_runtime *runtime);
+uint64_t system_calls_of(weft_runtime *runtime);

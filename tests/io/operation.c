@@ -1,0 +1,188 @@
+/* Cancelling operations, and more of them than a ring holds. */
+#include "io/operation.h"
+
+#include "io/network.h"
+
+#include <stdlib.h>
+
+enum way {
+    BY_TIMEOUT,
+    BY_SELECT,
+    POOLED
+};
+
+WEFT_ASYNC(void, read_impatiently, ((weft_socket, socket), (enum way, way), (size_t, expected)),
+           (char data[8192]; weft_buffer * buffer; size_t total; ssize_t length; int mask;))
+{
+    WEFT_BEGIN;
+    self->buffer = NULL;
+    for (self->total = 0, self->length = -1; self->length != 0;) {
+        if (self->way == BY_TIMEOUT) {
+            WEFT_AWAIT(self->length, weft_timeout(WEFT_US(50), weft_recv(self->socket, self->data,
+                                                                         sizeof self->data)));
+        } else if (self->way == POOLED) {
+            WEFT_AWAIT(self->length,
+                       weft_timeout(WEFT_US(50), weft_recv_pooled(self->socket, &self->buffer)));
+        } else {
+            WEFT_AWAIT(self->mask,
+                       weft_select(WEFT_BRANCH(&self->length, weft_recv(self->socket, self->data,
+                                                                        sizeof self->data)),
+                                   WEFT_BRANCH(NULL, weft_sleep(WEFT_US(50)))));
+            CHECK_EQ(self->mask & 1, self->length >= 0);
+        }
+        if (self->length < 0) {
+            CHECK_EQ(self->length, self->way == BY_SELECT ? -ECANCELED : -ETIMEDOUT);
+            continue;
+        }
+        check_pattern(self->buffer ? self->buffer->data : self->data, (size_t)self->length,
+                      self->total);
+        weft_buffer_release(&self->buffer);
+        self->total += (size_t)self->length;
+    }
+    CHECK_EQ(self->total, self->expected);
+    WEFT_RETURN();
+}
+
+Test(operation, time_outs_on_every_read_lose_no_byte)
+{
+    for (enum way way = BY_TIMEOUT; way <= POOLED; way++) {
+        struct link link = open_tcp_link();
+        struct pump writer;
+
+        start_writer(&writer, link.theirs, 10 * MEGABYTE);
+        RUN(read_impatiently(link.ours, way, 10 * MEGABYTE), .workers = 2);
+        finish_pump(&writer);
+    }
+}
+
+WEFT_ASYNC(void, read_without_waiting, ((struct link, link)), (int round;))
+{
+    WEFT_BEGIN;
+    for (self->round = 0; self->round < 100; self->round++) {
+        if (self->round % 4 == 0)
+            CHECK_AWAIT(weft_timeout(0, receive_byte(self->link.ours)), -ETIMEDOUT);
+        CHECK_EQ(write(self->link.theirs, "z", 1), 1);
+        SPIN_UNTIL(poll(&(struct pollfd){weft_io_descriptor(self->link.ours.io), POLLIN, 0}, 1, 0));
+        CHECK_AWAIT(weft_timeout(0, receive_byte(self->link.ours)), 'z');
+    }
+    WEFT_RETURN();
+}
+
+Test(operation, a_time_out_of_zero_still_takes_what_is_there)
+{
+    RUN(read_without_waiting(open_tcp_link()), .workers = 1);
+}
+
+WEFT_ASYNC(int, receive_into, ((weft_socket, socket), (char *, byte)), (ssize_t length;))
+{
+    WEFT_BEGIN;
+    WEFT_AWAIT(self->length, weft_recv(self->socket, self->byte, 1));
+    WEFT_RETURN((int)self->length);
+}
+
+Test(operation, the_kernel_has_let_go_once_a_cancelled_task_is_joined)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2);
+    struct link link = open_unix_link();
+
+    for (int round = 0; round < 500; round++) {
+        WEFT_HANDLE(int) reader;
+        char target = 0, next;
+        int result;
+
+        cr_assert_eq(weft_runtime_spawn(runtime, receive_into(link.ours, &target), &reader), 0);
+        SPIN_UNTIL(operations_on(link.ours.io) == 1);
+        weft_cancel(reader);
+        if (round % 2)
+            cr_assert_eq(write(link.theirs, "k", 1), 1);
+        cr_assert_eq(weft_join_wait(&reader, &result, PATIENCE), 0);
+        if (round % 2 == 0)
+            cr_assert_eq(write(link.theirs, "k", 1), 1);
+        if (result != 1) {
+            cr_assert_eq(result, -ECANCELED);
+            cr_assert_eq(read(weft_io_descriptor(link.ours.io), &next, 1), 1);
+        }
+        cr_assert_eq(target, result == 1 ? 'k' : 0);
+    }
+    stop_runtime(runtime);
+}
+
+Test(operation, far_more_than_a_ring_holds_all_end)
+{
+    enum {
+        COUNT = 400
+    };
+    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true, .ring_entries = 2);
+    struct link links[COUNT];
+    WEFT_HANDLE(int) readers[COUNT];
+
+    for (int i = 0; i < COUNT; i++) {
+        links[i] = open_unix_link();
+        cr_assert_eq(weft_runtime_spawn(runtime, receive_byte(links[i].ours), &readers[i]), 0);
+    }
+    while (weft_runtime_step(runtime) == 0) {
+    }
+    for (int i = 0; i < COUNT; i++) {
+        cr_assert_eq(operations_on(links[i].ours.io), 1);
+        if (i % 2)
+            weft_cancel(readers[i]);
+        else
+            cr_assert_eq(write(links[i].theirs, "f", 1), 1);
+    }
+    cr_assert_eq(weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_DRAIN, PATIENCE), 0);
+    for (int i = 0; i < COUNT; i++)
+        CHECK_JOIN(&readers[i], i % 2 ? -ECANCELED : 'f');
+    stop_runtime(runtime);
+}
+
+static ssize_t give_thread_kind(struct weft__operation *operation)
+{
+    /* The first call is interrupted. */
+    return operation->offset++ == 0 ? -EINTR : weft_worker_number();
+}
+
+WEFT_ASYNC(void, perform_blocking_kind, (), (struct weft__operation operation;))
+{
+    static const struct weft__operation_kind kind = {.attempt = give_thread_kind,
+                                                     .has_no_handle = true};
+
+    WEFT_BEGIN;
+    self->operation = (struct weft__operation){.kind = &kind};
+    CHECK_AWAIT(weft__perform((weft_io){0}, &self->operation), -EPERM);
+    CHECK_EQ(self->operation.offset, 2);
+    WEFT_RETURN();
+}
+
+Test(operation, one_that_cannot_be_polled_runs_off_the_workers)
+{
+    RUN(perform_blocking_kind(), .workers = 1);
+}
+
+Test(operation, a_request_costs_no_allocation_and_few_system_calls)
+{
+    enum {
+        REQUESTS = 500
+    };
+    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
+    struct link link = open_tcp_link();
+    long long allocations = 0;
+    uint64_t calls = 0;
+    char byte;
+
+    cr_assert_eq(weft_runtime_spawn(runtime, echo(link.ours, false), NULL), 0);
+    for (int request = -10; request < REQUESTS; request++) {
+        if (request == 0) {
+            allocations = test_memory.calls;
+            calls = system_calls_of(runtime);
+        }
+        cr_assert_eq(write(link.theirs, "e", 1), 1);
+        do
+            weft_runtime_step(runtime);
+        while (recv(link.theirs, &byte, 1, MSG_DONTWAIT) < 0);
+    }
+    cr_assert_eq(test_memory.calls, allocations);
+    /* On epoll: a step's two polls, the receive and the send, but no receive that finds nothing. */
+    if (!getenv("WEFT_TEST_OLD_KERNEL"))
+        cr_assert_lt(system_calls_of(runtime) - calls, (has_rings(runtime) ? 2.5 : 4.5) * REQUESTS);
+    stop_runtime(runtime);
+}
