@@ -87,6 +87,10 @@ foreach name, sources : model_programs
     override_options: model_options,
   )
   test(name + '_models', program, args: criterion_args, suite: 'model', timeout: 600)
-  mutation_runs += run_target('mutate-' + name, command: [program, '--jobs=1'], env: {'MODEL_MUTATE': '1'})
+  if meson.can_run_host_binaries()
+    mutation_runs += run_target('mutate-' + name, command: [program, '--jobs=1'], env: {'MODEL_MUTATE': '1'})
+  endif
 endforeach
-alias_target('mutate', mutation_runs)
+if meson.can_run_host_binaries()
+  alias_target('mutate', mutation_runs)
+endif

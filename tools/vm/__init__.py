@@ -1,0 +1,1 @@
+"""Running the tests in an emulated machine."""
