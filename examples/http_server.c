@@ -1,5 +1,6 @@
 /* An HTTP/1.1 server whose routes show each way that a task can spend its time. */
 #include "common/http.h"
+#include "common/inspect.h"
 #include "common/server.h"
 
 #include <stdio.h>
@@ -92,6 +93,10 @@ WEFT_ASYNC(int, route, ((struct http_connection *, connection)), (int status;))
         WEFT_TRY(http_reply(connection, HTTP_STATUS_OK, HTTP_TEXT, greeting, strlen(greeting)));
     } else if (http_path_is(connection, "/count")) {
         WEFT_TRY(reply_with_count(connection));
+    } else if (http_path_is(connection, "/metrics")) {
+        WEFT_TRY(reply_with_metrics(connection));
+    } else if (http_path_is(connection, "/debug/tasks")) {
+        WEFT_TRY(reply_with_tasks(connection));
     } else {
         WEFT_TRY(self->status, take_time(connection));
         if (self->status == HTTP_STATUS_OK)
@@ -128,9 +133,11 @@ int main(int argc, char **argv)
 {
     static const struct server server = {
         .name = "http_server",
-        .summary = "Serves /, /sleep?ms=N, /cpu?us=N, /block?ms=N and /count over HTTP/1.1.",
+        .summary = "Serves /, /sleep?ms=N, /cpu?us=N, /block?ms=N, /count, /metrics and\n"
+                   "/debug/tasks over HTTP/1.1.",
         .default_port = 8080,
         .spawn_connection = spawn_serve,
+        .report = print_workers,
     };
 
     http_set_up();

@@ -39,7 +39,9 @@ examples += {
 
 # Debian's http-parser has no pkg-config file.
 example_http = declare_dependency(
-  link_with: static_library('example_http', 'common/http.c', dependencies: example_server),
+  link_with: static_library('example_http', 'common/http.c', 'common/inspect.c',
+    dependencies: example_server,
+  ),
   dependencies: [example_server, cc.find_library('http_parser', has_headers: 'http_parser.h')],
 )
 examples += {'http_server': executable('http_server', 'http_server.c', dependencies: example_http)}

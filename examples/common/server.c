@@ -193,6 +193,9 @@ int server_main(const struct server *server, int argc, char **argv)
     }
     if (server->grace)
         weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_DRAIN, *server->grace);
+    weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_CANCEL, WEFT_FOREVER);
+    if (server->report)
+        server->report(runtime);
     weft_runtime_destroy(runtime);
     if (server->stop)
         server->stop();

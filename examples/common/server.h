@@ -23,7 +23,8 @@ struct server {
 
     /* Optional. `start` runs before the first connection, and returns 0 or a negative errno. */
     int (*start)(weft_runtime *runtime);
-    void (*stop)(void); /* after the last task */
+    void (*report)(const weft_runtime *runtime); /* once the tasks have ended */
+    void (*stop)(void);                          /* once the runtime has gone */
 
     /* How long connections may go on after a signal, before they are cancelled. */
     const weft_time *grace; /* optional, and read after the flags */

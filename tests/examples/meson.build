@@ -11,3 +11,8 @@ foreach name : ['echo_server', 'http_server']
     )
   endforeach
 endforeach
+
+test('http_inspection', find_program('python3'),
+  args: [files('http_inspection.py'), examples['http_server']],
+  timeout: 300,
+)

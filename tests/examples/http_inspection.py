@@ -1,0 +1,71 @@
+"""What http_server shows of its runtime. Usage: http_inspection.py HTTP_SERVER"""
+
+import http.client
+import re
+import subprocess
+import sys
+import time
+import unittest
+
+PROGRAM = sys.argv.pop(1)
+PATIENCE = 60
+
+
+class InspectionTest(unittest.TestCase):
+    def setUp(self) -> None:
+        command = [PROGRAM, "--port", "0", "--workers", "2"]
+        self.server = self.enterContext(
+            subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        )
+        self.addCleanup(self.server.kill)
+        assert self.server.stdout
+        self.output = self.server.stdout
+        self.port = int(self.output.readline().split()[2].rpartition(":")[2])
+
+    def ask(self, path: str) -> http.client.HTTPConnection:
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        self.addCleanup(connection.close)
+        connection.request("GET", path)
+        return connection
+
+    def get(self, path: str, content_type: str = "text/plain") -> str:
+        reply = self.ask(path).getresponse()
+        self.assertEqual(reply.status, 200)
+        self.assertIn(content_type, reply.headers["Content-Type"])
+        return reply.read().decode("utf-8")
+
+    def stop(self) -> None:
+        self.server.terminate()
+        self.assertEqual(self.server.wait(PATIENCE), 0)
+
+    def test_metrics_pass_promtool(self) -> None:
+        text = self.get("/metrics", "version=0.0.4")
+        self.assertIn("\nweft_workers 2\n", text)
+        subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
+        self.stop()
+
+    def test_the_dump_shows_every_sleeping_request(self) -> None:
+        for _ in range(200):
+            self.ask("/sleep?ms=60000")
+        deadline = time.monotonic() + PATIENCE
+        while (text := self.get("/debug/tasks", "utf-8")).count("weft_sleep for 60.000 s") < 200:
+            self.assertLess(time.monotonic(), deadline, text)
+        self.assertRegex(text, r'"serve": waiting for weft_sleep, .*\n    serve at .*\.c:\d+\n')
+        self.stop()
+
+    def test_it_ends_with_a_table_of_what_each_worker_did(self) -> None:
+        for _ in range(10):
+            self.get("/")
+        self.stop()
+        table = self.output.read()
+        self.assertRegex(table, r"^ +polls +tasks ")
+        self.assertEqual(re.findall(r"^worker (\d+)(?: +\d+){6}$", table, re.M), ["0", "1"])
+        self.assertEqual(sum(int(row.split()[3]) for row in table.splitlines()[1:]), 11)
+
+    def test_it_ends_well_if_nobody_reads_the_table(self) -> None:
+        self.output.close()
+        self.stop()
+
+
+if __name__ == "__main__":
+    unittest.main()
