@@ -49,3 +49,4 @@ if get_option('b_sanitize') == 'none'
 endif
 subdir('faults')
 subdir('stress')
+subdir('fuzz')
