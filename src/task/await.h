@@ -28,6 +28,7 @@ static inline bool weft__spend_budget(void)
 {
     struct weft__context *here = weft__here;
 
+    weft__inject_at_await();
     if (weft__likely(--here->budget >= 0))
         return false;
     if (here->yield == WEFT__NO_YIELD)

@@ -38,6 +38,8 @@ WEFT__OUT_OF_LINE static struct weft__segment *add_segment(struct weft__context 
         here->new_segments++;
     if (size < needed + CALLEE_ROOM)
         size = needed + CALLEE_ROOM;
+    if (WEFT__INJECTING)
+        size = needed; /* so that each deeper frame can be refused */
     weft__strand_trim(here->heap, caller);
     return weft__segment_end_of(caller)->next =
                weft__segment_init(weft__allocate(here->heap, size), size);

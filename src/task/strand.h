@@ -176,6 +176,7 @@ WEFT__INLINE bool weft__strand_run(struct weft__context *here, struct weft__stra
             if (weft__likely(here->bounce == WEFT__NO_BOUNCE)) {
                 strand->frame = suspended;
                 weft__strand_trim(here->heap, suspended);
+                weft__inject_at_await();
                 return false;
             }
             frame = suspended;

@@ -116,6 +116,7 @@ WEFT__INLINE bool weft__task_poll(struct weft__context *here, struct weft__task 
     here->yield = WEFT__NO_YIELD;
     here->new_segments = 0;
     weft__store(&here->running, task, RELAXED);
+    weft__inject_at_await();
     if (weft__unlikely(weft__state_begin_poll(&task->state))) {
         weft__schedule_interrupted(task);
         weft__scopes_interrupt(task);

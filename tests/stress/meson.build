@@ -1,5 +1,8 @@
 test('stress',
-  executable('stress', files('main.c', 'program.c', 'round.c'), dependencies: scenarios),
-  args: ['5', '1'],
+  executable('stress', files('main.c', 'program.c', 'round.c'),
+    link_with: scenario_library,
+    dependencies: test_support,
+  ),
+  args: ['4', '1'],
   timeout: 600,
 )

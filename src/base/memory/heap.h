@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/inbox.h"
+#include "base/injection.h"
 #include "base/list.h"
 #include "base/lock.h"
 #include "base/memory/poison.h"
@@ -112,6 +113,8 @@ static inline void *weft__heap_take(struct weft__heap *heap, size_t size, bool l
 {
     struct weft__slab *slab = heap->current[weft__bin_of(size, listed)];
 
+    if (WEFT__INJECTING)
+        return NULL; /* so that every request reaches the hook below */
     return weft__likely(slab && slab->free) ? weft__slab_take(slab) : NULL;
 }
 
@@ -122,6 +125,8 @@ static inline void *weft__heap_allocate(struct weft__heap *heap, size_t size, bo
 
     if (weft__likely(block))
         return block;
+    if (weft__inject_shortage())
+        return NULL;
 
     struct weft__slab *slab = weft__heap_refill(heap, weft__bin_of(size, listed));
     return slab ? weft__slab_take(slab) : NULL;

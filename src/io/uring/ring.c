@@ -55,6 +55,7 @@ static void write_request(struct weft__uring *ring, struct weft__operation *oper
         weft__buffer_hold(weft__buffer_of(operation->buffer));
     }
     sqe->user_data = name_of(operation);
+    weft__inject_into_request(ring->queues.ring_fd, sqe);
     put(&ring->in_flight, operation, IN_FLIGHT);
 }
 

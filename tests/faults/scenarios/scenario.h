@@ -96,16 +96,18 @@ static inline bool is_own_timeout(long long result)
     return result == -ETIMEDOUT && !weft_cancelled();
 }
 
+#define HURRY(result, call) WEFT_AWAIT(result, weft_timeout(impatience(&self->script), call))
+
 /* Awaits `call` under a time-out, and again each time that passes. */
-#define PERSIST(result, call)                                              \
-    do                                                                     \
-        WEFT_AWAIT(result, weft_timeout(impatience(&self->script), call)); \
+#define PERSIST(result, call) \
+    do                        \
+        HURRY(result, call);  \
     while (is_own_timeout(result))
 
 /* The same, but returns an error. */
 #define INSIST(call)             \
     do {                         \
-        int insisted;            \
+        long long insisted;      \
         PERSIST(insisted, call); \
-        REQUIRE(insisted);       \
+        REQUIRE((int)insisted);  \
     } while (0)

@@ -1,8 +1,7 @@
 /* Scenarios of stream sockets and pooled buffers. */
+#include "faults/scenarios/connections.h"
 #include "faults/scenarios/pattern.h"
-#include "faults/scenarios/scenario.h"
 
-#include <poll.h>
 #include <string.h>
 
 enum {
@@ -30,19 +29,18 @@ WEFT_ASYNC(int, send_pattern, ((struct transfer *, transfer), (struct script, sc
         self->size = 2 + roll(&self->script, CHUNK - 1);
         self->progress = 0;
         write_pattern(self->data, self->size, self->transfer->sent);
-#define HURRIED(call) WEFT_AWAIT(self->result, weft_timeout(impatience(&self->script), call))
         if (self->step % 4 == 0) {
-            HURRIED(weft_send(socket, self->data, self->size));
+            HURRY(self->result, weft_send(socket, self->data, self->size));
             self->progress = self->size = self->result > 0 ? (size_t)self->result : 0;
         } else if (self->step % 4 == 1) {
-            HURRIED(weft_send_all(socket, self->data, self->size, &self->progress));
+            HURRY(self->result, weft_send_all(socket, self->data, self->size, &self->progress));
         } else if (self->step % 4 == 2) {
             split(self->parts, self->data, self->size);
-            HURRIED(weft_send_vectored(socket, self->parts, 3, &self->progress));
+            HURRY(self->result, weft_send_vectored(socket, self->parts, 3, &self->progress));
         } else {
             REQUIRE(weft_buffer_acquire(&self->buffer, self->size));
             memcpy(self->buffer->data, self->data, self->buffer->length = self->size);
-            HURRIED(weft_send_zero_copy(socket, &self->buffer, &self->progress));
+            HURRY(self->result, weft_send_zero_copy(socket, &self->buffer, &self->progress));
             weft_buffer_release(&self->buffer);
         }
         self->transfer->sent += self->progress;
@@ -83,29 +81,15 @@ WEFT_ASYNC(int, receive_pattern, ((struct transfer *, transfer), (struct script,
     WEFT_RETURN((int)self->result);
 }
 
-/* What was sent and not received must still be in the socket. */
-static bool audit(struct transfer *transfer)
-{
-    int descriptor = weft_io_descriptor(transfer->to.io);
-    char data[CHUNK];
-
-    shutdown(weft_io_descriptor(transfer->from.io), SHUT_WR);
-    for (ssize_t count; (count = recv(descriptor, data, sizeof data, 0)) != 0;) {
-        if (count > 0)
-            check_pattern(data, (size_t)count, &transfer->received);
-        else
-            CHECK(errno == EAGAIN && poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, -1) == 1);
-    }
-    return transfer->received == transfer->sent;
-}
-
 WEFT_ASYNC(int, transfer_pattern, ((const weft_socket *, ends), (struct script, script)),
            (struct transfer transfer; WEFT_SCOPE(void) team;))
 {
     WEFT_BEGIN;
     self->transfer = (struct transfer){.from = self->ends[0], .to = self->ends[1]};
     WEFT_DEFER {
-        CHECK(UNFAULTED(audit(&self->transfer)));
+        /* What was sent and not received must still be in the socket. */
+        CHECK_EQ(UNFAULTED(drain_pattern(self->ends, &self->transfer.received)),
+                 self->transfer.sent);
     }
     OPEN_TEAM(self->team);
     ENLIST(self->team, receive_pattern(&self->transfer, offshoot(&self->script)));
@@ -113,24 +97,6 @@ WEFT_ASYNC(int, transfer_pattern, ((const weft_socket *, ends), (struct script, 
     WEFT_TRY(weft_scope_join(self->team));
     CHECK_EQ(self->transfer.received, self->transfer.sent);
     WEFT_RETURN(0);
-}
-
-/* A reset leaves no port waiting, which a long run would use up. */
-static void hang_up(weft_socket socket)
-{
-    struct linger at_once = {.l_onoff = 1};
-
-    (void)UNFAULTED(
-        weft_socket_set_option(socket, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once));
-    weft_close(socket);
-}
-
-static int listen_on_loopback(weft_socket *listener, weft_address *address)
-{
-    CHECK_EQ(weft_address_parse(address, "127.0.0.1:0"), 0);
-
-    int status = weft_listen(listener, address);
-    return status < 0 ? status : weft_socket_address(*listener, address);
 }
 
 WEFT_ASYNC_DEFINE(int, tcp_stream, ((struct script, script)),
@@ -156,8 +122,7 @@ WEFT_ASYNC_DEFINE(int, unix_stream, ((struct script, script)), (weft_socket ends
     WEFT_BEGIN;
     REQUIRE(weft_socket_pair(&self->ends[0], &self->ends[1]));
     WEFT_DEFER {
-        weft_close(self->ends[0]);
-        weft_close(self->ends[1]);
+        close_pair(self->ends);
     }
     REQUIRE(weft_socket_set_option(self->ends[0], SOL_SOCKET, SO_SNDBUF, &(int){1}, sizeof(int)));
     WEFT_TRY(transfer_pattern(self->ends, self->script));
@@ -237,8 +202,7 @@ WEFT_ASYNC_DEFINE(int, closing_under_reader, ((struct script, script)),
     WEFT_BEGIN;
     REQUIRE(weft_socket_pair(&self->ends[0], &self->ends[1]));
     WEFT_DEFER {
-        weft_close(self->ends[0]);
-        weft_close(self->ends[1]);
+        close_pair(self->ends);
     }
     OPEN_TEAM(self->team);
     ENLIST(self->team, read_until_closed(self->ends[0]));

@@ -244,8 +244,8 @@ WEFT_ASYNC_DEFINE(int, timers, ((struct script, script)),
         self->due = weft_after(WEFT_US(roll(&self->script, 100)));
         WEFT_AWAIT(self->status, weft_deadline(self->due, weft_sleep(WEFT_FOREVER)));
         CHECK(self->status < 0);
-        if (!is_own_timeout(self->status))
-            WEFT_RETURN(self->status);
+        REQUIRE(weft_cancelled());
+        REQUIRE(self->status == -ETIMEDOUT ? 0 : self->status);
         CHECK(weft_now() >= self->due);
     }
     WEFT_RETURN(0);

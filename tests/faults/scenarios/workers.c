@@ -1,5 +1,5 @@
 /* Scenarios in which workers come, go and get stuck. */
-#include "faults/scenarios/scenario.h"
+#include "faults/scenarios/connections.h"
 
 WEFT_ASYNC(int, report_for_duty, (), ())
 {
@@ -69,8 +69,7 @@ WEFT_ASYNC_DEFINE(int, rescue, ((struct script, script)),
     *stranded = (struct stranded){0};
     REQUIRE(weft_socket_pair(&stranded->ends[0], &stranded->ends[1]));
     WEFT_DEFER {
-        weft_close(stranded->ends[0]);
-        weft_close(stranded->ends[1]);
+        close_pair(stranded->ends);
     }
     OPEN_TEAM(self->team);
     REQUIRE(weft_scope_spawn(self->team, need_rescue(stranded)));

@@ -1,0 +1,27 @@
+/* Where tests inject what the linker cannot: pooled blocks rarely reach an allocator, and awaits
+ * and ring requests are not calls. Only tests/faults defines WEFT__INJECTING and the functions.
+ * In any other build, each use compiles to nothing. */
+#pragma once
+
+#include <stdbool.h>
+
+#ifndef WEFT__INJECTING
+#define WEFT__INJECTING 0
+#endif
+
+#if WEFT__INJECTING
+struct io_uring_sqe;
+
+/* Says whether to refuse the pooled block that is being asked for. */
+bool weft__inject_shortage(void);
+
+/* The running task is about to begin an operation, to wait, or to resume. */
+void weft__inject_at_await(void);
+
+/* May rewrite a request that the kernel has yet to see. */
+void weft__inject_into_request(int ring_descriptor, struct io_uring_sqe *sqe);
+#else
+#define weft__inject_shortage() false
+#define weft__inject_at_await() ((void)0)
+#define weft__inject_into_request(ring_descriptor, sqe) ((void)0)
+#endif

@@ -1,0 +1,109 @@
+/* System calls that move data or connections: they fail, or move less than they could. */
+#include "faults/transfers.h"
+
+#include "faults/wrap.h"
+
+#include <sys/epoll.h>
+#include <sys/signalfd.h>
+
+enum {
+    MOST_DESCRIPTORS = 256
+};
+
+static struct {
+    atomic_int set;
+    atomic_uint events;
+    atomic_ullong name;
+} watched[MOST_DESCRIPTORS];
+
+SITE(epoll_ctl, SYSTEM_CALLS, .reported = {ENOMEM, ENOSPC}, .lasting = ENOSPC);
+
+WRAPPER(int, epoll_ctl, (int set, int action, int descriptor, struct epoll_event *event))
+{
+    if (action == EPOLL_CTL_ADD && fails(&epoll_ctl_site))
+        return -1;
+    if (action != EPOLL_CTL_DEL && descriptor < MOST_DESCRIPTORS) {
+        watched[descriptor].set = set;
+        watched[descriptor].events = event->events;
+        watched[descriptor].name = event->data.u64;
+    }
+    return REAL(epoll_ctl)(set, action, descriptor, event);
+}
+
+/* Pretending that a descriptor has run dry obliges us to the edge that more data would bring. */
+static void raise_edge(int descriptor)
+{
+    struct epoll_event event = {watched[descriptor].events, {.u64 = watched[descriptor].name}};
+
+    REAL(epoll_ctl)(watched[descriptor].set, EPOLL_CTL_MOD, descriptor, &event);
+}
+
+bool is_stream(int descriptor)
+{
+    int type = SOCK_STREAM;
+
+    getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
+    return type == SOCK_STREAM;
+}
+
+static ssize_t conclude(int descriptor, int fault, ssize_t result)
+{
+    int error = fault && fault != SHORT ? fault : errno;
+
+    if ((fault == SHORT || fault == EAGAIN) && descriptor < MOST_DESCRIPTORS)
+        raise_edge(descriptor);
+    errno = error;
+    return result;
+}
+
+/* The parameters include `descriptor`. `shorten` is a statement that halves the request. */
+#define TRANSFER(type, name, parameters, arguments, shorten, ...)                   \
+    SITE(name, SYSTEM_CALLS, __VA_ARGS__);                                          \
+    WRAPPER(type, name, parameters)                                                 \
+    {                                                                               \
+        int fault = strike(&name##_site);                                           \
+                                                                                    \
+        if (fault == SHORT && is_stream(descriptor)) {                              \
+            shorten;                                                                \
+        }                                                                           \
+        return (type)conclude(descriptor, fault,                                    \
+                              fault && fault != SHORT ? -1 : REAL(name) arguments); \
+    }                                                                               \
+    struct site
+
+TRANSFER(ssize_t, recv, (int descriptor, void *data, size_t size, int flags),
+         (descriptor, data, size, flags), size = half_of(size), RECEIVE_FAULTS);
+TRANSFER(ssize_t, send, (int descriptor, const void *data, size_t size, int flags),
+         (descriptor, data, size, flags), size = half_of(size), SEND_FAULTS);
+TRANSFER(ssize_t, read, (int descriptor, void *data, size_t size), (descriptor, data, size),
+         size = size == sizeof(struct signalfd_siginfo) || size == 8 ? size : half_of(size),
+         READ_FAULTS);
+TRANSFER(int, accept4, (int descriptor, struct sockaddr *address, socklen_t *size, int flags),
+         (descriptor, address, size, flags), (void)0, ACCEPT_FAULTS);
+
+static ssize_t transfer_message(struct site *site, ssize_t (*real)(int, struct msghdr *, int),
+                                int descriptor, struct msghdr *message, int flags)
+{
+    int fault = strike(site);
+
+    if (fault != SHORT || !is_stream(descriptor) || message->msg_control)
+        return conclude(descriptor, fault,
+                        fault && fault != SHORT ? -1 : real(descriptor, message, flags));
+
+    struct iovec start = start_of(message->msg_iov, message->msg_iovlen);
+    return conclude(descriptor, fault,
+                    real(descriptor, &(struct msghdr){.msg_iov = &start, .msg_iovlen = 1}, flags));
+}
+
+SITE(recvmsg, SYSTEM_CALLS, RECEIVE_FAULTS);
+SITE(sendmsg, SYSTEM_CALLS, SEND_FAULTS);
+
+WRAPPER(ssize_t, recvmsg, (int descriptor, struct msghdr *message, int flags))
+{
+    return transfer_message(&recvmsg_site, REAL(recvmsg), descriptor, message, flags);
+}
+
+WRAPPER(ssize_t, sendmsg, (int descriptor, struct msghdr *message, int flags))
+{
+    return transfer_message(&sendmsg_site, REAL(sendmsg), descriptor, message, flags);
+}
