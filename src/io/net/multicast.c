@@ -37,7 +37,7 @@ static int set_number(weft_socket socket, int level, int name, int value)
 int weft_multicast_route(weft_socket socket, unsigned interface, unsigned hops, bool loops_back)
 {
     struct ip_mreqn through = {.imr_ifindex = (int)interface};
-    int family, status;
+    int family = AF_UNSPEC, status;
 
     if (hops > UINT8_MAX || interface > INT_MAX)
         return -EINVAL;
