@@ -20,6 +20,7 @@
 #include <weft/metrics.h>
 #include <weft/passing.h>
 #include <weft/pipe.h>
+#include <weft/process.h>
 #include <weft/runtime.h>
 #include <weft/scope.h>
 #include <weft/select.h>
@@ -30,6 +31,7 @@
 #include <weft/task_local.h>
 #include <weft/testing.h>
 #include <weft/time.h>
+#include <weft/tls.h>
 #include <weft/trace.h>
 #include <weft/udp.h>
 #include <weft/version.h>

@@ -19,6 +19,7 @@ library_sources += files(
   'net/socket.c',
   'net/udp.c',
   'operation.c',
+  'process/process.c',
   'readiness.c',
   'signals.c',
   'stream/byte_queue.c',
@@ -35,3 +36,9 @@ library_sources += files(
   'uring/ring.c',
   'uring/setup.c',
 )
+
+if openssl.found()
+  library_sources += files('stream/tls.c', 'stream/tls_context.c')
+else
+  library_sources += files('stream/tls_absent.c')
+endif

@@ -1,0 +1,76 @@
+/** @file
+ * Child processes. A child starts with no signal blocked or ignored, and with only its three
+ * standard descriptors. The program must not ignore `SIGCHLD`, or wait for children not its own.
+ */
+#pragma once
+
+#include <weft/pipe.h>
+
+WEFT__BEGIN_DECLS
+
+/** A child. It must not move while it is in use. End it with weft_process_close(). */
+typedef struct weft_process {
+    weft_pipe input;          /**< Writes to its standard input, if that is piped. */
+    weft_pipe output;         /**< Reads its standard output, if that is piped. */
+    weft_pipe errors;         /**< Reads its standard error, if that is piped. */
+    pid_t id;                 /**< Its process id, or 0 if there is no child. */
+    uint64_t weft__opaque[4]; /**< Private. */
+} weft_process;
+
+/** Where one of a child's standard descriptors leads. */
+enum weft_redirection {
+    WEFT_INHERIT = 0,    /**< Where the parent's does. */
+    WEFT_PIPED = -1,     /**< To a new pipe. */
+    WEFT_DISCARD = -2,   /**< To `/dev/null`. */
+    WEFT_AS_OUTPUT = -3, /**< Only for `errors`: where `output` does. */
+};
+
+/** A redirection to a descriptor, which stays the caller's. */
+#define WEFT_REDIRECT(descriptor) ((descriptor) < 0 ? INT32_MAX : (descriptor) + 1)
+
+/** Optional settings of a child. What they point to must last until the spawn ends. */
+typedef struct weft_process_options {
+    int input;  /**< A ::weft_redirection or #WEFT_REDIRECT. */
+    int output; /**< The same. */
+    int errors; /**< The same. */
+    /** Start a session and a process group, and send signals to the whole group. */
+    bool new_session;
+    /** Also pass on the descriptors that are not close-on-exec. Before glibc 2.34, they always are.
+     */
+    bool keep_descriptors;
+    /** Its working directory. Default: the parent's. */
+    const char *directory;
+    /** `NAME=value` strings, ending with NULL. Default: the parent's. */
+    const char *const *environment;
+    /** Must be zero. */
+    uint64_t reserved[4];
+} weft_process_options;
+
+/** Awaitable: runs the program `arguments[0]`, found through the parent's `PATH`, with optional
+ * designated initialisers of ::weft_process_options. `arguments` ends with NULL, and must last
+ * until the call ends. Gives 0, `-EINVAL`, or why the program could not start, such as `-ENOENT`.
+ * After a failure there is no child, and `*process` is zeroed. */
+#define weft_process_spawn(process, arguments, ...) \
+    weft__process_spawn(process, arguments, ((weft_process_options){__VA_ARGS__}))
+
+/** Awaitable: waits for the child to end, and gives its status for `WIFEXITED` and the like, which
+ * is 0 for success; or `-ECHILD`. Any number of tasks may wait, any number of times. Cancelling
+ * leaves the child running. Read its pipes meanwhile, or it may never end. */
+WEFT__AWAITABLE(int, weft_process_wait, ((weft_process *, process)));
+
+/** Sends a signal. Returns 0, `-EINVAL`, `-EPERM`, or `-ESRCH` once a wait has seen the child end,
+ * so it never reaches a process that has reused the id. Any thread. */
+WEFT__API int weft_process_kill(weft_process *process, int signal);
+
+/** Awaitable: closes the pipes, kills the child if it is still running, and waits for it, so that
+ * no zombie is left. Gives 0. It ignores cancellation and a zeroed process, and belongs in a
+ * #WEFT_DEFER. No other task may be using the process. */
+WEFT__AWAITABLE(int, weft_process_close, ((weft_process *, process)));
+
+/** @cond */
+WEFT__AWAITABLE(int, weft__process_spawn,
+                ((weft_process *, process), (const char *const *, arguments),
+                 (weft_process_options, options)));
+/** @endcond */
+
+WEFT__END_DECLS

@@ -1,0 +1,234 @@
+/* Child processes. A child is reaped and signalled only under its lock, so its id is never stale.
+ */
+#include "io/stream/pipe.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <weft/blocking.h>
+#include <weft/cancel.h>
+#include <weft/process.h>
+#include <weft/time.h>
+
+enum {
+    STANDARD = 3 /* descriptors */
+};
+
+#define LONGEST_PAUSE WEFT_MS(32)
+
+struct __attribute__((may_alias)) child {
+    weft_io ending; /* constant: a pidfd, or empty where the kernel gives none */
+    struct weft__lock lock;
+    int status; /* -EAGAIN until it is reaped */
+    bool leads_group;
+};
+
+_Static_assert(sizeof(struct child) <= sizeof((weft_process){0}.weft__opaque),
+               "programs reserve a fixed size");
+
+static struct child *child_of(weft_process *process)
+{
+    return (struct child *)process->weft__opaque;
+}
+
+/* Gives the child's end. Only the parent's is non-blocking. */
+static int make_pipe(weft_pipe *own, bool child_reads)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -errno;
+    fcntl(ends[child_reads], F_SETFL, O_NONBLOCK);
+
+    int status = weft__handle_open(&own->io, ends[child_reads], WEFT__PIPE_TRAITS);
+    if (status < 0)
+        close(ends[!child_reads]);
+    return status < 0 ? status : ends[!child_reads];
+}
+
+/* Gives a new descriptor above the standard ones, so that no redirection overwrites another's. */
+static int open_source(int redirection, int target, weft_pipe *own)
+{
+    int source = redirection - 1;
+
+    if (redirection == WEFT_PIPED)
+        source = make_pipe(own, target == STDIN_FILENO);
+    else if (redirection == WEFT_DISCARD)
+        source = weft__system_status(open("/dev/null", O_RDWR | O_CLOEXEC));
+    if (source < 0)
+        return source;
+
+    int copy = weft__system_status(fcntl(source, F_DUPFD_CLOEXEC, STANDARD));
+    if (redirection < 0)
+        close(source);
+    return copy;
+}
+
+static int plan_files(posix_spawn_file_actions_t *actions, weft_process *process,
+                      const weft_process_options *options, int sources[STANDARD])
+{
+    const int redirections[] = {options->input, options->output, options->errors};
+    weft_pipe *pipes[] = {&process->input, &process->output, &process->errors};
+    int status = 0;
+
+    for (int i = 0; i < STANDARD && status == 0; i++) {
+        if (redirections[i] == WEFT_AS_OUTPUT && i == STDERR_FILENO)
+            status = -posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, i);
+        else if (redirections[i] < WEFT_DISCARD)
+            status = -EINVAL;
+        else if (redirections[i] != WEFT_INHERIT &&
+                 (status = sources[i] = open_source(redirections[i], i, pipes[i])) >= 0)
+            status = -posix_spawn_file_actions_adddup2(actions, sources[i], i);
+    }
+    if (status == 0 && options->directory)
+        status = -posix_spawn_file_actions_addchdir_np(actions, options->directory);
+#ifdef __GLIBC__
+#if __GLIBC_PREREQ(2, 34)
+    if (status == 0 && !options->keep_descriptors)
+        status = -posix_spawn_file_actions_addclosefrom_np(actions, STANDARD);
+#endif
+#endif
+    return status;
+}
+
+static int launch(pid_t *id, const char *const *arguments,
+                  const posix_spawn_file_actions_t *actions, const weft_process_options *options)
+{
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              (options->new_session ? POSIX_SPAWN_SETSID : 0));
+
+    int error = posix_spawnp(id, arguments[0], actions, &attributes, (char *const *)arguments,
+                             options->environment ? (char *const *)options->environment : environ);
+    posix_spawnattr_destroy(&attributes);
+    return -error;
+}
+
+static void forget(weft_process *process)
+{
+    weft_close(process->input);
+    weft_close(process->output);
+    weft_close(process->errors);
+    weft_io_close(child_of(process)->ending);
+    *process = (weft_process){0};
+}
+
+/* A spawn holds its thread until the program is loaded, and passes on that thread's CPU mask. */
+WEFT_BLOCKING(int, start,
+              ((weft_process *, process), (const char *const *, arguments),
+               (const weft_process_options *, options)))
+{
+    struct child *child = child_of(process);
+    int sources[STANDARD] = {-1, -1, -1};
+    posix_spawn_file_actions_t actions;
+
+    posix_spawn_file_actions_init(&actions);
+
+    int status = plan_files(&actions, process, options, sources);
+    if (status == 0)
+        status = launch(&process->id, arguments, &actions, options);
+    posix_spawn_file_actions_destroy(&actions);
+    for (int i = 0; i < STANDARD; i++) {
+        if (sources[i] >= 0)
+            close(sources[i]);
+    }
+    if (status < 0) {
+        forget(process);
+        return status;
+    }
+    *child = (struct child){.status = -EAGAIN, .leads_group = options->new_session};
+    weft__handle_open(&child->ending, (int)syscall(SYS_pidfd_open, process->id, 0), WEFT__POLLABLE);
+    return 0;
+}
+
+WEFT_ASYNC_DEFINE(int, weft__process_spawn,
+                  ((weft_process *, process), (const char *const *, arguments),
+                   (weft_process_options, options)),
+                  (int status;))
+{
+    const uint64_t *reserved = self->options.reserved;
+
+    WEFT_BEGIN;
+    *self->process = (weft_process){0};
+    if (!self->arguments || !self->arguments[0] ||
+        (reserved[0] | reserved[1] | reserved[2] | reserved[3]))
+        WEFT_RETURN(-EINVAL);
+    WEFT_TRY(weft_offload(start(self->process, self->arguments, &self->options), &self->status));
+    WEFT_RETURN(self->status);
+}
+
+static int try_to_reap(weft_process *process)
+{
+    struct child *child = child_of(process);
+    int status;
+
+    weft__lock(&child->lock);
+    if (child->status == -EAGAIN) {
+        pid_t ended = waitpid(process->id, &status, WNOHANG);
+
+        if (ended != 0)
+            child->status = ended < 0 ? -errno : status;
+    }
+    status = child->status;
+    weft__unlock(&child->lock);
+    return status;
+}
+
+/* Without a pidfd, it looks again after ever longer pauses. */
+WEFT_ASYNC_DEFINE(int, weft_process_wait, ((weft_process *, process)),
+                  (weft_time pause; int status;))
+{
+    WEFT_BEGIN;
+    WEFT__CHECKPOINT();
+    if (self->process->id <= 0)
+        WEFT_RETURN(-ECHILD);
+    self->pause = WEFT_US(250);
+    while ((self->status = try_to_reap(self->process)) == -EAGAIN) {
+        WEFT_AWAIT(self->status, weft_ready(child_of(self->process)->ending, WEFT_READABLE));
+        if (self->status < 0) {
+            WEFT_TRY(weft_sleep(self->pause));
+            self->pause *= self->pause < LONGEST_PAUSE ? 2 : 1;
+        }
+    }
+    WEFT_RETURN(self->status);
+}
+
+int weft_process_kill(weft_process *process, int signal)
+{
+    struct child *child = child_of(process);
+    int status = -ESRCH;
+
+    weft__lock(&child->lock);
+    if (process->id > 0 && child->status == -EAGAIN)
+        status = weft__system_status(kill(child->leads_group ? -process->id : process->id, signal));
+    weft__unlock(&child->lock);
+    return status;
+}
+
+WEFT_ASYNC_DEFINE(int, weft_process_close, ((weft_process *, process)), (int status;))
+{
+    weft_process *process = self->process;
+
+    WEFT_BEGIN;
+    weft_process_kill(process, SIGKILL);
+    weft_close(process->input);
+    weft_close(process->output);
+    weft_close(process->errors);
+    WEFT_DEFER {
+        /* Only if there was no memory to wait with. */
+        if (process->id > 0 && child_of(process)->status == -EAGAIN)
+            waitpid(process->id, NULL, 0);
+        forget(process);
+    }
+    WEFT_AWAIT(weft_shield(weft_process_wait(process), &self->status));
+    WEFT_RETURN(0);
+}

@@ -1,0 +1,78 @@
+/* What the tests of streams, files and processes share. */
+#pragma once
+
+#include "support/harness.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char scratch[] = "/tmp/weft-test-XXXXXX";
+
+static inline void enter_scratch(void)
+{
+    CHECK(mkdtemp(scratch) && chdir(scratch) == 0);
+}
+
+static inline int remove_entry(const char *path, const struct stat *status, int type,
+                               struct FTW *at)
+{
+    (void)status, (void)type, (void)at;
+    return remove(path);
+}
+
+static inline void leave_scratch(void)
+{
+    nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Defines a test whose body is an async function, and checks that it leaks no descriptor. It runs
+ * on the test's thread unless `threads` is given, so a SIGPIPE would end it. */
+#define ASYNC_TEST(suite, name, threads, locals)                           \
+    WEFT_ASYNC_DECLARE(void, name, ());                                    \
+    Test(suite, name, .init = enter_scratch, .fini = leave_scratch)        \
+    {                                                                      \
+        int before = count_descriptors();                                  \
+        (void)signal(SIGPIPE, SIG_DFL);                                    \
+        RUN(name(), .workers = (threads), .on_caller_thread = !(threads)); \
+        cr_assert_eq(count_descriptors(), before);                         \
+    }                                                                      \
+    WEFT_ASYNC_DEFINE(void, name, (), locals)
+
+enum {
+    PLENTY = 3 * 1024 * 1024 + 17 /* more than any buffer on the way holds */
+};
+
+static inline char *plenty(void)
+{
+    static char bytes[PLENTY];
+
+    for (size_t i = bytes[0] ? PLENTY : 0; i < PLENTY; i++)
+        bytes[i] = (char)(1 + i % 251);
+    return bytes;
+}
+
+static inline void open_pair(weft_stream *first, weft_stream *second)
+{
+    weft_socket ends[2];
+
+    CHECK_EQ(weft_socket_pair(&ends[0], &ends[1]), 0);
+    weft_stream_init(first, ends[0]);
+    weft_stream_init(second, ends[1]);
+    plenty();
+}
+
+#define CHECK_LINE(stream, text)                                       \
+    do {                                                               \
+        WEFT_AWAIT(weft_stream_read_line(stream, &self->bytes, 1000)); \
+        CHECK_EQ(self->bytes.length, strlen(text));                    \
+        CHECK(strcmp(self->bytes.data, text) == 0);                    \
+    } while (0)
+
+WEFT_ASYNC_DECLARE(void, send_plenty, ((weft_stream *, stream)));
+WEFT_ASYNC_DECLARE(void, expect_plenty, ((weft_stream *, stream)));
+
+/* Four tasks send and expect plenty, both ways at once. */
+WEFT_ASYNC_DECLARE(void, exchange_plenty, ((weft_stream *, first), (weft_stream *, second)));

@@ -1,0 +1,139 @@
+/* Streams over sockets, pipes and terminals. */
+#include "io/stream/fixtures.h"
+
+WEFT_ASYNC_DEFINE(void, send_plenty, ((weft_stream *, stream)), ())
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_stream_queue(self->stream, plenty(), 9), 9);
+    CHECK_AWAIT(weft_stream_write(self->stream, plenty() + 9, PLENTY - 9), PLENTY - 9);
+    CHECK_AWAIT(weft_stream_shutdown(self->stream), 0);
+    WEFT_RETURN();
+}
+
+/* Every read is cut short again and again. */
+WEFT_ASYNC_DEFINE(void, expect_plenty, ((weft_stream *, stream)), (weft_bytes all; ssize_t n;))
+{
+    WEFT_BEGIN;
+    do
+        WEFT_AWAIT(self->n, weft_timeout(WEFT_US(500), weft_stream_read_to_end(
+                                                           self->stream, &self->all, PLENTY)));
+    while (self->n == -ETIMEDOUT);
+    CHECK_EQ(self->n, PLENTY);
+    CHECK(memcmp(self->all.data, plenty(), PLENTY) == 0);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC_DEFINE(void, exchange_plenty, ((weft_stream *, first), (weft_stream *, second)),
+                  (WEFT_SCOPE(void) scope;))
+{
+    WEFT_BEGIN;
+    WEFT_SCOPE_OPEN(self->scope);
+    for (int i = 0; i < 2; i++) {
+        CHECK_EQ(weft_scope_place(self->scope, send_plenty(i ? self->first : self->second)), 0);
+        CHECK_EQ(weft_scope_place(self->scope, expect_plenty(i ? self->first : self->second)), 0);
+    }
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(stream, messages_keep_to_their_limits, 0, (weft_stream a, b; weft_bytes bytes;))
+{
+    WEFT_BEGIN;
+    open_pair(&self->a, &self->b);
+    CHECK_EQ(weft_stream_printf(&self->a, "%s\r\n\nlong\nx--y12", "one"), 17);
+    CHECK_AWAIT(weft_stream_flush(&self->a), 0);
+    CHECK_LINE(&self->b, "one");
+    CHECK_AWAIT(weft_stream_read_line(&self->b, &self->bytes, 0), 1);
+    CHECK_AWAIT(weft_stream_read_line(&self->b, &self->bytes, 3), -EMSGSIZE);
+    CHECK_EQ(weft_stream_consume(&self->b, 99), -EINVAL);
+    CHECK_EQ(weft_stream_consume(&self->b, 5), 0);
+    CHECK_AWAIT(weft_stream_read_until(&self->b, &self->bytes, "--", 2, 1), 3);
+    CHECK_AWAIT(weft_stream_read_exact(&self->b, &self->bytes, 2, 1), -EMSGSIZE);
+    CHECK_AWAIT(weft_stream_read_exact(&self->b, &self->bytes, 1, 1), 1);
+    CHECK_AWAIT(weft_timeout(WEFT_MS(1), weft_stream_read_line(&self->b, &self->bytes, 9)),
+                -ETIMEDOUT);
+    CHECK_AWAIT(weft_stream_write(&self->a, "3\nz", 3), 3);
+    CHECK_LINE(&self->b, "123");
+    CHECK_EQ(weft_stream_close(&self->a), 0);
+    CHECK_AWAIT(weft_stream_read_line(&self->b, &self->bytes, 9), -ENODATA);
+    CHECK_AWAIT(weft_stream_peek(&self->b, &self->bytes, 9), 1);
+    CHECK_AWAIT(weft_stream_write(&self->b, "x", 1), -EPIPE);
+    CHECK_AWAIT(weft_stream_flush(&self->a), -EBADF);
+    weft_stream_close(&self->b);
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(stream, a_second_reader_is_refused, 0, (weft_stream a, b; char byte; ssize_t second;))
+{
+    WEFT_BEGIN;
+    open_pair(&self->a, &self->b);
+    CHECK_AWAIT(
+        weft_select_biased(WEFT_BRANCH(NULL, weft_stream_read(&self->a, &self->byte, 1)),
+                           WEFT_BRANCH(&self->second, weft_stream_read(&self->a, &self->byte, 1))),
+        2);
+    CHECK_EQ(self->second, -EBUSY);
+    weft_stream_close(&self->a);
+    weft_stream_close(&self->b);
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(stream, a_two_way_copy_passes_on_half_closes, 2,
+           (weft_stream ends[4]; uint64_t forward, backward; int status;))
+{
+    weft_stream *ends = self->ends;
+
+    WEFT_BEGIN;
+    open_pair(&ends[0], &ends[1]);
+    open_pair(&ends[2], &ends[3]);
+    self->forward = self->backward = 0;
+    CHECK_AWAIT(weft_stream_copy_both(&ends[1], &ends[2], .idle_timeout = WEFT_MS(1)), -ETIMEDOUT);
+    WEFT_AWAIT(weft_join_all(
+        WEFT_BRANCH(&self->status,
+                    weft_stream_copy_both(&ends[1], &ends[2], .forward = &self->forward,
+                                          .backward = &self->backward)),
+        WEFT_BRANCH(NULL, exchange_plenty(&ends[0], &ends[3]))));
+    CHECK(self->status == 0 && self->forward == PLENTY && self->backward == PLENTY);
+    for (int i = 0; i < 4; i++)
+        CHECK_EQ(weft_stream_close(&ends[i]), 0);
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(pipe, a_shared_pipe_stays_blocking_and_raises_no_signal, 0,
+           (int ends[2]; weft_pipe reader, writer; weft_stream from, to;))
+{
+    WEFT_BEGIN;
+    CHECK(pipe(self->ends) == 0 && weft_pipe_open(&self->reader, self->ends[0]) == 0 &&
+          weft_pipe_open(&self->writer, self->ends[1]) == 0);
+    CHECK(!((fcntl(self->ends[0], F_GETFL) | fcntl(self->ends[1], F_GETFL)) & O_NONBLOCK));
+    close(self->ends[0]);
+    close(self->ends[1]);
+    weft_stream_init(&self->from, self->reader);
+    weft_stream_init(&self->to, self->writer);
+    WEFT_AWAIT(weft_join_all(WEFT_BRANCH(NULL, send_plenty(&self->to)),
+                             WEFT_BRANCH(NULL, expect_plenty(&self->from))));
+    CHECK(weft_stream_close(&self->from) == 0 && weft_stream_close(&self->to) == 0);
+    CHECK_EQ(weft_pipe_create(&self->reader, &self->writer), 0);
+    weft_close(self->reader);
+    CHECK_AWAIT(weft_pipe_write(self->writer, "x", 1), -EPIPE);
+    WEFT_RETURN();
+}
+
+/* A master cannot be opened again, so it is read on the blocking pool. */
+ASYNC_TEST(pipe, both_ends_of_a_terminal_can_be_read_and_cancelled, 0,
+           (int ends[2], i; weft_pipe pipes[2]; char text[8];))
+{
+    WEFT_BEGIN;
+    CHECK((self->ends[0] = posix_openpt(O_RDWR | O_NOCTTY)) >= 0 && unlockpt(self->ends[0]) == 0);
+    self->ends[1] = open(ptsname(self->ends[0]), O_RDWR | O_NOCTTY);
+    for (self->i = 0; self->i < 2; self->i++) {
+        CHECK_EQ(weft_pipe_open(&self->pipes[self->i], self->ends[self->i]), 0);
+        CHECK_AWAIT(weft_timeout(WEFT_MS(2), weft_pipe_read(self->pipes[self->i], self->text, 8)),
+                    -ETIMEDOUT);
+        CHECK(!(fcntl(self->ends[self->i], F_GETFL) & O_NONBLOCK));
+    }
+    CHECK_AWAIT(weft_pipe_write(self->pipes[0], "hi\n", 3), 3);
+    CHECK_AWAIT(weft_pipe_read(self->pipes[1], self->text, 8), 3);
+    CHECK_AWAIT(weft_pipe_read(self->pipes[0], self->text, 1), 1);
+    close(self->ends[0]);
+    close(self->ends[1]);
+    WEFT_RETURN();
+}

@@ -1,0 +1,165 @@
+/* TLS between streams, and against the openssl program on loopback. */
+#include "io/stream/fixtures.h"
+
+#if WEFT_HAVE_OPENSSL
+struct ends {
+    weft_tls_context *client, *server;
+    weft_stream near, far;
+    int connected, accepted;
+};
+
+WEFT_ASYNC(void, set_up, ((struct ends *, ends)), (weft_process maker;))
+{
+    static const char *const command[] = {
+        "openssl", "req",     "-x509",    "-newkey", "ed25519",
+        "-nodes",  "-subj",   "/CN=test", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1",
+        "-keyout", "key.pem", "-out",     "own.pem", NULL};
+
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_process_spawn(&self->maker, command, .errors = WEFT_DISCARD), 0);
+    CHECK_AWAIT(weft_process_wait(&self->maker), 0);
+    WEFT_AWAIT(weft_process_close(&self->maker));
+    *self->ends = (struct ends){0};
+    CHECK_EQ(
+        weft_tls_client_create(&self->ends->client, .trust_file = "own.pem", .protocols = "a,h2"),
+        0);
+    CHECK_EQ(weft_tls_server_create(&self->ends->server, .certificate_file = "own.pem",
+                                    .key_file = "key.pem", .protocols = "h2,a"),
+             0);
+    WEFT_RETURN();
+}
+
+static void tear_down(struct ends *ends)
+{
+    weft_tls_context_release(ends->client);
+    weft_tls_context_release(ends->server);
+    weft_stream_close(&ends->near);
+    weft_stream_close(&ends->far);
+}
+
+WEFT_ASYNC(int, meet, ((struct ends *, ends), (const char *, host)), ())
+{
+    struct ends *ends = self->ends;
+
+    WEFT_BEGIN;
+    weft_stream_close(&ends->near);
+    weft_stream_close(&ends->far);
+    open_pair(&ends->near, &ends->far);
+    WEFT_AWAIT(weft_join_all(
+        WEFT_BRANCH(&ends->connected, weft_tls_connect(&ends->near, ends->client, self->host)),
+        WEFT_BRANCH(&ends->accepted, weft_tls_accept(&ends->far, ends->server))));
+    WEFT_RETURN(ends->connected);
+}
+
+ASYNC_TEST(tls, tasks_read_and_write_at_once, 2, (struct ends ends;))
+{
+    WEFT_BEGIN;
+    WEFT_AWAIT(set_up(&self->ends));
+    CHECK_AWAIT(meet(&self->ends, "127.0.0.1"), 0);
+    CHECK(strcmp(weft_tls_protocol(&self->ends.near), "h2") == 0);
+    WEFT_AWAIT(exchange_plenty(&self->ends.near, &self->ends.far));
+    tear_down(&self->ends);
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(tls, each_failure_has_its_reason, 0, (struct ends ends; weft_bytes bytes;))
+{
+    struct ends *ends = &self->ends;
+
+    WEFT_BEGIN;
+    WEFT_AWAIT(set_up(ends));
+    CHECK_AWAIT(meet(ends, "other.invalid"), -EKEYREJECTED);
+    CHECK(strstr(weft_tls_failure(&ends->near), "mismatch") && ends->accepted == -EPROTO);
+    CHECK_AWAIT(weft_stream_write(&ends->near, "secret", 6), -EPROTO);
+    CHECK_AWAIT(weft_tls_connect(&ends->near, ends->client, ""), -EINVAL);
+    CHECK_AWAIT(meet(ends, "localhost"), 0);
+    weft_stream_close(&ends->far);
+    CHECK_AWAIT(weft_stream_read_to_end(&ends->near, &self->bytes, 9), -ECONNRESET);
+    weft_tls_context_release(ends->client);
+    CHECK_EQ(weft_tls_client_create(&ends->client, .trust_file = "missing.pem"), -ENOENT);
+    CHECK(strstr(weft_tls_create_error(), "missing.pem"));
+    CHECK_EQ(weft_tls_client_create(&ends->client), 0);
+    CHECK_AWAIT(meet(ends, "localhost"), -EKEYREJECTED);
+    weft_tls_context_release(ends->client);
+    weft_tls_context_release(ends->server);
+    CHECK_EQ(weft_tls_client_create(&ends->client, .insecure = true), 0);
+    CHECK_EQ(weft_tls_server_create(&ends->server, .certificate_file = "own.pem",
+                                    .key_file = "key.pem", .trust_file = "own.pem"),
+             0);
+    CHECK_AWAIT(meet(ends, "other.invalid"), 0);
+    CHECK(ends->accepted == -EPROTO && strstr(weft_tls_failure(&ends->far), "certificate"));
+    tear_down(ends);
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(tls, a_client_talks_to_s_server, 0,
+           (struct ends ends; weft_process peer; weft_bytes bytes; weft_address address;
+            weft_socket socket; ssize_t n;))
+{
+    static const char *const command[] = {
+        "openssl", "s_server", "-accept", "127.0.0.1:0", "-cert", "own.pem", "-key",
+        "key.pem", "-rev",     "-tls1_2", "-naccept",    "1",     NULL};
+    struct ends *ends = &self->ends;
+
+    WEFT_BEGIN;
+    WEFT_AWAIT(set_up(ends));
+    CHECK_AWAIT(
+        weft_process_spawn(&self->peer, command, .output = WEFT_PIPED, .errors = WEFT_AS_OUTPUT),
+        0);
+    weft_stream_init(&ends->far, self->peer.output);
+    do {
+        WEFT_AWAIT(self->n, weft_stream_read_line(&ends->far, &self->bytes, 1000));
+        CHECK(self->n > 0);
+    } while (strncmp(self->bytes.data, "ACCEPT ", 7) != 0);
+    CHECK_EQ(weft_address_parse(&self->address, self->bytes.data + 7), 0);
+    CHECK_AWAIT(weft_connect(&self->socket, &self->address), 0);
+    weft_stream_init(&ends->near, self->socket, .flush_on_read = true);
+    CHECK_AWAIT(weft_tls_connect(&ends->near, ends->client, "localhost"), 0);
+    CHECK_EQ(weft_stream_printf(&ends->near, "weft\n"), 5);
+    CHECK_LINE(&ends->near, "tfew");
+    WEFT_AWAIT(weft_process_close(&self->peer));
+    tear_down(ends);
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(tls, a_server_talks_to_s_client, 0,
+           (struct ends ends; weft_process peer; weft_bytes bytes; weft_address address;
+            weft_socket listener, socket;))
+{
+    static char name[WEFT_ADDRESS_TEXT_SIZE];
+    static const char *const command[] = {
+        "openssl", "s_client", "-connect", name, "-CAfile", "own.pem", "-verify_return_error",
+        "-quiet",  NULL};
+    struct ends *ends = &self->ends;
+
+    WEFT_BEGIN;
+    WEFT_AWAIT(set_up(ends));
+    weft_address_parse(&self->address, "127.0.0.1:0");
+    CHECK(weft_listen(&self->listener, &self->address) == 0 &&
+          weft_socket_address(self->listener, &self->address) == 0);
+    weft_address_format(&self->address, name, sizeof name);
+    CHECK_AWAIT(weft_process_spawn(&self->peer, command, .input = WEFT_PIPED, .output = WEFT_PIPED,
+                                   .errors = WEFT_DISCARD),
+                0);
+    CHECK_AWAIT(weft_pipe_write(self->peer.input, "ping\n", 5), 5);
+    CHECK_AWAIT(weft_accept(self->listener, &self->socket), 0);
+    weft_stream_init(&ends->near, self->socket);
+    weft_stream_init(&ends->far, self->peer.output);
+    CHECK_AWAIT(weft_tls_accept(&ends->near, ends->server), 0);
+    CHECK_LINE(&ends->near, "ping");
+    CHECK_AWAIT(weft_stream_write(&ends->near, "pong\n", 5), 5);
+    CHECK_AWAIT(weft_stream_shutdown(&ends->near), 0);
+    CHECK_LINE(&ends->far, "pong");
+    CHECK_AWAIT(weft_process_wait(&self->peer), 0);
+    WEFT_AWAIT(weft_process_close(&self->peer));
+    tear_down(ends);
+    WEFT_RETURN();
+}
+#else
+Test(tls, is_not_supported_without_openssl)
+{
+    weft_tls_context *context;
+
+    cr_assert_eq(weft_tls_client_create(&context), -ENOTSUP);
+}
+#endif
