@@ -54,11 +54,14 @@ struct weft_receiver;
       __builtin_types_compatible_p(WEFT__POINTEE(a), void) ||             \
       __builtin_types_compatible_p(WEFT__POINTEE(b), void)))
 
-/* Declares `name` as an element. C only warns about most values that do not fit. */
-#define WEFT__ELEMENT_COPY(name, end, value)                                \
-    WEFT__ELEMENT(end) name = (value);                                      \
-    _Static_assert(WEFT__IS(value, __typeof__(name)) ||                     \
-                       (WEFT__IS_NUMBER(value) && WEFT__IS_NUMBER(name)) || \
-                       WEFT__POINTERS_AGREE(value, name),                   \
+/* C only warns about most values that do not fit. */
+#define WEFT__FITS(value, element)           \
+    (WEFT__IS(value, __typeof__(element)) || \
+     (WEFT__IS_NUMBER(value) && WEFT__IS_NUMBER(element)) || WEFT__POINTERS_AGREE(value, element))
+
+/* Declares `name` as an element. clang skips a check that mentions a name it has rejected. */
+#define WEFT__ELEMENT_COPY(name, end, value)                          \
+    WEFT__ELEMENT(end) name = (value);                                \
+    _Static_assert(WEFT__FITS(value, *(WEFT__ELEMENT_POINTER(end))0), \
                    "the value's type differs from the channel's element type")
 #endif
