@@ -20,6 +20,9 @@ static bool welcome(struct weft__operation *operation)
     /* That connection died in the backlog, which says nothing about the listener. */
     if (operation->result == -ECONNABORTED || operation->result == -EPROTO)
         return true;
+    /* A close shuts the listener down, which an accept that races with it sees as -EINVAL. */
+    if (operation->result < 0 && !weft__load(&operation->handle->is_open, RELAXED))
+        return true;
     operation->result =
         weft__handle_open(&peer->io, (int)operation->result, operation->handle->traits);
     return false;
