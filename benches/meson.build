@@ -1,5 +1,5 @@
 executable('weft_tasks',
-  files('weft/forking.c', 'weft/messaging.c', 'weft/spawning.c', 'weft/tasks.c', 'weft/waiting.c'),
+  files('weft/forking.c', 'weft/messaging.c', 'weft/reading.c', 'weft/spawning.c', 'weft/tasks.c', 'weft/waiting.c'),
   dependencies: weft_static,
 )
 

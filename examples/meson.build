@@ -45,3 +45,11 @@ example_http = declare_dependency(
   dependencies: [example_server, cc.find_library('http_parser', has_headers: 'http_parser.h')],
 )
 examples += {'http_server': executable('http_server', 'http_server.c', dependencies: example_http)}
+
+examples += {'proxy': executable('proxy', 'proxy.c', dependencies: example_server)}
+examples += {'file_copy': executable('file_copy', 'file_copy.c', dependencies: weft_static)}
+
+curl = dependency('libcurl', required: false)
+if curl.found()
+  examples += {'fetch': executable('fetch', 'fetch.c', dependencies: [weft_static, curl])}
+endif

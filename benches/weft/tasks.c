@@ -11,13 +11,14 @@ static const struct {
     const char *name;
     uint64_t (*run)(struct run *run);
 } workloads[] = {
-    {"spawn", run_spawn},       {"spawn-outside", run_spawn_outside},
-    {"spawn-to", run_spawn_to}, {"blocking", run_blocking},
-    {"live", run_live},         {"fib", run_fib},
-    {"skynet", run_skynet},     {"yield", run_yield},
-    {"timeout", run_timeout},   {"timers", run_timers},
-    {"sleep", run_sleep},       {"ping-pong", run_ping_pong},
-    {"mpsc", run_mpsc},         {"mutex", run_mutex},
+    {"spawn", run_spawn},         {"spawn-outside", run_spawn_outside},
+    {"spawn-to", run_spawn_to},   {"blocking", run_blocking},
+    {"live", run_live},           {"fib", run_fib},
+    {"skynet", run_skynet},       {"yield", run_yield},
+    {"timeout", run_timeout},     {"timers", run_timers},
+    {"sleep", run_sleep},         {"ping-pong", run_ping_pong},
+    {"mpsc", run_mpsc},           {"mutex", run_mutex},
+    {"file-read", run_file_read},
 };
 
 void *must_allocate(size_t count, size_t size)

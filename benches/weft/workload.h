@@ -27,6 +27,7 @@ uint64_t run_sleep(struct run *run);
 uint64_t run_ping_pong(struct run *run);
 uint64_t run_mpsc(struct run *run);
 uint64_t run_mutex(struct run *run);
+uint64_t run_file_read(struct run *run);
 
 /* Ends the program if `status` is an error. */
 static inline void must(long long status)

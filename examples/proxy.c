@@ -1,0 +1,100 @@
+/* A TCP proxy that passes on half-closes, drops idle connections and drains on a signal. */
+#include "common/server.h"
+
+#include <err.h>
+#include <string.h>
+
+enum {
+    LONGEST_MS = 24 * 60 * 60 * 1000
+};
+
+static struct {
+    weft_address upstream;
+    weft_time connect, idle, grace;
+} settings = {.connect = WEFT_SECONDS(10), .idle = WEFT_SECONDS(60), .grace = WEFT_SECONDS(30)};
+
+static bool take_upstream(const char *value)
+{
+    return weft_address_parse(&settings.upstream, value) == 0;
+}
+
+static bool read_duration(const char *value, weft_time *duration)
+{
+    unsigned long milliseconds;
+
+    if (!server_read_number(value, LONGEST_MS, &milliseconds))
+        return false;
+    *duration = WEFT_MS((weft_time)milliseconds);
+    return true;
+}
+
+static bool take_idle(const char *value)
+{
+    return read_duration(value, &settings.idle);
+}
+
+static bool take_grace(const char *value)
+{
+    return read_duration(value, &settings.grace);
+}
+
+/* Closing will then send a reset, so that neither side mistakes a broken stream for a whole one. */
+static void mark_broken(weft_socket socket)
+{
+    struct linger linger = {.l_onoff = 1};
+
+    weft_socket_set_option(socket, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
+}
+
+WEFT_ASYNC(void, relay, ((weft_socket, client)),
+           (weft_socket upstream; weft_stream near, far; int result;))
+{
+    WEFT_BEGIN;
+    self->upstream = (weft_socket){0};
+    WEFT_AWAIT(self->result,
+               weft_timeout(settings.connect, weft_connect(&self->upstream, &settings.upstream)));
+    weft_stream_init(&self->near, self->client);
+    weft_stream_init(&self->far, self->upstream);
+    if (self->result == 0) {
+        WEFT_AWAIT(self->result,
+                   weft_stream_copy_both(&self->near, &self->far, .idle_timeout = settings.idle));
+        server_log_end(self->result);
+    } else if (self->result != -ECANCELED) {
+        warnx("cannot reach the upstream: %s", strerror(-self->result));
+    }
+    if (self->result < 0) {
+        mark_broken(self->client);
+        mark_broken(self->upstream);
+    }
+    weft_stream_close(&self->near);
+    weft_stream_close(&self->far);
+    WEFT_RETURN();
+}
+
+static int spawn_relay(weft_runtime *runtime, weft_socket client)
+{
+    return weft_runtime_spawn(runtime, relay(client), NULL);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct server_flag flags[] = {
+        {"upstream", "ADDRESS", "an address such as 127.0.0.1:80, [::1]:80 or unix:/a/path",
+         take_upstream, true},
+        {"idle-ms", "N", "milliseconds of silence to allow; 0 is any (default: 60000)", take_idle,
+         false},
+        {"grace-ms", "N", "milliseconds to go on after a signal (default: 30000)", take_grace,
+         false},
+        {0},
+    };
+    static const struct server server = {
+        .name = "proxy",
+        .summary = "Relays each TCP connection to an upstream server.",
+        .default_port = 7001,
+        .flags = flags,
+        .spawn_connection = spawn_relay,
+        .grace = &settings.grace,
+    };
+
+    return server_main(&server, argc, argv);
+}
