@@ -45,14 +45,8 @@ enum {
     PLENTY = 3 * 1024 * 1024 + 17 /* more than any buffer on the way holds */
 };
 
-static inline char *plenty(void)
-{
-    static char bytes[PLENTY];
-
-    for (size_t i = bytes[0] ? PLENTY : 0; i < PLENTY; i++)
-        bytes[i] = (char)(1 + i % 251);
-    return bytes;
-}
+/* The first call fills it in, and must not race with another. */
+char *plenty(void);
 
 static inline void open_pair(weft_stream *first, weft_stream *second)
 {

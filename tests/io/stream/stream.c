@@ -1,6 +1,15 @@
 /* Streams over sockets, pipes and terminals. */
 #include "io/stream/fixtures.h"
 
+char *plenty(void)
+{
+    static char bytes[PLENTY];
+
+    for (size_t i = bytes[0] ? PLENTY : 0; i < PLENTY; i++)
+        bytes[i] = (char)(1 + i % 251);
+    return bytes;
+}
+
 WEFT_ASYNC_DEFINE(void, send_plenty, ((weft_stream *, stream)), ())
 {
     WEFT_BEGIN;
