@@ -1,6 +1,6 @@
 """echo_server, and the flags and signals that all the servers share.
 
-usage: echo_server.py PROGRAM
+usage: python3 -m tests.examples.echo_server PROGRAM
 """
 
 import os
@@ -12,7 +12,7 @@ import threading
 import unittest
 from pathlib import Path
 
-from running_server import PATIENCE, PROGRAM, ServerTest, reset
+from tests.examples.running_server import PATIENCE, PROGRAM, ServerTest, reset
 
 CROWD = 10_000
 

@@ -1,6 +1,6 @@
 """http_server, through curl and through sockets of our own.
 
-usage: http_server.py PROGRAM
+usage: python3 -m tests.examples.http_server PROGRAM
 """
 
 import http.client
@@ -10,7 +10,7 @@ import subprocess
 import time
 import unittest
 
-from running_server import PATIENCE, ServerTest, reset
+from tests.examples.running_server import PATIENCE, ServerTest, reset
 
 HELLO = (200, b"Hello, world!\n")
 

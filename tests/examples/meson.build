@@ -5,7 +5,8 @@ endforeach
 foreach name : ['echo_server', 'http_server', 'proxy', 'file_copy'] + (curl.found() ? ['fetch'] : [])
   foreach backend, environment : io_environments
     test(name + '_' + backend, find_program('python3'),
-      args: ['-B', files(name + '.py'), examples[name]],
+      args: ['-B', '-m', 'tests.examples.' + name, examples[name]],
+      workdir: meson.project_source_root(),
       env: environment + {'WEFT_TEST_SANITIZER': get_option('b_sanitize')},
       timeout: 300,
     )

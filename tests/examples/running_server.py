@@ -30,6 +30,7 @@ class ServerTest(unittest.TestCase):
             text=True,
         )
         self.addCleanup(self.server.kill)
+        assert self.server.stdout
         self.start_line = self.server.stdout.readline()
         self.port = int(self.start_line.split()[2].split(":")[1])
 

@@ -117,12 +117,13 @@ Test(driver, io_is_served_while_two_tasks_wake_each_other)
     stop_runtime(runtime);
 }
 
-WEFT_ASYNC(void, loop_on_ready_io, ((struct link, link)), (atomic_int ran;))
+WEFT_ASYNC(void, loop_on_ready_io, ((struct link, link)), ())
 {
+    static atomic_int ran;
+
     WEFT_BEGIN;
-    self->ran = 0;
-    CHECK_EQ(weft_spawn(count_once(&self->ran), NULL), 0);
-    while (!self->ran)
+    CHECK_EQ(weft_spawn(count_once(&ran), NULL), 0);
+    while (!ran)
         CHECK_AWAIT(weft_ready(self->link.ours.io, WEFT_WRITABLE), WEFT_WRITABLE);
     WEFT_RETURN();
 }
