@@ -8,6 +8,7 @@
 
 enum {
     LONGEST_HEADER = 16 * 1024,
+    LONGEST_TARGET = 4095,
     OUTPUT_SIZE = 16 * 1024,
     LONGEST_REPLY_HEAD = 256, /* without the content type */
 };
@@ -20,19 +21,18 @@ static int begin_request(http_parser *parser)
     struct http_connection *connection = parser->data;
 
     connection->is_inside_request = true;
-    connection->target_length = 0;
-    return 0;
+    return weft_buffer_acquire(&connection->target, LONGEST_TARGET + 1);
 }
 
 static int extend_target(http_parser *parser, const char *text, size_t length)
 {
     struct http_connection *connection = parser->data;
+    weft_buffer *target = connection->target;
 
-    connection->is_target_too_long |=
-        length >= sizeof connection->target - connection->target_length;
+    connection->is_target_too_long |= length > LONGEST_TARGET - target->length;
     if (!connection->is_target_too_long) {
-        memcpy(connection->target + connection->target_length, text, length);
-        connection->target_length += (uint16_t)length;
+        memcpy(target->data + target->length, text, length);
+        target->length += length;
     }
     return 0;
 }
@@ -41,7 +41,7 @@ static int end_request(http_parser *parser)
 {
     struct http_connection *connection = parser->data;
 
-    connection->target[connection->target_length] = '\0';
+    connection->target->data[connection->target->length] = '\0';
     connection->is_inside_request = false;
     connection->keeps_alive = http_should_keep_alive(parser);
     http_parser_pause(parser, 1);
@@ -64,6 +64,7 @@ void http_close(struct http_connection *connection)
 {
     weft_buffer_release(&connection->input);
     weft_buffer_release(&connection->output);
+    weft_buffer_release(&connection->target);
     weft_close(connection->peer);
 }
 
@@ -88,6 +89,8 @@ static enum http_status parse(struct http_connection *connection)
     case HPE_PAUSED:
         http_parser_pause(&connection->parser, 0);
         return connection->is_target_too_long ? HTTP_STATUS_URI_TOO_LONG : HTTP_STATUS_OK;
+    case HPE_CB_message_begin:
+        return HTTP_STATUS_SERVICE_UNAVAILABLE;
     case HPE_HEADER_OVERFLOW:
         return HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE;
     default:
@@ -127,6 +130,7 @@ WEFT_ASYNC_DEFINE(int, http_next_request, ((struct http_connection *, connection
     struct http_connection *connection = self->connection;
 
     WEFT_BEGIN;
+    weft_buffer_release(&connection->target);
     while (connection->keeps_alive) {
         if (!connection->input) {
             WEFT_TRY(http_flush(connection));
@@ -223,17 +227,18 @@ WEFT_ASYNC_DEFINE(int, http_refuse,
 
 bool http_path_is(const struct http_connection *connection, const char *path)
 {
+    const char *target = connection->target->data;
     size_t length = strlen(path);
 
-    return strncmp(connection->target, path, length) == 0 &&
-           (connection->target[length] == '\0' || connection->target[length] == '?');
+    return strncmp(target, path, length) == 0 && (target[length] == '\0' || target[length] == '?');
 }
 
 bool http_query_number(const struct http_connection *connection, const char *name,
                        unsigned long most, unsigned long *number)
 {
-    char copy[sizeof connection->target];
-    char *query = strchr(memcpy(copy, connection->target, sizeof copy), '?');
+    char copy[LONGEST_TARGET + 1];
+    char *query =
+        strchr(memcpy(copy, connection->target->data, connection->target->length + 1), '?');
 
     for (char *rest = query ? query + 1 : NULL; rest;) {
         char *value = strsep(&rest, "&");

@@ -11,13 +11,12 @@
 
 struct http_connection {
     /* The current request. */
-    http_parser parser; /* its `method`, for one */
-    char target[160];
+    http_parser parser;  /* its `method`, for one */
+    weft_buffer *target; /* as a string */
     bool keeps_alive;
 
     bool is_inside_request;
     bool is_target_too_long;
-    uint16_t target_length;
     weft_socket peer;
     weft_buffer *input, *output;
     size_t parsed; /* bytes of `input` */

@@ -81,7 +81,7 @@ class HttpServer(ServerTest):
         connection, replies = self.send(b"HEAD / HTTP/1.1\r\nHost: test\r\n\r\n")
         self.assertEqual(read_reply(replies, has_body=False)[0], 200)
         for request, status in (
-            (get("/nowhere"), 404),
+            (get("/" + "x" * 4094), 404),
             (get("/sleep"), 400),
             (get("/sleep?ms="), 400),
             (get("/sleep?ms=-1"), 400),
@@ -99,7 +99,7 @@ class HttpServer(ServerTest):
             (get("/", "Content-Length: x\r\n"), 400),
             (get("/", f"Filler: {'x' * 1_000_000}\r\n"), 431),
             (get("/", "Filler: x\r\n" * 2000), 431),
-            (get("/" + "x" * 1000), 414),
+            (get("/" + "x" * 4095), 414),
             (get("/", "Connection: close\r\n") + get("/"), 200),
             (b"GET / HTTP/1.0\r\n\r\n", 200),
         ):
