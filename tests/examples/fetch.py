@@ -1,6 +1,6 @@
 """fetch, against a web server of the test's own.
 
-usage: fetch.py PROGRAM
+usage: python3 -m tests.examples.fetch PROGRAM
 """
 
 import os
@@ -9,7 +9,7 @@ import threading
 import unittest
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from running_server import PATIENCE, PROGRAM
+from tests.examples.running_server import PATIENCE, PROGRAM
 
 SIZES = (0, 10, 3_000_000)
 everyone = threading.Barrier(len(SIZES) + 1, timeout=PATIENCE)

@@ -1,6 +1,6 @@
 """file_copy.
 
-usage: file_copy.py PROGRAM
+usage: python3 -m tests.examples.file_copy PROGRAM
 """
 
 import os
@@ -10,7 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from running_server import PATIENCE, PROGRAM
+from tests.examples.running_server import PATIENCE, PROGRAM
 
 
 class FileCopy(unittest.TestCase):

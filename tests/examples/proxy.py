@@ -1,13 +1,13 @@
 """The proxy, in front of a listener of the test's own.
 
-usage: proxy.py PROGRAM
+usage: python3 -m tests.examples.proxy PROGRAM
 """
 
 import socket
 import subprocess
 import unittest
 
-from running_server import PATIENCE, PROGRAM
+from tests.examples.running_server import PATIENCE, PROGRAM
 
 
 class Proxy(unittest.TestCase):
