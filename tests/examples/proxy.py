@@ -18,6 +18,7 @@ class Proxy(unittest.TestCase):
         command = [PROGRAM, "--port", "0", "--workers", "2", "--upstream", upstream, *flags]
         self.proxy = self.enterContext(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         self.addCleanup(self.proxy.kill)
+        assert self.proxy.stdout
         self.port = int(self.proxy.stdout.readline().split()[2].split(":")[1])
 
     def connect(self):

@@ -73,6 +73,9 @@ static bool read_from_cache(struct weft__operation *operation)
     if (!(traits & (WEFT__CACHED | WEFT__IN_MEMORY)) ||
         transfer_of(operation)->total - operation->size > LONGEST_READ_IN_TASK)
         return false;
+    /* A ring reads the cache for a whole batch in one system call, which measures faster. */
+    if (traits & WEFT__CACHED && weft__backend_can(weft__own_backend(), IORING_OP_READV, 0))
+        return false;
     weft__count_system_call(weft__own_driver());
     operation->result = read_with(operation, traits & WEFT__CACHED ? RWF_NOWAIT : 0);
     /* Linux 5.9 and 5.10 may give 0 to RWF_NOWAIT before the end of the file. */
