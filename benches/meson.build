@@ -3,4 +3,8 @@ executable('weft_tasks',
   dependencies: weft_static,
 )
 
+if get_option('examples')
+  executable('weft_server', 'weft/server.c', dependencies: example_http)
+endif
+
 subdir('simulation')

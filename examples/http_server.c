@@ -15,12 +15,6 @@ enum {
 
 static const char greeting[] = "Hello, world!\n", done[] = "Done.\n";
 
-static void spin(weft_time duration)
-{
-    for (weft_time until = weft_now() + duration; weft_now() < until;) {
-    }
-}
-
 /* Stands in for a library call that blocks. It wakes now and then to see if it is still wanted. */
 WEFT_BLOCKING(void, block, ((weft_time, duration)))
 {
@@ -67,7 +61,7 @@ WEFT_ASYNC(int, take_time, ((struct http_connection *, connection)),
     if (http_path_is(connection, "/cpu")) {
         if (!http_query_number(connection, "us", LONGEST_SPIN_US, &self->amount))
             WEFT_RETURN(HTTP_STATUS_BAD_REQUEST);
-        spin(WEFT_US(self->amount));
+        server_spin(WEFT_US(self->amount));
         WEFT_RETURN(HTTP_STATUS_OK);
     }
     if (!http_path_is(connection, "/sleep") && !http_path_is(connection, "/block"))

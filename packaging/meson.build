@@ -1,4 +1,5 @@
 install_subdir('../include/weft', install_dir: get_option('includedir'))
+install_data('../tools/gdb/weft.py', install_dir: get_option('datadir') / 'weft/gdb')
 install_data('../LICENSE', install_dir: get_option('datadir') / 'doc/weft')
 
 # Named by hand, since Meson would add jemalloc and so replace a static program's malloc.

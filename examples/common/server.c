@@ -30,6 +30,12 @@ bool server_read_number(const char *text, unsigned long most, unsigned long *num
     return *text >= '0' && *text <= '9' && !*end && errno == 0 && *number <= most;
 }
 
+void server_spin(weft_time duration)
+{
+    for (weft_time until = weft_after(duration); weft_now() < until;) {
+    }
+}
+
 void server_log_end(ssize_t result)
 {
     if (result < 0 && result != -ECONNRESET && result != -EPIPE && result != -ENOTCONN &&
@@ -180,8 +186,12 @@ int server_main(const struct server *server, int argc, char **argv)
         errx(EXIT_FAILURE, "cannot await signals: %s", strerror(-status));
 
     weft_socket listener = open_listener(name);
-    status = weft_runtime_create(&runtime,
-                                 &(weft_runtime_options){.workers = (unsigned)settings.workers});
+    unsigned workers = (unsigned)settings.workers;
+
+    status = weft_runtime_create(
+        &runtime, &(weft_runtime_options){.workers = workers,
+                                          .max_workers =
+                                              server->may_add_worker && workers ? workers + 1 : 0});
     if (status < 0)
         errx(EXIT_FAILURE, "cannot start: %s (%s)", weft_runtime_create_error(), strerror(-status));
 

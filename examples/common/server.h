@@ -18,6 +18,8 @@ struct server {
     unsigned default_port;
     const struct server_flag *flags; /* optional; ends with a zeroed one */
 
+    bool may_add_worker; /* leave room for one more than --workers */
+
     /* Spawns a task that owns `peer`, and returns what the spawn did. */
     int (*spawn_connection)(weft_runtime *runtime, weft_socket peer);
 
@@ -35,6 +37,9 @@ int server_main(const struct server *server, int argc, char **argv);
 
 /* Reads a whole decimal number, up to `most`. */
 bool server_read_number(const char *text, unsigned long most, unsigned long *number);
+
+/* Stands in for a computation: holds the worker without yielding. */
+void server_spin(weft_time duration);
 
 /* Reports why a connection ended, unless it was an ordinary way: a close, a reset, a time-out or
  * the server's own shutdown. */

@@ -41,12 +41,6 @@ struct route route_of(const char *path, size_t length)
     return (struct route){COMPUTE, (unsigned)spin_us};
 }
 
-static void spin(weft_time duration)
-{
-    for (weft_time end = weft_after(duration); weft_now() < end;) {
-    }
-}
-
 WEFT_ASYNC_DEFINE(int, follow_route, ((struct route, route)), ())
 {
     WEFT_BEGIN;
@@ -67,6 +61,6 @@ WEFT_ASYNC_DEFINE(int, follow_route, ((struct route, route)), ())
     default:
         break;
     }
-    spin(WEFT_US(self->route.spin_us));
+    server_spin(WEFT_US(self->route.spin_us));
     WEFT_RETURN(200);
 }

@@ -37,8 +37,8 @@ WEFT__API int weft_cancelled(void);
 /** A cancellation source that any thread may fire. It belongs to no runtime. */
 typedef struct weft_token weft_token;
 
-/** Cancels `call` with `-ECANCELED` when `token` fires. The caller's reference must last until the
- * call starts. A NULL token never fires. */
+/** Cancels `call` with `-ECANCELED` when `token` fires. The call takes its own reference only
+ * when it starts, so keep yours until a spawned one has. A NULL token never fires. */
 #define weft_with_token(token, call, ...)                      \
     WEFT__REGION(weft_with_token, WEFT__REGION_TOKEN, 0, NULL, \
                  WEFT__POINTER_TO(weft_token *, token, "pass a weft_token *"), call, __VA_ARGS__)

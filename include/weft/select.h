@@ -41,7 +41,7 @@ WEFT__BEGIN_DECLS
 /** Awaitable, with no result: runs two branches, in parallel if another worker is free. The first
  * runs in the calling task. The second becomes a stealable child task if a worker takes it, even
  * when the caller is pinned; otherwise it costs about two awaits. Cancellation reaches that child
- * once the first branch has ended. If a branch is abandoned, so is the caller. */
+ * at the latest when the first branch has ended. If a branch is abandoned, so is the caller. */
 #define weft_fork_join(first, second) \
     WEFT__BRANCHES(weft__forked, weft__fork_join_step, "weft_fork_join", first, second)
 

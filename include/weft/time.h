@@ -26,6 +26,7 @@ typedef struct weft_interval {
     weft_time period;        /**< The time between ticks. */
     weft_time next;          /**< The next tick. Default: one period after the first wait. */
     weft_missed_tick missed; /**< Default: #WEFT_MISSED_SKIP. */
+    uint32_t reserved[3];    /**< Must be zero. */
 } weft_interval;
 
 /** Awaitable: waits for the next tick. Gives 0, `-EINVAL` for a period that is not positive or an

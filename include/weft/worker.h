@@ -53,7 +53,7 @@ WEFT__API int weft_worker_add(weft_runtime *runtime);
 
 /** Takes a worker out of service and returns at once. The worker hands its stealable tasks, timers
  * and I/O to its peers, and stops when its pinned tasks have ended. Returns 0; `-EINVAL` for a
- * number out of range; `-ESRCH` if it has retired already; `-EBUSY` for the last worker;
+ * number out of range or a spare; `-ESRCH` if it has retired already; `-EBUSY` for the last worker;
  * `-ESHUTDOWN`; or `-ENOTSUP` on a runtime without threads. Any thread, as above. */
 WEFT__API int weft_worker_retire(weft_runtime *runtime, int worker);
 

@@ -244,5 +244,5 @@ int weft_worker_retire(weft_runtime *runtime, int worker)
 
     if (status < 0 || (status = weft__registry_find(registry, worker, &found, &generation)) < 0)
         return status;
-    return retire(found, generation, false);
+    return weft__is_spare(found) ? -EINVAL : retire(found, generation, false);
 }

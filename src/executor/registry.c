@@ -126,7 +126,7 @@ int weft__registry_find(const struct weft__registry *registry, int number_or_ref
         *generation = (int)(number >> NUMBER_BITS & WEFT__GENERATION_MASK);
         number %= 1U << NUMBER_BITS;
     }
-    if (number >= registry->options.max_workers)
+    if (number >= registry->slot_count)
         return -EINVAL;
     *worker = registry->workers[number];
     /* A slot that has never served is out of range, rather than retired. */

@@ -38,7 +38,7 @@ static inline enum weft__status weft__service_status(const uint64_t *service)
 
 static inline bool weft__serves(uint64_t word, int generation)
 {
-    return weft__status_in(word) == WEFT__SERVING &&
+    return (weft__status_in(word) == WEFT__SERVING || weft__status_in(word) == WEFT__STANDING_BY) &&
            (generation == WEFT__ANY_GENERATION || generation == weft__generation_in(word));
 }
 

@@ -138,3 +138,29 @@ Test(rescue, the_hook_names_the_task_and_the_line_of_its_last_await)
     stop_runtime(runtime);
     cr_assert_eq(culprit.reported, 1);
 }
+
+WEFT_ASYNC(void, spawn_to_own_number, ((atomic_int *, freed)),
+           (WEFT_HANDLE(int) task; int own, other;))
+{
+    WEFT_BEGIN;
+    self->own = weft_worker_number();
+    CHECK_EQ(self->own, 1);
+    CHECK_EQ(weft_worker_retire(weft_runtime_current(), self->own), -EINVAL);
+    CHECK_EQ(weft_spawn_to(weft_runtime_current(), self->own, give_worker_number(), &self->task),
+             0);
+    CHECK_AWAIT(weft_join(&self->task, &self->other), 0);
+    CHECK_EQ(self->other, self->own);
+    ++*self->freed;
+    WEFT_RETURN();
+}
+
+Test(rescue, a_spares_number_is_good_for_spawning_to)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .max_workers = 1, .spare_workers = 1);
+    atomic_int spinning = 0, freed = 0;
+
+    cr_assert_eq(weft_spawn_to(runtime, 0, spin_until(&spinning, &freed, 1), NULL), 0);
+    SPIN_UNTIL(spinning);
+    cr_assert_eq(weft_block_on(runtime, spawn_to_own_number(&freed), NULL), 0);
+    stop_runtime(runtime);
+}
