@@ -105,7 +105,7 @@ WEFT_ASYNC(int, copy_until_signal, ((struct copy *, copy), (weft_signals, signal
 {
     WEFT_BEGIN;
     WEFT_TRY(weft_select(WEFT_BRANCH(&self->result, copy_file(self->copy)),
-                         WEFT_BRANCH(NULL, weft_signals_wait(self->signals))));
+                         WEFT_BRANCH(NULL, weft_signals_next(self->signals))));
     WEFT_RETURN(self->result);
 }
 

@@ -152,7 +152,7 @@ WEFT_ASYNC(int, serve_until_signal,
     }
     self->received = 0;
     WEFT_TRY(weft_select(WEFT_BRANCH(NULL, accept_connections(self->server, self->listener)),
-                         WEFT_BRANCH(&self->received, weft_signals_wait(self->signals))));
+                         WEFT_BRANCH(&self->received, weft_signals_next(self->signals))));
     WEFT_RETURN(self->received < 0 ? self->received : 0);
 }
 

@@ -60,7 +60,7 @@ WEFT__API void weft_token_cancel(weft_token *token);
 WEFT__API bool weft_token_is_cancelled(const weft_token *token);
 
 /** Awaitable: gives 0 once the token has fired, or the waiter's own cancellation error. */
-WEFT__AWAITABLE(int, weft_token_wait, ((weft_token *, token)));
+WEFT__AWAITABLE(int, weft_token_cancelled, ((weft_token *, token)));
 
 /** @cond */
 enum weft__region_kind {
@@ -87,8 +87,7 @@ WEFT__API weft__step weft__region_step(weft__frame *frame, void *awaited_result)
     ({                                                                                          \
         __auto_type name##__inner = (call);                                                     \
         WEFT__HEADED(weft__region_head, name##__inner)                                          \
-        name##__all = {{kind, time, key, value, WEFT__FIRST(__VA_OPT__(__VA_ARGS__, ) NULL, )}, \
-                       name##__inner};                                                          \
+        name##__all = {{kind, time, key, value, WEFT__OR_NULL(__VA_ARGS__)}, name##__inner};    \
         WEFT__WRAPPER_CALL(WEFT__RESULT_POINTER(name##__inner), name##__all, weft__region_step, \
                            #name, WEFT__SEES_ABANDONMENT, WEFT__REGION_STATE_WORDS);            \
     })

@@ -32,7 +32,7 @@ WEFT__AWAITABLE(ssize_t, weft_pipe_read, ((weft_pipe, pipe), (void *, data), (si
  * cancellation may come after some were written: the optional last argument, a `size_t *` that
  * starts at zero, receives how many. */
 #define weft_pipe_write(pipe, data, size, ...) \
-    weft__pipe_write(pipe, data, size, WEFT__FIRST(__VA_OPT__(__VA_ARGS__, ) NULL, ))
+    weft__pipe_write(pipe, data, size, WEFT__OR_NULL(__VA_ARGS__))
 
 /** @cond */
 WEFT__AWAITABLE(ssize_t, weft__pipe_write,

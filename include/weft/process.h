@@ -56,7 +56,7 @@ typedef struct weft_process_options {
 /** Awaitable: waits for the child to end, and gives its status for `WIFEXITED` and the like, which
  * is 0 for success; or `-ECHILD`. Any number of tasks may wait, any number of times. Cancelling
  * leaves the child running. Read its pipes meanwhile, or it may never end. */
-WEFT__AWAITABLE(int, weft_process_wait, ((weft_process *, process)));
+WEFT__AWAITABLE(int, weft_process_join, ((weft_process *, process)));
 
 /** Sends a signal. Returns 0, `-EINVAL`, `-EPERM`, or `-ESRCH` once a wait has seen the child end,
  * so it never reaches a process that has reused the id. Any thread. */

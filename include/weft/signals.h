@@ -25,7 +25,7 @@ typedef struct weft_signals {
 
 /** Awaitable: takes the next signal of the set, and gives its number. One that came earlier is not
  * missed, though repeats of a standard signal merge. Each goes to one waiter. */
-WEFT__AWAITABLE(int, weft_signals_wait, ((weft_signals, signals)));
+WEFT__AWAITABLE(int, weft_signals_next, ((weft_signals, signals)));
 
 /** @cond */
 WEFT__API int weft__signals_open(weft_signals *signals, ...);

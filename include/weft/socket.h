@@ -10,6 +10,7 @@
 #include <sys/uio.h>
 #include <weft/address.h>
 #include <weft/buffer.h>
+#include <weft/clock.h>
 #include <weft/io.h>
 
 WEFT__BEGIN_DECLS
@@ -28,8 +29,8 @@ typedef struct weft_socket_options {
     int receive_buffer;
     /** The kernel's send buffer, in bytes. Default: the system tunes it. */
     int send_buffer;
-    /** Seconds of silence before TCP probes the peer. Default: it never does. */
-    int keep_alive;
+    /** The silence before TCP probes the peer, rounded up to seconds. Default: it never does. */
+    weft_time keep_alive;
     /** Let TCP hold back small sends. Default: `TCP_NODELAY` is set. */
     bool nagle;
     /** Share the port with other sockets that set this, as in a listener for each worker. */
@@ -132,7 +133,6 @@ WEFT__AWAITABLE(ssize_t, weft__send_vectored,
 WEFT__AWAITABLE(ssize_t, weft__send_zero_copy,
                 ((weft_socket, socket), (weft_buffer **, buffer), (size_t *, sent)));
 
-#define WEFT__OR_NULL(...) WEFT__FIRST(__VA_OPT__(__VA_ARGS__, ) NULL, )
 #define WEFT__SOCKET_OPTIONS(...) ((weft_socket_options){__VA_ARGS__})
 #define WEFT__OPEN_SOCKET(function, socket, address, ...)               \
     ({                                                                  \

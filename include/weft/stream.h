@@ -92,7 +92,7 @@ WEFT__API int weft_stream_consume(weft_stream *stream, size_t count);
  * cancellation may come after some were taken: the optional last argument, a `size_t *` that starts
  * at zero, receives how many. Those have gone, or will with the next flush. */
 #define weft_stream_write(stream, data, size, ...) \
-    weft__stream_write(stream, data, size, WEFT__FIRST(__VA_OPT__(__VA_ARGS__, ) NULL, ))
+    weft__stream_write(stream, data, size, WEFT__OR_NULL(__VA_ARGS__))
 
 /** Copies bytes to the end of the output queue, which grows until it is flushed. It takes all or
  * none, and never waits. Returns how many bytes are queued now, or an error. For the writer. */

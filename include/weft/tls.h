@@ -3,9 +3,8 @@
  * `-ENOTSUP`.
  *
  * After a handshake, every call of stream.h is encrypted. A certificate that this side refuses
- * gives
- * `-EKEYREJECTED`; an end without TLS's closing alert, which may be a truncation, `-ECONNRESET`;
- * and any other failure of TLS, `-EPROTO`. weft_tls_failure() says why.
+ * gives `-EKEYREJECTED`; an end without TLS's closing alert, which may be a truncation,
+ * `-ECONNRESET`; and any other failure of TLS, `-EPROTO`. weft_tls_failure() says why.
  */
 #pragma once
 

@@ -37,7 +37,7 @@ static ssize_t take_signal(struct weft__operation *operation)
 
 static const struct weft__operation_kind taking = {.attempt = take_signal, .events = POLLIN};
 
-WEFT_ASYNC_DEFINE(int, weft_signals_wait, ((weft_signals, signals)),
+WEFT_ASYNC_DEFINE(int, weft_signals_next, ((weft_signals, signals)),
                   (struct weft__operation operation; ssize_t result;))
 {
     WEFT_BEGIN;

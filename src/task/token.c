@@ -125,7 +125,7 @@ void weft__token_unwatch(struct weft__token_watch *watch)
     weft_token_release(watch->token);
 }
 
-WEFT_ASYNC_DEFINE(int, weft_token_wait, ((weft_token *, token)),
+WEFT_ASYNC_DEFINE(int, weft_token_cancelled, ((weft_token *, token)),
                   (struct weft__token_watch watch; int error;))
 {
     WEFT_BEGIN;

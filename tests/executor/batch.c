@@ -107,8 +107,8 @@ WEFT_ASYNC(void, loop_on_what_is_ready, ((atomic_int *, counter), (bool, is_canc
     weft_token_cancel(self->fired);
     CHECK_EQ(weft_spawn(count_once(self->counter), NULL), 0);
     while (*self->counter == 0)
-        WEFT_AWAIT(
-            weft_with_token(self->is_cancelled ? self->fired : NULL, weft_token_wait(self->fired)));
+        WEFT_AWAIT(weft_with_token(self->is_cancelled ? self->fired : NULL,
+                                   weft_token_cancelled(self->fired)));
     weft_token_release(self->fired);
     WEFT_RETURN();
 }

@@ -10,9 +10,9 @@ Test(signals, arrive_whether_they_come_before_the_wait_or_during_it)
     cr_assert_eq(weft_signals_open(&signals, SIGUSR1, SIGUSR2), 0);
     for (int round = 0; round < 20; round++) {
         cr_assert_eq(kill(getpid(), SIGUSR1), 0);
-        cr_assert_eq(weft_runtime_spawn(runtime, weft_signals_wait(signals), &waiter), 0);
+        cr_assert_eq(weft_runtime_spawn(runtime, weft_signals_next(signals), &waiter), 0);
         CHECK_JOIN(&waiter, SIGUSR1);
-        cr_assert_eq(weft_runtime_spawn(runtime, weft_signals_wait(signals), &waiter), 0);
+        cr_assert_eq(weft_runtime_spawn(runtime, weft_signals_next(signals), &waiter), 0);
         SPIN_UNTIL(operations_on(signals.io) == 1);
         cr_assert_eq(kill(getpid(), SIGUSR2), 0);
         CHECK_JOIN(&waiter, SIGUSR2);

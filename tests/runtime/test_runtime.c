@@ -249,10 +249,10 @@ Test(real_things, an_expected_thread_is_waited_for)
     pthread_t thread;
 
     cr_assert_eq(weft_token_create(&token, NULL), 0);
-    cr_assert_eq(TIME_OF(weft_timeout(HOUR, weft_token_wait(token)), .expects_threads = true),
+    cr_assert_eq(TIME_OF(weft_timeout(HOUR, weft_token_cancelled(token)), .expects_threads = true),
                  HOUR);
     cr_assert_eq(pthread_create(&thread, NULL, fire_soon, token), 0);
-    cr_assert_eq(TIME_OF(weft_timeout(HOUR, weft_token_wait(token)), .expects_threads = true,
+    cr_assert_eq(TIME_OF(weft_timeout(HOUR, weft_token_cancelled(token)), .expects_threads = true,
                          .io_patience = WEFT_FOREVER),
                  0);
     cr_assert_eq(pthread_join(thread, NULL), 0);
@@ -326,7 +326,7 @@ WEFT_ASYNC(int, wait_in_vain, ((weft_token *, token)), ())
 {
     WEFT_BEGIN;
     child_line = __LINE__ + 1;
-    WEFT_TRY(weft_token_wait(self->token));
+    WEFT_TRY(weft_token_cancelled(self->token));
     WEFT_RETURN(0);
 }
 
@@ -358,7 +358,7 @@ Test(deadlock, is_an_error_with_a_report_of_each_task_and_line)
     const char *report = weft_test_deadlock_report(runtime);
     EXPECT_IN(report, "deadlock with seed 42 after 3600.000 s");
     EXPECT_IN(report, "\"fire_too_late\": waiting for weft_join, on worker 0, age 3600.0 s\n");
-    EXPECT_IN(report, "\"li\\\"ne\\n\": waiting for weft_token_wait");
+    EXPECT_IN(report, "\"li\\\"ne\\n\": waiting for weft_token_cancelled");
     EXPECT_IN(report, "wait_in_vain at %s:%d\n", __FILE__, child_line);
     EXPECT_IN(report, "fire_too_late at %s:%d\n", __FILE__, parent_line);
 

@@ -95,7 +95,7 @@ WEFT_BLOCKING(void, add_blocking, ((int *, total)))
 WEFT_ASYNC(void, add_when_told, ((int *, total), (weft_token *, token)), ())
 {
     WEFT_BEGIN;
-    WEFT_AWAIT(weft_token_wait(self->token));
+    WEFT_AWAIT(weft_token_cancelled(self->token));
     ++*self->total;
     WEFT_RETURN();
 }

@@ -96,7 +96,7 @@ Test(token, firing_from_a_thread_cancels_its_subtree_only)
     cr_assert_eq(
         weft_runtime_spawn(runtime, weft_with_token(leaf, wait_for_cancel(&started)), &under_leaf),
         0);
-    cr_assert_eq(weft_runtime_spawn(runtime, weft_token_wait(leaf), &watcher), 0);
+    cr_assert_eq(weft_runtime_spawn(runtime, weft_token_cancelled(leaf), &watcher), 0);
     SPIN_UNTIL(started);
 
     weft_token_cancel(sibling);

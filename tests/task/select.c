@@ -52,12 +52,12 @@ WEFT_ASYNC(void, count_wins, (), (weft_token * fired; int round, mask, wins[3];)
     weft_token_cancel(self->fired);
     self->wins[1] = self->wins[2] = 0;
     for (self->round = 0; self->round < 1000; self->round++) {
-        WEFT_AWAIT(self->mask, weft_select(WEFT_BRANCH(NULL, weft_token_wait(self->fired)),
-                                           WEFT_BRANCH(NULL, weft_token_wait(self->fired))));
+        WEFT_AWAIT(self->mask, weft_select(WEFT_BRANCH(NULL, weft_token_cancelled(self->fired)),
+                                           WEFT_BRANCH(NULL, weft_token_cancelled(self->fired))));
         CHECK(self->mask == 1 || self->mask == 2);
         self->wins[self->mask]++;
-        CHECK_AWAIT(weft_select_biased(WEFT_BRANCH(NULL, weft_token_wait(self->fired)),
-                                       WEFT_BRANCH(NULL, weft_token_wait(self->fired))),
+        CHECK_AWAIT(weft_select_biased(WEFT_BRANCH(NULL, weft_token_cancelled(self->fired)),
+                                       WEFT_BRANCH(NULL, weft_token_cancelled(self->fired))),
                     1);
     }
     CHECK(self->wins[1] > 300 && self->wins[2] > 300);

@@ -10,7 +10,7 @@ WEFT_ASYNC(void, spend_budget_until_done, (), (weft_token * fired; weft_time dea
     weft_token_cancel(self->fired);
     for (self->deadline = real_time() + PATIENCE; !done;) {
         CHECK(real_time() < self->deadline);
-        CHECK_AWAIT(weft_token_wait(self->fired), 0);
+        CHECK_AWAIT(weft_token_cancelled(self->fired), 0);
     }
     weft_token_release(self->fired);
     WEFT_RETURN();

@@ -63,6 +63,7 @@ extern "C++" template <typename Result, typename Opaque> using weft__carrier = R
 #define WEFT__PASTE_NOW(a, b) a##b
 #define WEFT__UNWRAP(...) __VA_ARGS__
 #define WEFT__FIRST(first, ...) first
+#define WEFT__OR_NULL(...) WEFT__FIRST(__VA_OPT__(__VA_ARGS__, ) NULL, )
 #define WEFT__COMMA() ,
 #define WEFT__NOTHING()
 

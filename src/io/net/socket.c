@@ -25,7 +25,7 @@ static bool are_valid(const weft_socket_options *options)
             return false;
     }
     return options->backlog >= 0 && options->receive_buffer >= 0 && options->send_buffer >= 0 &&
-           options->keep_alive >= 0 &&
+           options->keep_alive >= 0 && options->keep_alive <= WEFT_SECONDS(INT32_MAX) &&
            (options->source.length == 0 || weft__address_is_valid(&options->source));
 }
 
@@ -33,6 +33,7 @@ static int configure(int descriptor, enum weft__socket_role role, const weft_add
                      const weft_socket_options *options)
 {
     bool is_ip = weft__address_is_ip(address), is_tcp = is_ip && role != WEFT__DATAGRAMS;
+    int idle_seconds = (int)((options->keep_alive + WEFT_SECONDS(1) - 1) / WEFT_SECONDS(1));
     const struct {
         bool applies;
         int level, name, value;
@@ -44,7 +45,7 @@ static int configure(int descriptor, enum weft__socket_role role, const weft_add
         {options->send_buffer > 0, SOL_SOCKET, SO_SNDBUF, options->send_buffer},
         {is_tcp && !options->nagle, IPPROTO_TCP, TCP_NODELAY, 1},
         {is_tcp && options->keep_alive > 0, SOL_SOCKET, SO_KEEPALIVE, 1},
-        {is_tcp && options->keep_alive > 0, IPPROTO_TCP, TCP_KEEPIDLE, options->keep_alive},
+        {is_tcp && options->keep_alive > 0, IPPROTO_TCP, TCP_KEEPIDLE, idle_seconds},
         {address->any.sa_family == AF_INET6, IPPROTO_IPV6, IPV6_V6ONLY, options->v6_only},
     };
 

@@ -184,7 +184,7 @@ static int try_to_reap(weft_process *process)
 }
 
 /* Without a pidfd, it looks again after ever longer pauses. */
-WEFT_ASYNC_DEFINE(int, weft_process_wait, ((weft_process *, process)),
+WEFT_ASYNC_DEFINE(int, weft_process_join, ((weft_process *, process)),
                   (weft_time pause; int status;))
 {
     WEFT_BEGIN;
@@ -229,6 +229,6 @@ WEFT_ASYNC_DEFINE(int, weft_process_close, ((weft_process *, process)), (int sta
             waitpid(process->id, NULL, 0);
         forget(process);
     }
-    WEFT_AWAIT(weft_shield(weft_process_wait(process), &self->status));
+    WEFT_AWAIT(weft_shield(weft_process_join(process), &self->status));
     WEFT_RETURN(0);
 }

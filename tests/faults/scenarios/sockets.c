@@ -110,7 +110,7 @@ WEFT_ASYNC_DEFINE(int, tcp_stream, ((struct script, script)),
         weft_close(self->listener);
     }
     REQUIRE(listen_on_loopback(&self->listener, &self->address));
-    WEFT_TRY(weft_connect(&self->ends[0], &self->address, .keep_alive = 60));
+    WEFT_TRY(weft_connect(&self->ends[0], &self->address, .keep_alive = WEFT_SECONDS(60)));
     INSIST(weft_accept(self->listener, &self->ends[1]));
     WEFT_TRY(transfer_pattern(self->ends, self->script));
     WEFT_RETURN(0);

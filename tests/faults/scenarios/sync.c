@@ -277,7 +277,7 @@ WEFT_ASYNC(int, attend, ((struct meeting *, meeting), (struct script, script)),
         meeting->leaders += (unsigned)self->status;
     }
     weft_wait_group_done(&meeting->group);
-    INSIST(weft_token_wait(meeting->dismissal));
+    INSIST(weft_token_cancelled(meeting->dismissal));
     WEFT_RETURN(0);
 }
 

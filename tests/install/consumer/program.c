@@ -32,7 +32,7 @@ WEFT_ASYNC(int, serve, ((weft_signals, signals)), (weft_socket listener, peer;))
 
     WEFT_TRY(weft_accept(self->listener, &self->peer));
     WEFT_TRY(answer(self->peer));
-    WEFT_TRY(weft_signals_wait(self->signals));
+    WEFT_TRY(weft_signals_next(self->signals));
     WEFT_RETURN(0);
 }
 

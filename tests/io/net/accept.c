@@ -17,7 +17,7 @@ WEFT_ASYNC(void, converse, ((weft_address, address)),
            (weft_socket listener, client, server; weft_address first, second;))
 {
     WEFT_BEGIN;
-    CHECK_EQ(weft_listen(&self->listener, &self->address, .keep_alive = 7), 0);
+    CHECK_EQ(weft_listen(&self->listener, &self->address, .keep_alive = WEFT_MS(6001)), 0);
     CHECK_EQ(weft_socket_address(self->listener, &self->address), 0);
     CHECK_EQ(weft_listen(&self->client, &self->address), -EADDRINUSE);
     CHECK_AWAIT(weft_join_all(

@@ -17,7 +17,7 @@ WEFT_ASYNC(void, set_up, ((struct ends *, ends)), (weft_process maker;))
 
     WEFT_BEGIN;
     CHECK_AWAIT(weft_process_spawn(&self->maker, command, .errors = WEFT_DISCARD), 0);
-    CHECK_AWAIT(weft_process_wait(&self->maker), 0);
+    CHECK_AWAIT(weft_process_join(&self->maker), 0);
     WEFT_AWAIT(weft_process_close(&self->maker));
     *self->ends = (struct ends){0};
     CHECK_EQ(
@@ -150,7 +150,7 @@ ASYNC_TEST(tls, a_server_talks_to_s_client, 0,
     CHECK_AWAIT(weft_stream_write(&ends->near, "pong\n", 5), 5);
     CHECK_AWAIT(weft_stream_shutdown(&ends->near), 0);
     CHECK_LINE(&ends->far, "pong");
-    CHECK_AWAIT(weft_process_wait(&self->peer), 0);
+    CHECK_AWAIT(weft_process_join(&self->peer), 0);
     WEFT_AWAIT(weft_process_close(&self->peer));
     tear_down(ends);
     WEFT_RETURN();

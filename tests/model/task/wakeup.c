@@ -88,7 +88,7 @@ WEFT_ASYNC(void, wait_for_a_child_of, ((weft_token *, parent)), (weft_token * to
     MODEL_ASSERT(weft_token_create(&self->token, self->parent) == 0);
     weft_token_release(self->parent);
     if (!weft_token_is_cancelled(self->token))
-        WEFT_AWAIT(weft_token_wait(self->token));
+        WEFT_AWAIT(weft_token_cancelled(self->token));
     weft__note_read(&news);
     weft_token_release(self->token);
     WEFT_RETURN();
