@@ -44,8 +44,13 @@
  * `WEFT_AWAIT(call)` ignores the result. The destination is evaluated after the wait. */
 #define WEFT_AWAIT(...) WEFT__BY_COUNT(WEFT__AWAIT_, __VA_ARGS__)
 
-/** Like #WEFT_AWAIT, but returns the result from this function if it is negative. */
+/** Like #WEFT_AWAIT, but returns the result from this function if it is negative. Both the
+ * call and this function must give a signed integer. */
 #define WEFT_TRY(...) WEFT__BY_COUNT(WEFT__TRY_, __VA_ARGS__)
+
+/** Like #WEFT_TRY for what is not awaited, such as weft_listen() or a spawn: evaluates `result`
+ * once, and returns it from this function if it is negative. It never suspends. */
+#define WEFT_RETURN_IF_ERROR(result) WEFT__RETURN_IF_ERROR(result)
 
 /** `WEFT_RETURN(value)` or `WEFT_RETURN()`: sets the result, runs the clean-up sections and ends
  * the function. In a clean-up section it replaces the result and goes on to the next section. */

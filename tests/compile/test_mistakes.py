@@ -24,6 +24,7 @@ WEFT_ASYNC(int, caller, (),
 }
 """
 END = " WEFT_RETURN(0);"
+NEXT = END + " } WEFT_ASYNC"
 MISTAKES = {
     "return with a value": ("return 1;", "weft__use_WEFT_RETURN"),
     "return without a value": ("return;", "'return' with no value|should return a value"),
@@ -55,6 +56,19 @@ MISTAKES = {
     "a wrong child": ("weft_scope_spawn(self->scope, name());" + END, "differs from the scope's"),
     "awaiting a job": ("WEFT_AWAIT(job());" + END, "use weft_offload"),
     "offloading a call": ("WEFT_AWAIT(weft_offload(rest(), NULL));" + END, "only_for_blocking"),
+    "awaiting a plain result": ("WEFT_TRY(weft_cancelled());" + END, "not awaitable"),
+    "testing a call": ("WEFT_RETURN_IF_ERROR(weft_yield());" + END, "use WEFT_TRY"),
+    "testing an unsigned result": ("WEFT_RETURN_IF_ERROR(1U);" + END, "only a signed result"),
+    "an error from a bool function": (
+        NEXT + "(bool, f, (), ()) { WEFT_BEGIN; WEFT_TRY(weft_yield());" + END,
+        "cannot return an error",
+    ),
+    "an error from a void function": (
+        NEXT + "(void, f, (), ()) { WEFT_BEGIN; WEFT_TRY(weft_yield()); WEFT_RETURN();",
+        "cannot return an error",
+    ),
+    "no beginning": (NEXT + "(int, f, (), ()) {" + END, "start_the_body_with_WEFT_BEGIN"),
+    "a parameter as in C": (NEXT + "(int, f, (int x), ()) { WEFT_BEGIN;" + END, "TYPE_NAME_PAIRS"),
 }
 COMPILERS = ("gcc", "clang")
 FLAGS = (INCLUDE, "-U_FORTIFY_SOURCE", "-S", "-o", "/dev/null", "-x", "c", "-")

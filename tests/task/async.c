@@ -183,3 +183,25 @@ Test(async, declared_functions_recurse_mutually)
     cr_assert_eq(weft_block_on(NULL, is_even(1000), &even), 0);
     cr_assert(even);
 }
+
+WEFT_ASYNC(long, test_each, ((const int *, results), (int *, tested), (bool *, cleaned)), ())
+{
+    WEFT_BEGIN;
+    WEFT_DEFER {
+        *self->cleaned = true;
+    }
+    for (;;)
+        WEFT_RETURN_IF_ERROR(self->results[(*self->tested)++]);
+}
+
+Test(async, a_plain_error_is_evaluated_once_and_returned_through_the_clean_up)
+{
+    int results[] = {0, 1, -EIO, -EINVAL}, tested = 0;
+    bool cleaned = false;
+    long result = 0;
+
+    cr_assert_eq(weft_block_on(NULL, test_each(results, &tested, &cleaned), &result), 0);
+    cr_assert_eq(result, -EIO);
+    cr_assert_eq(tested, 3);
+    cr_assert(cleaned);
+}

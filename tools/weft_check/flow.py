@@ -36,7 +36,7 @@ BEGIN_VARIABLE = "weft__cleanup_offsets"
 AWAITED_VARIABLE = "weft__made"
 WRAPPER_VARIABLE = "weft__wrapper"
 RESUME_LABEL = "weft__resume"
-EXIT_LABEL = "weft__exit"
+EXIT_LABEL = "weft__start_the_body_with_WEFT_BEGIN"
 CLEANUP_LABEL = "weft__cleanup_"
 ARM_FUNCTION = "weft__arm_cleanup"
 

@@ -3,9 +3,10 @@
 
 #include <weft/detail/calling.h>
 
-#define WEFT__MEMBER(number, parameter) WEFT__PARAMETER_OF parameter;
-#define WEFT__PARAMETER(number, parameter) WEFT__PARAMETER_OF parameter
-#define WEFT__PARAMETER_OF(type, name) __typeof__(type) name
+/* The long name is what compilers show for a parameter that is not a pair. */
+#define WEFT__MEMBER(number, parameter) WEFT__WRITE_PARAMETERS_AS_TYPE_NAME_PAIRS parameter;
+#define WEFT__PARAMETER(number, parameter) WEFT__WRITE_PARAMETERS_AS_TYPE_NAME_PAIRS parameter
+#define WEFT__WRITE_PARAMETERS_AS_TYPE_NAME_PAIRS(type, name) __typeof__(type) name
 #define WEFT__NAME(number, parameter) WEFT__NAME_OF parameter
 #define WEFT__NAME_OF(type, name) name
 
@@ -93,8 +94,10 @@
     WEFT__ONE_COPY static weft__step name##__body(struct name##__frame *const self,         \
                                                   __attribute__((unused)) void *weft__awaited)
 
-#define WEFT__OFFSET_OF(label) ((int32_t)((char *)&&label - (char *)&&weft__exit))
-#define WEFT__JUMP(offset) goto *(void *)((char *)&&weft__exit + (offset))
+/* The label of the way out, named for the error that compilers give when it is missing. */
+#define WEFT__EXIT weft__start_the_body_with_WEFT_BEGIN
+#define WEFT__OFFSET_OF(label) ((int32_t)((char *)&&label - (char *)&&WEFT__EXIT))
+#define WEFT__JUMP(offset) goto *(void *)((char *)&&WEFT__EXIT + (offset))
 
 #define WEFT__BEGIN                                                                            \
     enum {                                                                                     \
@@ -104,7 +107,7 @@
     if (self->weft__header.line)                                                               \
         WEFT__JUMP(self->weft__header.resume);                                                 \
     if (0) {                                                                                   \
-weft__exit:                                                                                    \
+WEFT__EXIT:                                                                                    \
         if (self->weft__header.cleanups) {                                                     \
             int weft__section = weft__next_cleanup(&self->weft__header);                       \
             if (weft__section >= 0)                                                            \
@@ -133,7 +136,7 @@ static inline void weft__arm_cleanup(weft__frame *frame, int32_t *offsets, int s
          weft__arm_cleanup(&self->weft__header, weft__cleanup_offsets,            \
                            (number)-weft__first_cleanup,                          \
                            WEFT__OFFSET_OF(WEFT__PASTE(weft__cleanup_, number))); \
-         0; ({ goto weft__exit; }))                                               \
+         0; ({ goto WEFT__EXIT; }))                                               \
     WEFT__PASTE(weft__cleanup_, number) : switch (0) default:
 
 #define WEFT__LEAVE(label, innermost)                       \
@@ -150,6 +153,10 @@ static inline void weft__arm_cleanup(weft__frame *frame, int32_t *offsets, int s
 weft__resume:;                                          \
     } while (0)
 
+#define WEFT__IS_STRUCT(value) (__builtin_classify_type(value) == 12)
+#define WEFT__IS_SIGNED(value) \
+    _Generic(value, signed char : 1, short : 1, int : 1, long : 1, long long : 1, default : 0)
+
 /* Runs `then` with weft__value pointing at the result. The far call takes a copy, which lets the
  * compiler keep the call itself in registers. */
 /* clang-format off */
@@ -157,6 +164,8 @@ weft__resume:;                                          \
     do {                                                                                           \
         __label__ weft__resume;                                                                    \
         __auto_type weft__made = (call);                                                           \
+        _Static_assert(WEFT__IS_STRUCT(weft__made),                                                \
+                       "this is not awaitable: call it plainly, or use WEFT_RETURN_IF_ERROR");     \
         _Static_assert(!WEFT__IS_JOB(weft__made),                                                  \
                        "to await a blocking function, use weft_offload(job, result)");             \
         typedef struct {                                                                           \
@@ -193,26 +202,36 @@ weft__resume:;                                          \
     _Static_assert(!WEFT__IS(*weft__value, weft__void),              \
                    "this call has no result: use WEFT_AWAIT(call)"); \
     (destination) = *weft__value
-#define WEFT__PASS_ERROR                                                                \
-    _Static_assert((__typeof__(*weft__value))-1 < 1, "WEFT_TRY needs a signed result"); \
-    if (*weft__value < 0)                                                               \
-    WEFT__RETURN_1((__typeof__(self->weft__result))*weft__value)
+/* In a bool, a pointer or an unsigned result, an error would pass for success. */
+#define WEFT__PASS_ERROR(value)                                                                \
+    _Static_assert(WEFT__IS_SIGNED(value), "only a signed result can be tested for an error"); \
+    _Static_assert(WEFT__IS_SIGNED(self->weft__result),                                        \
+                   "this function cannot return an error: give it a signed result");           \
+    if ((value) < 0)                                                                           \
+    WEFT__RETURN_1((__typeof__(self->weft__result))(value))
+#define WEFT__RETURN_IF_ERROR(result)                                                    \
+    do {                                                                                 \
+        __auto_type weft__tested = (result);                                             \
+        _Static_assert(!WEFT__IS_STRUCT(weft__tested), "to await a call, use WEFT_TRY"); \
+        WEFT__PASS_ERROR(weft__tested);                                                  \
+    } while (0)
 
 #define WEFT__AWAIT_1(call) WEFT__AWAIT(call, (void)0)
 #define WEFT__AWAIT_2(destination, call) WEFT__AWAIT(call, WEFT__TAKE(destination))
-#define WEFT__TRY_1(call) WEFT__AWAIT(call, WEFT__PASS_ERROR)
-#define WEFT__TRY_2(destination, call) WEFT__AWAIT(call, WEFT__TAKE(destination); WEFT__PASS_ERROR)
+#define WEFT__TRY_1(call) WEFT__AWAIT(call, WEFT__PASS_ERROR(*weft__value))
+#define WEFT__TRY_2(destination, call) \
+    WEFT__AWAIT(call, WEFT__TAKE(destination); WEFT__PASS_ERROR(*weft__value))
 
 #define WEFT__RETURN_0()                                                      \
     do {                                                                      \
         _Static_assert(WEFT__IS(self->weft__result, weft__void),              \
                        "this function has a result: use WEFT_RETURN(value)"); \
-        goto weft__exit;                                                      \
+        goto WEFT__EXIT;                                                      \
     } while (0)
 #define WEFT__RETURN_1(...)                                         \
     do {                                                            \
         _Static_assert(!WEFT__IS(self->weft__result, weft__void),   \
                        "this function is void: use WEFT_RETURN()"); \
         self->weft__result = (__VA_ARGS__);                         \
-        goto weft__exit;                                            \
+        goto WEFT__EXIT;                                            \
     } while (0)
