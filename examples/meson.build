@@ -8,6 +8,7 @@ example_server = declare_dependency(
   dependencies: weft_static,
 )
 examples += {'echo_server': executable('echo_server', 'echo_server.c', dependencies: example_server)}
+examples += {'chat_server': executable('chat_server', 'chat_server.c', dependencies: example_server)}
 
 # nghttp2 allocates for every stream, so this one chooses jemalloc. weft then uses its arenas too.
 nghttp2 = dependency('libnghttp2', required: false)

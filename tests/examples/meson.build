@@ -2,7 +2,7 @@ foreach name : ['kv_server', 'pipeline']
   test(name, find_program('python3'), args: [files(name + '.py'), examples[name]], timeout: 300)
 endforeach
 
-foreach name : ['echo_server', 'http_server', 'h2_server', 'proxy', 'file_copy'] + (curl.found() ? ['fetch'] : [])
+foreach name : ['chat_server', 'echo_server', 'http_server', 'h2_server', 'proxy', 'file_copy'] + (curl.found() ? ['fetch'] : [])
   foreach backend, environment : io_environments
     test(name + '_' + backend, find_program('python3'),
       args: ['-B', '-m', 'tests.examples.' + name, examples[name]],
