@@ -25,7 +25,7 @@ class Guest:
 
 class ChatServer(ServerTest):
     def join(self, count):
-        guests = []
+        guests: list[Guest] = []
         for _ in range(count):
             newcomer = Guest(self.connect())
             self.addCleanup(newcomer.lines.close)
