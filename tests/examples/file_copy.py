@@ -19,7 +19,7 @@ class FileCopy(unittest.TestCase):
         self.source, self.target = self.folder / "source", self.folder / "target"
 
     def copy(self, **options):
-        command = [PROGRAM, self.source, self.target]
+        command = [PROGRAM, str(self.source), str(self.target)]
         return subprocess.run(
             command, capture_output=True, text=True, timeout=PATIENCE, check=False, **options
         )

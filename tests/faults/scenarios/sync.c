@@ -216,7 +216,7 @@ WEFT_ASYNC(int, contend, ((struct guarded *, guarded), (struct script, script)),
 
         self->permits = 1 + roll(&self->script, PERMITS);
         INSIST(weft_semaphore_acquire(&guarded->semaphore, self->permits));
-        CHECK((guarded->permits_out += self->permits) <= PERMITS);
+        CHECK(atomic_fetch_add(&guarded->permits_out, self->permits) + self->permits <= PERMITS);
         WEFT_AWAIT(weft_yield());
         guarded->permits_out -= self->permits;
         weft_semaphore_release(&guarded->semaphore, self->permits);
