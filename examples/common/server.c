@@ -128,6 +128,7 @@ WEFT_ASYNC(int, accept_connections, ((const struct server *, server), (weft_sock
 {
     WEFT_BEGIN;
     for (self->last_error = 0;; self->last_error = self->status) {
+        self->peer = (weft_socket){0}; /* an accept that cannot be entered leaves it alone */
         WEFT_AWAIT(self->status, weft_accept(self->listener, &self->peer));
         if (self->status == 0)
             self->status = self->server->spawn_connection(weft_runtime_current(), self->peer);
