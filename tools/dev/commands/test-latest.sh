@@ -35,7 +35,9 @@ need_toolchain() {
         wrap gcc g++ "$conda-g++" "${flags[@]}"
         wrap gcc gcc-ar "$conda-gcc-ar"
     else
-        local flags=(--no-default-config "--target=$system" --sysroot=/) linker=()
+        # The system's Valgrind may not read the debugging information that clang now prefers.
+        local flags=(--no-default-config "--target=$system" --sysroot=/ -fdebug-default-version=4)
+        local linker=()
         # lld lags behind clang, so only the build that needs it is held back.
         [ "$1" = clang ] || linker=(lld llvm-tools)
         need_environment "$1" clang "${linker[@]}"
@@ -79,6 +81,12 @@ done
 
 need "${TEST_PACKAGES[@]}"
 need_environment liburing liburing
+# That build was configured for older kernel headers, so it repeats a struct that these have.
+compatibility=$home/tools/liburing/include/liburing/compat.h
+if grep -q '^struct futex_waitv' /usr/include/linux/futex.h &&
+    grep -q '^struct futex_waitv' "$compatibility"; then
+    sed -i '/^#define FUTEX_32/,/^};/c #include <linux/futex.h>' "$compatibility"
+fi
 export PKG_CONFIG_PATH=$home/tools/liburing/lib/pkgconfig
 
 failed=()
