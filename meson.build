@@ -28,6 +28,11 @@ if cc.get_id() == 'gcc'
   add_project_arguments('-Wshadow', language: 'c')
 endif
 
+# The tests run Valgrind, and Debian's cannot read clang's DWARF 5.
+if get_option('tests') and get_option('debug') and cc.get_id() == 'clang'
+  add_project_arguments('-gdwarf-4', language: 'c')
+endif
+
 public_inc = include_directories('include')
 src_inc = include_directories('include', 'src')
 

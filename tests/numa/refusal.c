@@ -57,7 +57,8 @@ Test(refusal, of_mbind_is_survived_and_counted, .disabled = !WEFT_HAVE_NUMA)
     stop_runtime(runtime);
 }
 
-Test(refusal, of_every_numa_question_still_gives_a_runtime)
+/* A sanitizer cannot start a thread without asking for its affinity. */
+Test(refusal, of_every_numa_question_still_gives_a_runtime, .disabled = UNDER_SANITIZER)
 {
     atomic_int ran = 0;
 
