@@ -4,6 +4,7 @@ fuzzed = {
   'cgroup': files('../../src/base/cgroup.c'),
   'cpu_list': files('../../src/base/cpu_list.c'),
   'distances': files('../../src/base/topology.c'),
+  'framing': files('../../src/io/stream/framing.c'),
   'redis': files('../../examples/kv_server/request.c'),
 }
 fuzzing = cc.get_id() == 'clang' ? ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all'] : []
