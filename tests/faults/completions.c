@@ -33,9 +33,11 @@ static struct site *site_of(const struct io_uring_sqe *sqe)
     case IORING_OP_POLL_ADD:
         return &ring_poll_site;
     case IORING_OP_READ:
+    case IORING_OP_READV:
     case IORING_OP_READ_FIXED:
         return &ring_read_site;
     case IORING_OP_WRITE:
+    case IORING_OP_WRITEV:
     case IORING_OP_WRITE_FIXED:
         return &ring_write_site;
     case IORING_OP_CLOSE:
@@ -45,8 +47,21 @@ static struct site *site_of(const struct io_uring_sqe *sqe)
     }
 }
 
+static void redirect(struct io_uring_sqe *sqe, uint8_t opcode, struct iovec part)
+{
+    sqe->opcode = opcode;
+    sqe->addr = (uintptr_t)part.iov_base;
+    sqe->len = (unsigned)part.iov_len;
+}
+
 static void shorten(struct io_uring_sqe *sqe)
 {
+    if (sqe->opcode == IORING_OP_READV || sqe->opcode == IORING_OP_WRITEV) {
+        struct iovec start = start_of((void *)(uintptr_t)sqe->addr, sqe->len);
+
+        redirect(sqe, sqe->opcode == IORING_OP_READV ? IORING_OP_READ : IORING_OP_WRITE, start);
+        return;
+    }
     if (sqe->opcode != IORING_OP_RECVMSG && sqe->opcode != IORING_OP_SENDMSG) {
         sqe->len = sqe->flags & IOSQE_BUFFER_SELECT ? 1 : (unsigned)half_of(sqe->len);
         return;
@@ -56,9 +71,7 @@ static void shorten(struct io_uring_sqe *sqe)
     if (!message->msg_control) {
         struct iovec start = start_of(message->msg_iov, message->msg_iovlen);
 
-        sqe->opcode = sqe->opcode == IORING_OP_RECVMSG ? IORING_OP_RECV : IORING_OP_SEND;
-        sqe->addr = (uintptr_t)start.iov_base;
-        sqe->len = (unsigned)start.iov_len;
+        redirect(sqe, sqe->opcode == IORING_OP_RECVMSG ? IORING_OP_RECV : IORING_OP_SEND, start);
     }
 }
 

@@ -1,8 +1,11 @@
 scenario_library = static_library('scenarios',
   files(
     'scenarios/connections.c',
+    'scenarios/datagrams.c',
+    'scenarios/files.c',
     'scenarios/scenario.c',
     'scenarios/sockets.c',
+    'scenarios/streams.c',
     'scenarios/sync.c',
     'scenarios/tasks.c',
     'scenarios/workers.c',
@@ -19,7 +22,8 @@ wrapped = '''
   sched_setaffinity madvise socket socketpair bind listen connect shutdown getsockname setsockopt
   io_uring_queue_init_params io_uring_register_probe io_uring_register_buf_ring
   io_uring_register_buffers_sparse io_uring_register_buffers_update_tag open64 close syscall
-  recv send read accept4 recvmsg sendmsg
+  recv send read accept4 recvmsg sendmsg recvmmsg sendmmsg getsockopt write preadv64v2 pwritev64v2
+  sendfile64 splice fsync fallocate64 ftruncate64 fstat64 fstatat64 mkdir unlinkat renameat2 pipe2
 '''.split()
 
 # The library once more, with the hooks of base/injection.h. Fortified calls have other names.
@@ -28,6 +32,7 @@ faults = executable('faults',
     '../support/harness.c',
     'cancellations.c',
     'completions.c',
+    'files.c',
     'main.c',
     'resources.c',
     'sabotage.c',

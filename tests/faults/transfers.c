@@ -38,11 +38,14 @@ static void raise_edge(int descriptor)
     REAL(epoll_ctl)(watched[descriptor].set, EPOLL_CTL_MOD, descriptor, &event);
 }
 
+FAILING(int, getsockopt, (int socket, int level, int name, void *value, socklen_t *size),
+        (socket, level, name, value, size), .reported = {ENOBUFS});
+
 bool is_stream(int descriptor)
 {
     int type = SOCK_STREAM;
 
-    getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
+    REAL(getsockopt)(descriptor, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
     return type == SOCK_STREAM;
 }
 
@@ -80,6 +83,32 @@ TRANSFER(ssize_t, read, (int descriptor, void *data, size_t size), (descriptor, 
          READ_FAULTS);
 TRANSFER(int, accept4, (int descriptor, struct sockaddr *address, socklen_t *size, int flags),
          (descriptor, address, size, flags), (void)0, ACCEPT_FAULTS);
+
+TRANSFER(ssize_t, write, (int descriptor, const void *data, size_t size), (descriptor, data, size),
+         size = size == 8 ? size : half_of(size), WRITE_FAULTS);
+TRANSFER(int, recvmmsg,
+         (int descriptor, struct mmsghdr *batch, unsigned count, int flags, struct timespec *limit),
+         (descriptor, batch, count, flags, limit), (void)0, RECEIVE_FAULTS);
+TRANSFER(int, sendmmsg, (int descriptor, struct mmsghdr *batch, unsigned count, int flags),
+         (descriptor, batch, count, flags), (void)0, SEND_FAULTS);
+TRANSFER(ssize_t, sendfile64, (int descriptor, int file, off_t *offset, size_t size),
+         (descriptor, file, offset, size), size = half_of(size), .hidden = {SHORT, EINTR, EAGAIN},
+         .reported = {EIO, ENOMEM, EPIPE});
+TRANSFER(ssize_t, splice,
+         (int descriptor, off_t *from, int sink, off_t *to, size_t size, unsigned flags),
+         (descriptor, from, sink, to, size, flags), size = half_of(size), .hidden = {SHORT, EINTR},
+         .reported = {ENOMEM});
+
+#define VECTORED(name, ...)                                                                   \
+    TRANSFER(ssize_t, name,                                                                   \
+             (int descriptor, const struct iovec *parts, int count, off_t offset, int flags), \
+             (descriptor,                                                                     \
+              fault == SHORT ? (struct iovec[]){start_of(parts, (size_t)count)} : parts,      \
+              fault == SHORT ? 1 : count, offset, flags),                                     \
+             (void)0, __VA_ARGS__)
+
+VECTORED(preadv64v2, READ_FAULTS);
+VECTORED(pwritev64v2, WRITE_FAULTS);
 
 static ssize_t transfer_message(struct site *site, ssize_t (*real)(int, struct msghdr *, int),
                                 int descriptor, struct msghdr *message, int flags)

@@ -8,23 +8,30 @@
 #include "support/harness.h"
 
 /* Each with the workers that it needs. One worker makes a run nearly repeatable. */
-#define EACH_SCENARIO(X) \
-    X(spawns, 2)         \
-    X(scopes, 1)         \
-    X(branches, 1)       \
-    X(forks, 2)          \
-    X(timers, 1)         \
-    X(blocking_jobs, 1)  \
-    X(queues, 1)         \
-    X(broadcasts, 1)     \
-    X(locks, 1)          \
-    X(events, 1)         \
-    X(resizing, 1)       \
-    X(rescue, 2)         \
-    X(tcp_stream, 1)     \
-    X(unix_stream, 1)    \
-    X(accepting, 1)      \
-    X(closing_under_reader, 1)
+#define EACH_SCENARIO(X)       \
+    X(spawns, 2)               \
+    X(scopes, 1)               \
+    X(branches, 1)             \
+    X(forks, 2)                \
+    X(timers, 1)               \
+    X(blocking_jobs, 1)        \
+    X(queues, 1)               \
+    X(broadcasts, 1)           \
+    X(locks, 1)                \
+    X(events, 1)               \
+    X(resizing, 1)             \
+    X(rescue, 2)               \
+    X(tcp_stream, 1)           \
+    X(unix_stream, 1)          \
+    X(accepting, 1)            \
+    X(closing_under_reader, 1) \
+    X(datagrams, 1)            \
+    X(connecting_by_name, 1)   \
+    X(passing_descriptors, 1)  \
+    X(files, 1)                \
+    X(directories, 1)          \
+    X(kernel_copies, 1)        \
+    X(relayed_messages, 1)
 
 struct script {
     struct weft__random random;

@@ -1,0 +1,156 @@
+/* Scenarios of files, directories and copies inside the kernel. */
+#include "faults/scenarios/connections.h"
+#include "faults/scenarios/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    CHUNK = 2000
+};
+
+/* The file holds exactly the bytes that were reported as written. */
+static bool holds_pattern(weft_file file, size_t size)
+{
+    char data[CHUNK];
+    size_t offset = 0;
+
+    for (ssize_t count;
+         (count = pread(weft_io_descriptor(file.io), data, sizeof data, (off_t)offset)) > 0;)
+        check_pattern(data, (size_t)count, &offset);
+    return offset == size;
+}
+
+WEFT_ASYNC(int, write_and_read_back, ((weft_file, file), (struct script, script)),
+           (char data[CHUNK]; struct iovec parts[3]; struct stat status;
+            size_t size, offset, progress; ssize_t result; unsigned step;))
+{
+    WEFT_BEGIN;
+    self->size = self->offset = 0;
+    split(self->parts, self->data, CHUNK);
+    WEFT_DEFER {
+        CHECK(UNFAULTED(holds_pattern(self->file, self->size)));
+    }
+    for (self->step = 0; self->step <= self->script.steps / 8; self->step++) {
+        write_pattern(self->data, CHUNK, self->size);
+        self->progress = 0;
+        if (self->step % 2)
+            HURRY(self->result, weft_file_write_vectored(self->file, self->parts, 3, self->size,
+                                                         &self->progress));
+        else
+            HURRY(self->result,
+                  weft_file_write(self->file, self->data, CHUNK, self->size, &self->progress));
+        self->size += self->progress;
+        CHECK(self->result < 0 || self->progress == CHUNK);
+        REQUIRE(is_own_timeout(self->result) ? 0 : (int)self->result);
+    }
+    INSIST(weft_file_stat(self->file, &self->status));
+    CHECK_EQ(self->status.st_size, self->size);
+    for (self->step = 0; self->offset < self->size; self->step++) {
+        if (self->step % 2)
+            PERSIST(self->result,
+                    weft_file_read_vectored(self->file, self->parts, 3, self->offset));
+        else
+            PERSIST(self->result, weft_file_read(self->file, self->data, CHUNK, self->offset));
+        REQUIRE((int)self->result);
+        check_pattern(self->data, (size_t)self->result, &self->offset);
+        CHECK(self->result == CHUNK || self->offset == self->size);
+    }
+    WEFT_RETURN(0);
+}
+
+/* It is in memory, so that a run waits for no disk. */
+static int open_scratch_file(weft_file *file)
+{
+    int descriptor = memfd_create("scenario", MFD_CLOEXEC);
+
+    CHECK(descriptor >= 0);
+
+    int status = weft_file_adopt(file, descriptor);
+    if (status < 0)
+        (void)UNFAULTED(close(descriptor));
+    return status;
+}
+
+WEFT_ASYNC_DEFINE(int, files, ((struct script, script)), (weft_file file;))
+{
+    WEFT_BEGIN;
+    REQUIRE(open_scratch_file(&self->file));
+    WEFT_DEFER {
+        weft_close(self->file);
+    }
+    WEFT_TRY(write_and_read_back(self->file, self->script));
+    INSIST(weft_file_sync(self->file));
+    INSIST(weft_file_allocate(self->file, 0, 0, CHUNK));
+    INSIST(weft_file_truncate(self->file, 0));
+    WEFT_RETURN(0);
+}
+
+/* The clean-up removes just what the results say exists, so a hidden effect shows. */
+WEFT_ASYNC_DEFINE(int, directories, ((struct script, script)),
+                  (char top[64], first[80], second[80]; const char *existing;
+                   weft_file file, directory; weft_directory_entry entry; struct stat status;))
+{
+    WEFT_BEGIN;
+    CHECK(mkdtemp(strcpy(self->top, "/dev/shm/weft-scenario-XXXXXX")));
+    (void)snprintf(self->first, sizeof self->first, "%s/first", self->top);
+    (void)snprintf(self->second, sizeof self->second, "%s/second", self->top);
+    self->existing = NULL;
+    self->file = self->directory = (weft_file){{0}};
+    WEFT_DEFER {
+        weft_close(self->file);
+        weft_close(self->directory);
+        CHECK(!self->existing || remove(self->existing) == 0);
+        CHECK_EQ(remove(self->top), 0);
+    }
+    INSIST(weft_directory_create(self->first, 0700));
+    self->existing = self->first;
+    INSIST(weft_path_rename(self->first, self->second, 0));
+    self->existing = self->second;
+    INSIST(weft_file_open(&self->directory, self->top, O_RDONLY | O_DIRECTORY));
+    INSIST(weft_directory_read(self->directory, &self->entry, 1));
+    CHECK(strcmp(self->entry.name, "second") == 0);
+    INSIST(weft_directory_remove(self->second));
+    CHECK_EQ(mknod(self->existing = self->first, S_IFREG | 0600, 0), 0);
+    INSIST(weft_file_open(&self->file, self->first, O_WRONLY));
+    INSIST(weft_path_stat(self->first, &self->status, 0));
+    INSIST(weft_path_unlink(self->first));
+    self->existing = NULL;
+    WEFT_RETURN(0);
+}
+
+enum {
+    COPIED = 3 * CHUNK /* a socket's buffer holds it all */
+};
+
+/* From a file to one pair of sockets, and on to another. */
+WEFT_ASYNC_DEFINE(int, kernel_copies, ((struct script, script)),
+                  (weft_file file; weft_socket near[2], far[2]; size_t spliced, received;))
+{
+    WEFT_BEGIN;
+    self->near[0] = self->near[1] = self->far[0] = self->far[1] = (weft_socket){{0}};
+    REQUIRE(open_scratch_file(&self->file));
+    WEFT_DEFER {
+        weft_close(self->file);
+        close_pair(self->near);
+        close_pair(self->far);
+    }
+    {
+        char data[COPIED];
+
+        write_pattern(data, COPIED, 0);
+        CHECK_EQ(UNFAULTED(write(weft_io_descriptor(self->file.io), data, COPIED)), COPIED);
+    }
+    REQUIRE(weft_socket_pair(&self->near[0], &self->near[1]));
+    REQUIRE(weft_socket_pair(&self->far[0], &self->far[1]));
+    self->spliced = self->received = 0;
+    WEFT_DEFER {
+        CHECK(UNFAULTED(drain_pattern(self->far, &self->received)) == self->spliced);
+    }
+    WEFT_TRY(weft_send_file(self->near[0], self->file, 0, COPIED));
+    WEFT_TRY(weft_splice(self->near[1], self->far[0], COPIED, &self->spliced));
+    CHECK_EQ(self->spliced, COPIED);
+    WEFT_RETURN(0);
+}

@@ -1,0 +1,112 @@
+/* Scenarios of pipes and buffered streams. */
+#include "faults/scenarios/streams.h"
+#include "faults/scenarios/connections.h"
+#include "faults/scenarios/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LONGEST_BODY = 3000
+};
+
+/* Each message is its length on a line, and then that many bytes of the pattern. */
+WEFT_ASYNC(int, write_messages, ((weft_stream *, stream), (struct script, script)),
+           (char body[LONGEST_BODY]; size_t size, offset, done, taken; ssize_t result;
+            unsigned step;))
+{
+    WEFT_BEGIN;
+    self->offset = 0;
+    for (self->step = 0; self->step < self->script.steps; self->step += 2) {
+        self->size = 1 + roll(&self->script, LONGEST_BODY);
+        write_pattern(self->body, self->size, self->offset);
+        self->offset += self->size;
+        REQUIRE((int)weft_stream_printf(self->stream, "%zu\r\n", self->size));
+        if (self->step % 4) {
+            REQUIRE((int)weft_stream_queue(self->stream, self->body, self->size));
+            INSIST(weft_stream_flush(self->stream));
+            continue;
+        }
+        for (self->done = 0; self->done < self->size; self->done += self->taken) {
+            self->taken = 0;
+            HURRY(self->result, weft_stream_write(self->stream, self->body + self->done,
+                                                  self->size - self->done, &self->taken));
+            REQUIRE(is_own_timeout(self->result) ? 0 : (int)self->result);
+        }
+    }
+    INSIST(weft_stream_shutdown(self->stream));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(int, read_messages, ((weft_stream *, stream), (struct script, script)),
+           (weft_bytes bytes; size_t size, offset; ssize_t result; unsigned count;))
+{
+    WEFT_BEGIN;
+    for (self->offset = self->count = 0;; self->count++) {
+        PERSIST(self->result, weft_stream_read_line(self->stream, &self->bytes, 8));
+        REQUIRE((int)self->result);
+        if (self->result == 0)
+            break;
+        self->size = strtoul(self->bytes.data, NULL, 10);
+        INSIST(weft_stream_read_exact(self->stream, &self->bytes, self->size, LONGEST_BODY));
+        CHECK_EQ(self->bytes.length, self->size);
+        check_pattern(self->bytes.data, self->size, &self->offset);
+    }
+    CHECK_EQ(self->count, (self->script.steps + 1) / 2);
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC_DEFINE(int, exchange_messages,
+                  ((weft_stream *, from), (weft_stream *, to), (struct script, script)),
+                  (WEFT_SCOPE(void) team;))
+{
+    WEFT_BEGIN;
+    OPEN_TEAM(self->team);
+    ENLIST(self->team, read_messages(self->to, offshoot(&self->script)));
+    ENLIST(self->team, write_messages(self->from, offshoot(&self->script)));
+    WEFT_TRY(weft_scope_join(self->team));
+    WEFT_RETURN(0);
+}
+
+void close_streams(weft_stream *streams, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        CHECK(weft_stream_close(&streams[i]) != -EBUSY);
+}
+
+WEFT_ASYNC(int, relay, ((weft_stream *, from), (weft_stream *, to), (struct script, script)), ())
+{
+    WEFT_BEGIN;
+    INSIST(weft_stream_copy(self->from, self->to));
+    INSIST(weft_stream_shutdown(self->to));
+    WEFT_RETURN(0);
+}
+
+/* Messages go into a pipe, and are copied from it to a socket. */
+WEFT_ASYNC_DEFINE(int, relayed_messages, ((struct script, script)),
+                  (weft_stream streams[4]; WEFT_SCOPE(void) team;))
+{
+    weft_stream *streams = self->streams;
+
+    WEFT_BEGIN;
+    memset(self->streams, 0, sizeof self->streams);
+    WEFT_DEFER {
+        close_streams(streams, 4);
+    }
+    {
+        weft_pipe reader, writer;
+        weft_socket ends[2];
+
+        REQUIRE(weft_pipe_create(&reader, &writer));
+        weft_stream_init(&streams[0], writer);
+        weft_stream_init(&streams[1], reader);
+        REQUIRE(weft_socket_pair(&ends[0], &ends[1]));
+        weft_stream_init(&streams[2], ends[0]);
+        weft_stream_init(&streams[3], ends[1]);
+    }
+    OPEN_TEAM(self->team);
+    ENLIST(self->team, relay(&streams[1], &streams[2], offshoot(&self->script)));
+    ENLIST(self->team, exchange_messages(&streams[0], &streams[3], offshoot(&self->script)));
+    WEFT_TRY(weft_scope_join(self->team));
+    WEFT_RETURN(0);
+}
