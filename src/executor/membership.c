@@ -22,7 +22,7 @@ int weft__worker_begin(struct weft__worker *worker)
     if (!worker->driver)
         status = registry->drivers->create(registry->drivers, worker->number,
                                            worker->context.heap->source.node, &worker->driver);
-    if (status < 0 || (registry->monitor && (status = weft__monitor_watch(worker)) < 0))
+    if (status < 0)
         return status;
     if (!weft__is_spare(worker) && worker->number >= weft__load(&registry->slots_used, RELAXED))
         weft__store(&registry->slots_used, worker->number + 1, RELAXED);

@@ -15,7 +15,8 @@
 
 struct weft__monitor {
     struct weft__registry *registry;
-    int poller, doorbell, ticker;
+    int poller, doorbell, ticker, alarm;
+    struct weft__lock pushing; /* keeps `alarm` and the registry's `alarm_time` in step */
     pthread_t thread;
     bool has_thread;
     struct weft__resizer resizer;
@@ -49,21 +50,34 @@ static int create_timer(const struct weft__monitor *monitor)
     return listen_to(monitor, timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
 }
 
-int weft__monitor_watch(struct weft__worker *worker)
+static int64_t oldest_batch(const struct weft__registry *registry, int64_t now)
 {
-    if (worker->alarm >= 0 || worker->registry->options.rescue != WEFT_ON)
-        return 0;
-    worker->alarm = create_timer(worker->registry->monitor);
-    return worker->alarm < 0 ? worker->alarm : 0;
+    for (unsigned number = 0; number < registry->slot_count; number++) {
+        int64_t began = weft__load(&registry->workers[number]->batch_began, RELAXED);
+
+        if (began != 0 && began < now)
+            now = began;
+    }
+    return now;
 }
 
-void weft__monitor_push_alarm(struct weft__worker *worker, int64_t now)
+/* A push that is skipped is safe: once the alarm has gone off, the monitor keeps looking for as
+ * long as any worker is awake. */
+void weft__monitor_push_alarm(struct weft__registry *registry, int64_t now)
 {
-    int64_t threshold = worker->registry->options.stall_threshold;
-    int64_t alarm_time = weft__later(weft__later(now, threshold), threshold);
+    struct weft__monitor *monitor = registry->monitor;
+    int64_t threshold = registry->options.stall_threshold;
 
-    weft__store(&worker->alarm_time, alarm_time, RELAXED);
-    set_timer(worker->alarm, alarm_time);
+    if (weft__load(&registry->stuck, RELAXED) > 0 || !weft__try_lock(&monitor->pushing))
+        return;
+
+    int64_t alarm_time = weft__later(weft__later(oldest_batch(registry, now), threshold),
+                                     weft__later(threshold, threshold / 2));
+    if (alarm_time > weft__load(&registry->alarm_time, RELAXED)) {
+        set_timer(monitor->alarm, alarm_time);
+        weft__store(&registry->alarm_time, alarm_time, RELAXED);
+    }
+    weft__unlock(&monitor->pushing);
 }
 
 static void ring(const struct weft__monitor *monitor)
@@ -168,6 +182,7 @@ int weft__monitor_start(struct weft__registry *registry)
         .registry = registry,
         .doorbell = -1,
         .ticker = -1,
+        .alarm = -1,
         .resizer = {.minimum = options->min_workers, .maximum = options->max_workers}};
     if ((monitor->poller = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return -errno;
@@ -175,6 +190,10 @@ int weft__monitor_start(struct weft__registry *registry)
         return monitor->doorbell;
     if ((monitor->ticker = create_timer(monitor)) < 0)
         return monitor->ticker;
+    if (options->rescue != WEFT_ON)
+        registry->alarm_time = WEFT__NEVER;
+    else if ((monitor->alarm = create_timer(monitor)) < 0)
+        return monitor->alarm;
 
     int status = weft__thread_start(&monitor->thread, run, monitor);
     monitor->has_thread = status == 0;
@@ -196,7 +215,7 @@ void weft__monitor_destroy(struct weft__registry *registry)
     if (!monitor)
         return;
 
-    const int descriptors[] = {monitor->ticker, monitor->doorbell, monitor->poller};
+    const int descriptors[] = {monitor->alarm, monitor->ticker, monitor->doorbell, monitor->poller};
     for (size_t i = 0; i < sizeof descriptors / sizeof *descriptors; i++) {
         if (descriptors[i] >= 0)
             close(descriptors[i]);

@@ -2,7 +2,6 @@
 #include "executor/registry.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 #include <weft/worker.h>
 
 /* A reference is this bit, a generation and a number. */
@@ -63,7 +62,6 @@ static struct weft__worker *create_worker(struct weft__registry *registry, unsig
     worker->pinned_end = &worker->pinned;
     worker->budget = WEFT__BUDGET_START;
     worker->share_at = 1;
-    worker->alarm = -1;
     weft__queue_init(&worker->fresh, &worker->first_rings[0]);
     weft__queue_init(&worker->ready, &worker->first_rings[1]);
     weft__queue_init(&worker->forks, &worker->first_rings[2]);
@@ -106,8 +104,6 @@ void weft__registry_destroy(struct weft__registry *registry)
 
         if (worker->driver)
             worker->driver->methods->destroy(worker->driver);
-        if (worker->alarm >= 0)
-            close(worker->alarm);
         weft__large_free(worker, worker_size(registry));
     }
     free(registry->workers);

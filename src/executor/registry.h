@@ -29,6 +29,9 @@ struct weft__registry {
     WEFT__ATOMIC(bool) is_sampling;    /* the monitor is watching the load */
     WEFT__ATOMIC(bool) is_tracing;
 
+    /* When the monitor next wakes by itself; WEFT__NEVER without rescue. Read before each batch. */
+    _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(int64_t) alarm_time;
+
     /* Hints of whether to call for help. Spares are not counted. */
     _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(int32_t) parked;
     WEFT__ATOMIC(int32_t) searching;

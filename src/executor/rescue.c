@@ -116,7 +116,7 @@ static bool check(struct weft__worker *worker, int64_t now)
  * and may begin a batch without another. One that is parked will read the clock afresh. */
 static bool is_unwatched(const struct weft__worker *worker, int64_t now)
 {
-    return weft__load(&worker->alarm_time, RELAXED) <= now &&
+    return weft__load(&worker->registry->alarm_time, RELAXED) <= now &&
            weft__load(&worker->park, RELAXED) != WEFT__PARKED &&
            weft__service_status(&worker->service) != WEFT__STOPPED;
 }

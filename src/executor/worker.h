@@ -41,7 +41,6 @@ struct weft__worker {
     int unwatched_wakes;                     /* counts down to the next that is sampled or traced */
     int64_t mean_poll;                       /* nanoseconds, I/O included */
     int64_t migrated_in;                     /* tasks that came without being placed */
-    WEFT__ATOMIC(int64_t) alarm_time;        /* the monitor reads it */
     int64_t last_trim;
     bool runs_stealable; /* false while it only passes such tasks on */
     bool is_searching;
@@ -74,7 +73,6 @@ struct weft__worker {
     /* Under the registry's `resizing` lock. */
     pthread_t thread;
     bool has_thread;
-    int alarm; /* a timerfd that fires if a batch runs long, or -1 */
 
     /* The monitor's. */
     struct {
