@@ -18,6 +18,7 @@ enum {
 
 struct question {
     char host[HOST_SIZE];
+    bool is_repeated; /* it is answered even if its job is cancelled */
 };
 
 struct answer {
@@ -47,7 +48,7 @@ static int error_of(int resolver_error)
 
 WEFT_BLOCKING(struct answer, resolve, ((struct question, question)))
 {
-    struct answer answer = {.status = weft_cancelled()};
+    struct answer answer = {.status = question.is_repeated ? 0 : weft_cancelled()};
 
     if (answer.status == 0)
         answer.status = error_of(getaddrinfo(
@@ -63,9 +64,9 @@ static void drop_answer(void *result)
         freeaddrinfo(answer->list);
 }
 
-static int ask(const char *host, WEFT_HANDLE(struct answer) *job)
+static int ask(const char *host, bool is_repeated, WEFT_HANDLE(struct answer) *job)
 {
-    struct question question = {{0}};
+    struct question question = {.is_repeated = is_repeated};
     size_t length = strnlen(host, HOST_SIZE);
 
     if (length == HOST_SIZE)
@@ -95,7 +96,8 @@ static int copy_out(const struct addrinfo *entry, unsigned port, weft_address *a
 WEFT_ASYNC_DEFINE(int, weft_lookup,
                   ((const char *, host), (unsigned, port), (weft_address *, addresses),
                    (size_t, capacity)),
-                  (WEFT_HANDLE(struct answer) job; struct answer answer; int status;))
+                  (WEFT_HANDLE(struct answer) job; struct answer answer; int status;
+                   bool is_repeated;))
 {
     WEFT_BEGIN;
     if (!self->host || !*self->host || self->port > UINT16_MAX || self->capacity == 0)
@@ -103,13 +105,19 @@ WEFT_ASYNC_DEFINE(int, weft_lookup,
     WEFT__CHECKPOINT();
     if (weft_address_ip(self->addresses, self->host, self->port) == 0)
         WEFT_RETURN(1);
-    if ((self->status = ask(self->host, &self->job)) < 0)
-        WEFT_RETURN(self->status);
-    WEFT_AWAIT(self->status, weft_join(&self->job, &self->answer));
-    if (self->status < 0) {
-        weft_cancel(self->job);
-        weft_detach(&self->job);
-        WEFT_RETURN(self->status);
+    for (self->is_repeated = false;; self->is_repeated = true) {
+        if ((self->status = ask(self->host, self->is_repeated, &self->job)) < 0)
+            WEFT_RETURN(self->status);
+        WEFT_AWAIT(self->status, weft_join(&self->job, &self->answer));
+        if (self->status < 0) {
+            weft_cancel(self->job);
+            weft_detach(&self->job);
+            WEFT_RETURN(self->status);
+        }
+        if (self->answer.status != -ECANCELED || self->is_repeated)
+            break;
+        /* A shutdown cancelled the job, but the caller may be shielded. */
+        WEFT__CHECKPOINT();
     }
     self->status = self->answer.status
                        ?: copy_out(self->answer.list, self->port, self->addresses, self->capacity);

@@ -89,6 +89,27 @@ Test(lookup, cancelling_does_not_wait_for_the_resolver)
     cr_assert_eq(answers, 0);
 }
 
+Test(lookup, a_shielded_one_that_is_queued_outlasts_a_cancelling_shutdown)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .blocking_threads = 1);
+    WEFT_HANDLE(int) slow, queued;
+    weft_address found[2];
+
+    cr_assert_eq(weft_runtime_spawn(runtime, weft_lookup("slow.test", 80, &found[0], 1), &slow), 0);
+    SPIN_UNTIL(is_resolving);
+    cr_assert_eq(weft_runtime_spawn(runtime, weft_shield(weft_lookup("two.test", 80, &found[1], 1)),
+                                    &queued),
+                 0);
+    /* The one worker runs this after it has queued the job. */
+    cr_assert_eq(weft_block_on(runtime, weft_yield(), NULL), 0);
+    cr_assert_eq(weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_CANCEL, 0), -ETIMEDOUT);
+    CHECK_JOIN(&slow, -ECANCELED);
+    may_answer = 1;
+    CHECK_JOIN(&queued, 1);
+    stop_runtime(runtime);
+    cr_assert_eq(answers, 0);
+}
+
 WEFT_ASYNC(void, connect_by_name, (),
            (weft_address address, peer; weft_socket listener, client; unsigned port;))
 {
