@@ -9,16 +9,17 @@
 int weft__signals_open(weft_signals *signals, ...)
 {
     bool is_valid = true;
+    unsigned count = 0; /* glibc's sigisemptyset can overlook real-time signals */
     sigset_t set;
     va_list numbers;
 
     sigemptyset(&set);
     va_start(numbers, signals);
-    for (int number; (number = va_arg(numbers, int)) != -1;)
+    for (int number; (number = va_arg(numbers, int)) != -1; count++)
         is_valid &= number != SIGKILL && number != SIGSTOP && sigaddset(&set, number) == 0;
     va_end(numbers);
 
-    int descriptor = is_valid && !sigisemptyset(&set)
+    int descriptor = is_valid && count > 0
                          ? weft__system_status(signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC))
                          : -EINVAL;
     int status = weft__handle_open(&signals->io, descriptor, WEFT__POLLABLE);
