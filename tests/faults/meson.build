@@ -3,17 +3,19 @@ scenario_library = static_library('scenarios',
     'scenarios/connections.c',
     'scenarios/datagrams.c',
     'scenarios/files.c',
+    'scenarios/processes.c',
     'scenarios/scenario.c',
     'scenarios/sockets.c',
     'scenarios/streams.c',
     'scenarios/sync.c',
     'scenarios/tasks.c',
+    'scenarios/tls.c',
     'scenarios/workers.c',
     'supervisor.c',
   ),
   c_args: feature_args,
   include_directories: [src_inc, test_inc],
-  dependencies: criterion,
+  dependencies: [criterion, openssl],
 )
 
 wrapped = '''
@@ -24,6 +26,7 @@ wrapped = '''
   io_uring_register_buffers_sparse io_uring_register_buffers_update_tag open64 close syscall
   recv send read accept4 recvmsg sendmsg recvmmsg sendmmsg getsockopt write preadv64v2 pwritev64v2
   sendfile64 splice fsync fallocate64 ftruncate64 fstat64 fstatat64 mkdir unlinkat renameat2 pipe2
+  posix_spawnp
 '''.split()
 
 # The library once more, with the hooks of base/injection.h. Fortified calls have other names.

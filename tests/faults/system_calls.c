@@ -5,6 +5,7 @@
 #include <liburing.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/epoll.h>
 #include <sys/syscall.h>
 
@@ -79,6 +80,19 @@ WRAPPER(int, close, (int descriptor))
     return fails(&close_site) ? -1 : 0;
 }
 
+SITE(posix_spawnp, SYSTEM_CALLS, .reported = {EAGAIN, ENOMEM, ENOENT, EACCES});
+
+WRAPPER(int, posix_spawnp,
+        (pid_t * id, const char *program, const posix_spawn_file_actions_t *actions,
+         const posix_spawnattr_t *attributes, char *const *arguments, char *const *environment))
+{
+    int error = strike(&posix_spawnp_site);
+
+    return error ? error
+                 : REAL(posix_spawnp)(id, program, actions, attributes, arguments, environment);
+}
+
+SITE(pidfd_open, SYSTEM_CALLS, .hidden = {NO_DESCRIPTOR, ENOSYS});
 SITE(futex_wait, SYSTEM_CALLS, .hidden = {EINTR, EAGAIN});
 SITE(io_uring_enter, SYSTEM_CALLS, .hidden = {EINTR, EAGAIN, EBUSY, ENOMEM}, .lasting = EAGAIN);
 SITE(probing_enter, SYSTEM_CALLS, .reported = {EPERM, ENOSYS});
@@ -95,6 +109,8 @@ static struct site *site_of(long number, long second, long fourth)
         return (int)fourth & IORING_ENTER_GETEVENTS ? &io_uring_enter_site : &probing_enter_site;
     case SYS_epoll_pwait2:
         return &epoll_pwait2_site;
+    case SYS_pidfd_open:
+        return &pidfd_open_site;
     case SYS_membarrier:
         return &membarrier_site;
     case SYS_sched_getattr:

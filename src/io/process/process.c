@@ -56,7 +56,8 @@ static int open_source(int redirection, int target, weft_pipe *own)
     if (redirection == WEFT_PIPED)
         source = make_pipe(own, target == STDIN_FILENO);
     else if (redirection == WEFT_DISCARD)
-        source = weft__system_status(open("/dev/null", O_RDWR | O_CLOEXEC));
+        source =
+            weft__system_status((int)TEMP_FAILURE_RETRY(open("/dev/null", O_RDWR | O_CLOEXEC)));
     if (source < 0)
         return source;
 

@@ -7,6 +7,12 @@
 #include "base/random.h"
 #include "support/harness.h"
 
+#if WEFT_HAVE_OPENSSL
+#define IF_TLS(...) __VA_ARGS__
+#else
+#define IF_TLS(...)
+#endif
+
 /* Each with the workers that it needs. One worker makes a run nearly repeatable. */
 #define EACH_SCENARIO(X)       \
     X(spawns, 2)               \
@@ -31,7 +37,10 @@
     X(files, 1)                \
     X(directories, 1)          \
     X(kernel_copies, 1)        \
-    X(relayed_messages, 1)
+    X(relayed_messages, 1)     \
+    X(child_process, 1)        \
+    X(queued_signals, 1)       \
+    IF_TLS(X(tls_messages, 1))
 
 struct script {
     struct weft__random random;
