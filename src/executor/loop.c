@@ -9,11 +9,12 @@
 
 enum {
     STACK_FOR_AWAITS = 64 * 1024,
-    LONGEST_UNSHARED_BACKLOG = 128,
+    LONGEST_UNSHARED_BACKLOG = 2048,
 };
 
 /* Sharing costs a system call and cold caches, so it pays only for a wait longer than this. */
 #define WAIT_WORTH_SHARING WEFT_US(50)
+#define COST_OF_MOVING 100 /* nanoseconds of cache misses for each task */
 /* A park shorter than this cost more than spinning through it would have. */
 #define SPIN_TIME WEFT_US(25)
 #define STREAM_PAUSE WEFT_US(4)
@@ -88,9 +89,10 @@ static void gather(struct weft__worker *worker)
 static void learn_cost(struct weft__worker *worker, unsigned ran, int64_t elapsed)
 {
     worker->budget = weft__policy_next_budget(worker->budget, ran, (uint64_t)elapsed);
-    worker->mean_poll += (elapsed / ran - worker->mean_poll) / 4;
+    worker->mean_poll += (elapsed / ran - worker->mean_poll) / 8;
 
-    int64_t backlog = WAIT_WORTH_SHARING / (worker->mean_poll + 1) + 1;
+    int64_t gain = worker->mean_poll - COST_OF_MOVING;
+    int64_t backlog = WAIT_WORTH_SHARING / (gain > 0 ? gain : 1) + 1;
     weft__store(&worker->share_at,
                 backlog < LONGEST_UNSHARED_BACKLOG ? (uint32_t)backlog : LONGEST_UNSHARED_BACKLOG,
                 RELAXED);

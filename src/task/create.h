@@ -67,6 +67,8 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
 
     struct weft__segment_end *end = weft__task_block_end(task);
 
+    /* A burst of spawns would otherwise wait for each block in turn. */
+    __builtin_prefetch(task->link.next, 1);
     end->next = NULL;
     task->flags = plan->flags;
     task->first_frame = weft__frame_place((char *)task + record_size, end, plan->call, NULL);

@@ -62,16 +62,17 @@ static inline void weft__copy_value(void *to, const void *from, size_t size)
         memcpy(to, from, size);
 }
 
-/* Both a call and a frame are padded to whole words. */
+/* Both a call and a frame are padded to whole words. A wider load of words that were just stored
+ * would stall. */
 static inline void weft__copy_arguments(char *to, const char *from, size_t size)
 {
-    if (size <= 8) {
-        if (size > 0)
-            memcpy(to, from, 8);
-    } else if (size <= 16) {
-        memcpy(to, from, 16);
-    } else {
+    if (weft__unlikely(size > 96)) {
         memcpy(to, from, size);
+        return;
+    }
+    for (size_t done = 0; done < size; done += 8) {
+        memcpy(to + done, from + done, 8);
+        __asm__("" : "+r"(done)); /* keeps the compiler from widening the loop */
     }
 }
 

@@ -18,11 +18,23 @@ WEFT__ALWAYS_INLINE weft__frame *weft__push(weft__frame *caller, uint32_t caller
     return callee;
 }
 
+/* For a size that the compiler knows. Word by word, it can take the values from registers; a wider
+ * load of what was just stored would stall. */
+WEFT__ALWAYS_INLINE void weft__copy_words(void *to, const void *from, size_t size)
+{
+    size_t words = __builtin_constant_p(size) && size <= 64 ? size / 8 : 0;
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < words; i++)
+        __builtin_memcpy((char *)to + 8 * i, (const char *)from + 8 * i, 8);
+    __builtin_memcpy((char *)to + 8 * words, (const char *)from + 8 * words, size - 8 * words);
+}
+
 /* Runs a pushed frame until it finishes or suspends. Gives the innermost frame that waits. */
 WEFT__ALWAYS_INLINE weft__frame *weft__enter(weft__frame *callee, const weft__function *function,
                                              const void *arguments, size_t arguments_size)
 {
-    __builtin_memcpy(callee + 1, arguments, arguments_size);
+    weft__copy_words(callee + 1, arguments, arguments_size);
     return function->step(callee, NULL).suspended;
 }
 
