@@ -18,6 +18,8 @@ enum {
 /* A park shorter than this cost more than spinning through it would have. */
 #define SPIN_TIME WEFT_US(25)
 #define STREAM_PAUSE WEFT_US(4)
+/* Dense timers share a wake-up, rather than each paying for its own. */
+#define TIMER_WAKE_SPACING WEFT_US(100)
 #define TRIM_PERIOD WEFT_SECONDS(1)
 
 static void end_park(struct weft__worker *worker)
@@ -138,20 +140,28 @@ static int64_t poll_events(struct weft__worker *worker)
     worker->driver->methods->poll(worker->driver);
 
     int64_t now = weft__clock();
-    weft__count(&worker->counters.timers_fired, weft__wheel_expire(&worker->wheel, now));
+    size_t fired = weft__wheel_expire(&worker->wheel, now);
+
+    if (fired > 0) {
+        weft__count(&worker->counters.timers_fired, fired);
+        worker->next_timer_wake = now + TIMER_WAKE_SPACING;
+    }
     return now;
 }
 
-/* Waits awake for a task from another thread, which spares both sides a system call. */
+/* Waits awake for a task from another thread, which spares both sides a system call. Timers and
+ * I/O need no such help, so they must not keep a worker spinning. */
 static bool spin(struct weft__worker *worker, int64_t now)
 {
-    for (int64_t until = now + SPIN_TIME; now < until; now = poll_events(worker)) {
+    for (int64_t until = now + SPIN_TIME; now < until && !weft__worker_has_work(worker);
+         now = poll_events(worker)) {
         for (unsigned spins = 0; spins < 16; spins++) {
-            if (weft__worker_has_work(worker))
+            if (weft__worker_has_mail(worker))
                 return true;
             weft__spin_hint();
         }
     }
+    worker->spinning_pays = weft__worker_has_mail(worker);
     return weft__worker_has_work(worker);
 }
 
@@ -175,6 +185,8 @@ static void park(struct weft__worker *worker, struct weft__goal *goal, int64_t n
     if (!weft__worker_has_work(worker) && !goal->is_reached(worker, goal)) {
         int64_t next_timer = weft__wheel_next(&worker->wheel);
 
+        if (next_timer < worker->next_timer_wake)
+            next_timer = worker->next_timer_wake;
         weft__count(&worker->counters.parks, 1);
         weft__heap_leave(heap);
         worker->driver->methods->wait(worker->driver,

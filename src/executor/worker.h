@@ -41,7 +41,7 @@ struct weft__worker {
     int unwatched_wakes;                     /* counts down to the next that is sampled or traced */
     int64_t mean_poll;                       /* nanoseconds, I/O included */
     int64_t migrated_in;                     /* tasks that came without being placed */
-    int64_t last_trim;
+    int64_t last_trim, next_timer_wake;
     bool runs_stealable; /* false while it only passes such tasks on */
     bool is_searching;
     bool spinning_pays; /* work came soon after it last ran out */
@@ -133,10 +133,14 @@ static inline void weft__worker_push_pinned(struct weft__worker *worker, struct 
     worker->pinned_end = &task->link.next;
 }
 
+static inline bool weft__worker_has_mail(const struct weft__worker *worker)
+{
+    return !weft__inbox_is_empty(&worker->injector) || !weft__inbox_is_empty(&worker->pinned_inbox);
+}
+
 static inline bool weft__worker_has_work(const struct weft__worker *worker)
 {
-    return worker->pinned || weft__worker_backlog(worker) > 0 ||
-           !weft__inbox_is_empty(&worker->injector) || !weft__inbox_is_empty(&worker->pinned_inbox);
+    return worker->pinned || weft__worker_backlog(worker) > 0 || weft__worker_has_mail(worker);
 }
 
 /* Runs the destructors of its weft_worker_local values. */
