@@ -192,7 +192,7 @@ static bool has_room(const weft_buffer *output, size_t size)
 WEFT_ASYNC_DEFINE(int, http_reply,
                   ((struct http_connection *, connection), (enum http_status, status),
                    (const char *, content_type), (const char *, body), (size_t, length)),
-                  ())
+                  (struct iovec parts[2]; ssize_t sent;))
 {
     struct http_connection *connection = self->connection;
 
@@ -210,9 +210,11 @@ WEFT_ASYNC_DEFINE(int, http_reply,
         connection->output->length += self->length;
         WEFT_RETURN(0);
     }
-    WEFT_TRY(http_flush(connection));
-    WEFT_TRY(weft_send_all(connection->peer, self->body, self->length));
-    WEFT_RETURN(0);
+    self->parts[0] = (struct iovec){connection->output->data, connection->output->length};
+    self->parts[1] = (struct iovec){(void *)self->body, self->length};
+    WEFT_AWAIT(self->sent, weft_send_vectored(connection->peer, self->parts, 2));
+    weft_buffer_release(&connection->output);
+    WEFT_RETURN(self->sent < 0 ? (int)self->sent : 0);
 }
 
 WEFT_ASYNC_DEFINE(int, http_refuse,
