@@ -3,10 +3,9 @@
 
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkgconf liburing-dev libnuma-dev libjemalloc-dev
     libssl-dev)
-EXAMPLE_PACKAGES=("${BUILD_PACKAGES[@]}" libhttp-parser-dev libnghttp2-dev libcurl4-openssl-dev
-    libhiredis-dev)
-TEST_PACKAGES=("${EXAMPLE_PACKAGES[@]}" libcriterion-dev python3 g++ clang cmake git xz-utils
-    abigail-tools openssl curl nghttp2-client redis-tools gdb valgrind)
+EXAMPLE_PACKAGES=("${BUILD_PACKAGES[@]}" libhttp-parser-dev libnghttp2-dev libcurl4-openssl-dev)
+TEST_PACKAGES=("${EXAMPLE_PACKAGES[@]}" libcriterion-dev python3 g++ clang libclang-rt-dev cmake git
+    xz-utils abigail-tools openssl curl nghttp2-client redis-tools gdb valgrind)
 PEER_PACKAGES=(g++ make python3 liburing-dev libuv1-dev libtbb-dev libhttp-parser-dev
     libnghttp2-dev)
 

@@ -6,7 +6,7 @@ case ${1:-30} in
 *) limits=("-max_total_time=${1:-30}") ;;
 esac
 
-need "${TEST_PACKAGES[@]}" libclang-rt-dev
+need "${TEST_PACKAGES[@]}"
 CC=clang configure build/fuzz -Dtests=true -Doptimization=1
 compile build/fuzz fuzzers
 
