@@ -52,7 +52,7 @@ static void act(struct fetcher *fetcher, curl_socket_t socket, int events)
 
 /* Ends when its watch is closed. */
 WEFT_ASYNC(void, watch_socket,
-           ((struct fetcher *, fetcher), (weft_watch, watch), (curl_socket_t, socket),
+           ((struct fetcher *, fetcher), (weft_pollable, watch), (curl_socket_t, socket),
             (unsigned, interest)),
            (int ready;))
 {
@@ -75,7 +75,7 @@ static int change_interest(CURL *transfer, curl_socket_t socket, int what, void 
     unsigned interest =
         (what & CURL_POLL_IN ? WEFT_READABLE : 0) | (what & CURL_POLL_OUT ? WEFT_WRITABLE : 0);
     struct fetcher *fetcher = context;
-    weft_watch *watch = assigned;
+    weft_pollable *watch = assigned;
 
     (void)transfer;
     if (watch)
@@ -85,7 +85,7 @@ static int change_interest(CURL *transfer, curl_socket_t socket, int what, void 
     curl_multi_assign(fetcher->multi, socket, watch);
     if (!watch)
         return interest ? -1 : 0;
-    if (weft_watch_open(watch, socket) < 0 ||
+    if (weft_pollable_open(watch, socket) < 0 ||
         weft_scope_spawn(fetcher->watchers, watch_socket(fetcher, *watch, socket, interest)) < 0)
         return -1;
     return 0;

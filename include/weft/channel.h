@@ -62,7 +62,7 @@ typedef struct weft_channel_options {
 
 /** Like weft_broadcast_create(), but holds only the latest value, at first `initial`. A receive
  * gives that value if this receiver has not had it yet, and otherwise waits for the next. */
-#define weft_watch_channel_create(sender, receiver, initial, ...)                      \
+#define weft_watch_create(sender, receiver, initial, ...)                              \
     ({                                                                                 \
         WEFT__ELEMENT_COPY(weft__initial, *(sender), initial);                         \
         WEFT__CHANNEL_CREATE(WEFT__CHANNEL_WATCH, sender, receiver, 1, &weft__initial, \
@@ -146,8 +146,8 @@ typedef struct weft_channel_options {
 
 /** Copies a watch channel's current value to `*value`, given either end, even after it is closed.
  * That does not count as a receive. Returns 0, or `-EINVAL` for another kind. Any thread. */
-#define weft_channel_latest(end, value) \
-    weft__channel_latest(WEFT__END(end), WEFT__ELEMENT_OUT(end, value))
+#define weft_watch_latest(end, value) \
+    weft__watch_latest(WEFT__END(end), WEFT__ELEMENT_OUT(end, value))
 
 /** @cond */
 enum weft__channel_kind {
@@ -171,7 +171,7 @@ WEFT__API void weft__channel_close(struct weft__end *end);
 WEFT__API bool weft__channel_is_closed(struct weft__end *end);
 WEFT__API size_t weft__channel_length(struct weft__end *end);
 WEFT__API uint64_t weft__broadcast_missed(struct weft__end *end);
-WEFT__API int weft__channel_latest(struct weft__end *end, void *value);
+WEFT__API int weft__watch_latest(struct weft__end *end, void *value);
 
 WEFT__API weft__step weft__channel_send_step(weft__frame *frame, void *awaited_result);
 WEFT__API int weft__channel_try_send(struct weft__end *end, const void *value);

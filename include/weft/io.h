@@ -35,15 +35,16 @@ WEFT__API int weft_io_close(weft_io io);
  * it. Any thread. */
 WEFT__API int weft_io_descriptor(weft_io io);
 
-/** A descriptor that is only watched, while other code does its I/O. */
-typedef struct weft_watch {
-    weft_io io; /**< For weft_ready(). */
-} weft_watch;
+/** A descriptor that is only polled for readiness, while other code does its I/O. Close it with
+ * weft_close(). */
+typedef struct weft_pollable {
+    weft_io io; /**< For calls that take any handle. */
+} weft_pollable;
 
-/** Starts watching `descriptor`, which stays the caller's and keeps its flags. The watch holds a
- * duplicate, so the two may be closed in either order. Returns 0, `-EBADF`, `-EMFILE` or `-ENOMEM`.
- * Any thread. */
-WEFT__API int weft_watch_open(weft_watch *watch, int descriptor);
+/** Makes a handle for `descriptor`, which stays the caller's and keeps its flags. The handle holds
+ * a duplicate, so the two may be closed in either order. Returns 0, `-EBADF`, `-EMFILE` or
+ * `-ENOMEM`. Any thread. */
+WEFT__API int weft_pollable_open(weft_pollable *pollable, int descriptor);
 
 /** What a descriptor is ready for. */
 enum weft_readiness {

@@ -4,15 +4,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-int weft_watch_open(weft_watch *watch, int descriptor)
+int weft_pollable_open(weft_pollable *pollable, int descriptor)
 {
     int copy = weft__system_status(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
 
-    watch->io = (weft_io){0};
+    pollable->io = (weft_io){0};
     if (copy < 0)
         return copy;
 
-    int status = weft__handle_adopt(&watch->io, copy, WEFT__POLLABLE);
+    int status = weft__handle_adopt(&pollable->io, copy, WEFT__POLLABLE);
     if (status < 0)
         close(copy);
     return status;

@@ -109,7 +109,7 @@ uint64_t weft__broadcast_missed(struct weft__end *end)
     return missed;
 }
 
-int weft__channel_latest(struct weft__end *end, void *value)
+int weft__watch_latest(struct weft__end *end, void *value)
 {
     if (!end || !value || end->channel->kind != WEFT__CHANNEL_WATCH)
         return -EINVAL;

@@ -4,29 +4,30 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-WEFT_ASYNC(void, watch_a_pipe, (), (int ends[2], ready; weft_watch watch; WEFT_HANDLE(int) waiter;))
+WEFT_ASYNC(void, watch_a_pipe, (),
+           (int ends[2], ready; weft_pollable pollable; WEFT_HANDLE(int) waiter;))
 {
     WEFT_BEGIN;
     CHECK_EQ(pipe(self->ends), 0);
-    CHECK_EQ(weft_watch_open(&self->watch, -1), -EBADF);
-    CHECK_EQ(weft_watch_open(&self->watch, self->ends[0]), 0);
+    CHECK_EQ(weft_pollable_open(&self->pollable, -1), -EBADF);
+    CHECK_EQ(weft_pollable_open(&self->pollable, self->ends[0]), 0);
     CHECK(!(fcntl(self->ends[0], F_GETFL) & O_NONBLOCK));
-    CHECK_AWAIT(weft_ready(self->watch.io, 0), -EINVAL);
-    CHECK_AWAIT(weft_ready(self->watch.io, 4), -EINVAL);
-    CHECK_AWAIT(weft_timeout(WEFT_MS(1), weft_ready(self->watch.io, WEFT_READABLE)), -ETIMEDOUT);
+    CHECK_AWAIT(weft_ready(self->pollable.io, 0), -EINVAL);
+    CHECK_AWAIT(weft_ready(self->pollable.io, 4), -EINVAL);
+    CHECK_AWAIT(weft_timeout(WEFT_MS(1), weft_ready(self->pollable.io, WEFT_READABLE)), -ETIMEDOUT);
 
-    CHECK_EQ(
-        weft_spawn_eager(weft_ready(self->watch.io, WEFT_READABLE | WEFT_WRITABLE), &self->waiter),
-        0);
+    CHECK_EQ(weft_spawn_eager(weft_ready(self->pollable.io, WEFT_READABLE | WEFT_WRITABLE),
+                              &self->waiter),
+             0);
     CHECK_EQ(write(self->ends[1], "p", 1), 1);
     CHECK_AWAIT(weft_join(&self->waiter, &self->ready), 0);
     CHECK_EQ(self->ready, WEFT_READABLE);
-    CHECK_AWAIT(weft_ready(self->watch.io, WEFT_READABLE), WEFT_READABLE);
+    CHECK_AWAIT(weft_ready(self->pollable.io, WEFT_READABLE), WEFT_READABLE);
 
     CHECK_EQ(read(self->ends[0], &self->ready, 1), 1);
     close(self->ends[1]);
-    CHECK_AWAIT(weft_ready(self->watch.io, WEFT_READABLE), WEFT_READABLE);
-    CHECK_EQ(weft_close(self->watch), 0);
+    CHECK_AWAIT(weft_ready(self->pollable.io, WEFT_READABLE), WEFT_READABLE);
+    CHECK_EQ(weft_close(self->pollable), 0);
     CHECK_EQ(close(self->ends[0]), 0);
     WEFT_RETURN();
 }
@@ -36,11 +37,11 @@ Test(readiness, is_level_triggered_and_leaves_the_descriptor_alone)
     RUN(watch_a_pipe(), .workers = 2);
 }
 
-WEFT_ASYNC(void, watch_a_file, ((int, descriptor)), (weft_watch watch;))
+WEFT_ASYNC(void, watch_a_file, ((int, descriptor)), (weft_pollable pollable;))
 {
     WEFT_BEGIN;
-    CHECK_EQ(weft_watch_open(&self->watch, self->descriptor), 0);
-    CHECK_AWAIT(weft_ready(self->watch.io, WEFT_READABLE), WEFT_READABLE);
+    CHECK_EQ(weft_pollable_open(&self->pollable, self->descriptor), 0);
+    CHECK_AWAIT(weft_ready(self->pollable.io, WEFT_READABLE), WEFT_READABLE);
     WEFT_RETURN();
 }
 

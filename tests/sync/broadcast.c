@@ -58,11 +58,10 @@ Test(broadcast, each_copy_is_retained_and_each_original_dropped)
     WEFT_RECEIVER(int *) receiver;
     int first = 1, second = 1, *copy;
 
-    cr_assert_eq(weft_watch_channel_create(&sender, &receiver, &first, .retain = count_up,
-                                           .drop = count_down),
-                 0);
+    cr_assert_eq(
+        weft_watch_create(&sender, &receiver, &first, .retain = count_up, .drop = count_down), 0);
     cr_assert_eq(weft_channel_try_recv(receiver, &copy), 0);
-    cr_assert_eq(weft_channel_latest(sender, &copy), 0);
+    cr_assert_eq(weft_watch_latest(sender, &copy), 0);
     cr_assert_eq(first, 3);
     cr_assert_eq(weft_channel_try_send(sender, &second), 0);
     cr_assert_eq(first, 2);
@@ -77,7 +76,7 @@ Test(watch, gives_the_current_value_once_and_then_only_the_latest)
     struct pipe pipe;
     int value;
 
-    cr_assert_eq(weft_watch_channel_create(&pipe.sender, &pipe.receiver, 1), 0);
+    cr_assert_eq(weft_watch_create(&pipe.sender, &pipe.receiver, 1), 0);
     cr_assert_eq(try_take(pipe.receiver), 1);
     cr_assert_eq(weft_channel_recv_wait(pipe.receiver, &value, WEFT_US(1)), -ETIMEDOUT);
     for (int i = 2; i <= 4; i++)
@@ -85,7 +84,7 @@ Test(watch, gives_the_current_value_once_and_then_only_the_latest)
     weft_channel_release(&pipe.sender);
     cr_assert_eq(try_take(pipe.receiver), 4);
     cr_assert_eq(try_take(pipe.receiver), -EPIPE);
-    cr_assert_eq(weft_channel_latest(pipe.receiver, &value), 0);
+    cr_assert_eq(weft_watch_latest(pipe.receiver, &value), 0);
     cr_assert_eq(value, 4);
     close_pipe(&pipe);
 }

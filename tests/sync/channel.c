@@ -79,7 +79,7 @@ Test(channel, refuses_bad_arguments)
     cr_assert_eq(weft_channel_try_recv(pipe.receiver, NULL), -EINVAL);
     cr_assert_eq(weft_channel_try_recv_many(pipe.receiver, &value, 0), -EINVAL);
     cr_assert_eq(weft_channel_subscribe(pipe.sender, &none.receiver), -EINVAL);
-    cr_assert_eq(weft_channel_latest(pipe.sender, &value), -EINVAL);
+    cr_assert_eq(weft_watch_latest(pipe.sender, &value), -EINVAL);
     close_pipe(&pipe);
 }
 

@@ -147,19 +147,19 @@ WEFT_ASYNC_DEFINE(int, connecting_by_name, ((struct script, script)),
 
 /* One end of a pair travels over another, and is then adopted and watched. */
 WEFT_ASYNC_DEFINE(int, passing_descriptors, ((struct script, script)),
-                  (weft_socket carrier[2], cargo[2], adopted; weft_watch watch;
+                  (weft_socket carrier[2], cargo[2], adopted; weft_pollable pollable;
                    weft_descriptors arrived; int descriptor; char byte;))
 {
     WEFT_BEGIN;
     self->cargo[0] = self->cargo[1] = self->adopted = (weft_socket){{0}};
-    self->watch = (weft_watch){{0}};
+    self->pollable = (weft_pollable){{0}};
     self->arrived = (weft_descriptors){&self->descriptor, .capacity = 1};
     REQUIRE(weft_socket_pair(&self->carrier[0], &self->carrier[1]));
     WEFT_DEFER {
         close_pair(self->carrier);
         close_pair(self->cargo);
         weft_close(self->adopted);
-        weft_close(self->watch);
+        weft_close(self->pollable);
         if (self->arrived.count > 0)
             (void)UNFAULTED(close(self->descriptor));
     }
@@ -168,11 +168,11 @@ WEFT_ASYNC_DEFINE(int, passing_descriptors, ((struct script, script)),
     INSIST(weft_send_descriptors(self->carrier[0], "!", 1, &self->descriptor, 1));
     INSIST(weft_recv_descriptors(self->carrier[1], &self->byte, 1, &self->arrived));
     CHECK_EQ(self->arrived.count, 1);
-    REQUIRE(weft_watch_open(&self->watch, self->descriptor));
+    REQUIRE(weft_pollable_open(&self->pollable, self->descriptor));
     REQUIRE(weft_socket_adopt(&self->adopted, self->descriptor));
     self->arrived.count = 0;
     INSIST(weft_send(self->cargo[1], "?", 1));
-    INSIST(weft_ready(self->watch.io, WEFT_READABLE));
+    INSIST(weft_ready(self->pollable.io, WEFT_READABLE));
     INSIST(weft_recv(self->adopted, &self->byte, 1));
     CHECK_EQ(self->byte, '?');
     WEFT_RETURN(0);

@@ -156,7 +156,7 @@ WEFT_ASYNC_DEFINE(int, broadcasts, ((struct script, script)),
     }
     REQUIRE(weft_broadcast_create(&self->senders[BROADCAST], &self->receivers[BROADCAST], 2));
     REQUIRE(weft_channel_subscribe(self->senders[BROADCAST], &self->receivers[SUBSCRIBED]));
-    REQUIRE(weft_watch_channel_create(&self->senders[WATCH], &self->receivers[WATCH], 0));
+    REQUIRE(weft_watch_create(&self->senders[WATCH], &self->receivers[WATCH], 0));
     REQUIRE(weft_oneshot_create(&self->senders[ONESHOT], &self->receivers[ONESHOT]));
     OPEN_TEAM(self->team);
     for (unsigned i = 0; i < AUDIENCES; i++)

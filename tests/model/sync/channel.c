@@ -169,7 +169,7 @@ static void watcher_sees_the_last_value(void)
     int value = -1;
 
     open_channels(0, 0);
-    MODEL_ASSERT(weft_watch_channel_create(&shared.senders[0], &shared.receivers[0], 0) == 0);
+    MODEL_ASSERT(weft_watch_create(&shared.senders[0], &shared.receivers[0], 0) == 0);
     MODEL_START(send_two(), NULL);
     for (int last = value; weft_channel_recv_wait(shared.receivers[0], &value, WEFT_FOREVER) == 0;
          last = value)
