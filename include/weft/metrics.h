@@ -49,18 +49,18 @@ typedef struct weft_worker_metrics {
     uint64_t pinned_tasks; /**< Live tasks that are pinned to it, ready or not. */
     uint64_t memory_bytes; /**< What its pool holds for tasks, frames and queues. */
 
-    uint64_t polls;                  /**< Times that it ran a task. */
-    uint64_t tasks_spawned;          /**< Tasks and blocking jobs created on it. */
-    uint64_t tasks_finished;         /**< Tasks that ended on it. */
-    uint64_t steals[WEFT_DISTANCES]; /**< Tasks that it stole, by ::weft_distance. */
-    uint64_t placements;             /**< Tasks for which it chose a worker. */
-    uint64_t parks;                  /**< Times that it went to sleep. */
-    uint64_t stalls;                 /**< Times that it was found stuck. */
-    uint64_t rescues;                /**< Tasks that it took from stuck workers. */
-    uint64_t timers_fired;           /**< Timers that it fired. */
-    uint64_t system_calls;           /**< Those of its I/O driver. */
-    uint64_t refused_pinnings;       /**< Times that the system would not bind it to its CPU. */
-    uint64_t refused_bindings;       /**< Times that it would not bind memory to the node. */
+    uint64_t polls;                   /**< Times that it ran a task. */
+    uint64_t tasks_spawned;           /**< Tasks and blocking jobs created on it. */
+    uint64_t tasks_finished;          /**< Tasks that ended on it. */
+    uint64_t steals[WEFT_DISTANCES];  /**< Tasks that it stole, by ::weft_distance. */
+    uint64_t placements;              /**< Tasks for which it chose a worker. */
+    uint64_t parks;                   /**< Times that it went to sleep. */
+    uint64_t stalls;                  /**< Times that it was found stuck. */
+    uint64_t rescues;                 /**< Tasks that it took from stuck workers. */
+    uint64_t timers_fired;            /**< Timers that it fired. */
+    uint64_t system_calls;            /**< Those of its I/O driver. */
+    uint64_t refused_cpu_bindings;    /**< Times that the system would not bind it to its CPU. */
+    uint64_t refused_memory_bindings; /**< Times that it would not bind memory to the node. */
 
     /** From a task's wake-up, or its placement by another thread, until this worker polls it.
      * About one in 512 is sampled, at random; none on a test runtime. */

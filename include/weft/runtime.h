@@ -64,7 +64,7 @@ typedef struct weft_runtime_options {
     /** Run one worker on whichever thread calls weft_block_on(), and start no worker thread. */
     bool on_caller_thread;
     /** Bind each worker to one CPU of the affinity mask. Default: only on several NUMA nodes. */
-    weft_switch pin_workers;
+    weft_switch bind_to_cpus;
     /** See ::weft_policy. */
     weft_policy policy;
     /** See ::weft_backend. */

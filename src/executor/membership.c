@@ -90,7 +90,7 @@ static void settle_thread(struct weft__worker *worker)
     prctl(PR_SET_TIMERSLACK, 1000UL);
     if (worker->node >= 0 &&
         weft__thread_pin(topology->cpus[worker->number % topology->cpu_count].id) < 0)
-        weft__count(&worker->counters.refused_pinnings, 1);
+        weft__count(&worker->counters.refused_cpu_bindings, 1);
 }
 
 static void *run_thread(void *argument)

@@ -19,7 +19,7 @@
 #define WEFT__DISTANCE_KINDS (WEFT__DISTANCE_REMOTE + 1)
 
 struct weft__worker_counters {
-    struct weft__counter polls, parks, placements, timers_fired, refused_pinnings;
+    struct weft__counter polls, parks, placements, timers_fired, refused_cpu_bindings;
     struct weft__counter steals[WEFT__DISTANCE_KINDS]; /* tasks that it took, by distance */
     struct weft__counter rescued_tasks;                /* tasks that it took from stuck workers */
     struct weft__counter stalls;                       /* written by the monitor */

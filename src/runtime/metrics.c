@@ -30,8 +30,9 @@ static void read_counters(const struct weft__worker *worker, weft_worker_metrics
     metrics->rescues = weft__counter_read(&counters->rescued_tasks);
     metrics->timers_fired = weft__counter_read(&counters->timers_fired);
     metrics->system_calls = weft__load(&worker->driver->system_calls, RELAXED);
-    metrics->refused_pinnings = weft__counter_read(&counters->refused_pinnings);
-    metrics->refused_bindings = weft__load(&worker->context.heap->source.refused_bindings, RELAXED);
+    metrics->refused_cpu_bindings = weft__counter_read(&counters->refused_cpu_bindings);
+    metrics->refused_memory_bindings =
+        weft__load(&worker->context.heap->source.refused_bindings, RELAXED);
     for (unsigned bucket = 0; bucket < WEFT_HISTOGRAM_BUCKETS; bucket++)
         metrics->scheduling_delay.buckets[bucket] =
             weft__counter_read(&worker->delays.buckets[bucket]);
@@ -64,7 +65,7 @@ int weft__metrics_of_worker(const weft_runtime *runtime, unsigned worker,
 
     read_counters(slot, &known);
 
-    bool is_bound = slot->node >= 0 && known.refused_pinnings == 0;
+    bool is_bound = slot->node >= 0 && known.refused_cpu_bindings == 0;
     known.cpu = is_bound ? topology->cpus[worker % topology->cpu_count].id : -1;
     known.node = is_bound ? slot->node : -1;
     copy_out(metrics, size, &known, sizeof known);

@@ -48,8 +48,10 @@ static const struct series worker_series[] = {
     {OF_WORKER(rescues), "worker_rescues_total", "Tasks that it took from stuck workers."},
     {OF_WORKER(timers_fired), "worker_timers_fired_total", "Timers that it fired."},
     {OF_WORKER(system_calls), "worker_system_calls_total", "System calls of its I/O driver."},
-    {OF_WORKER(refused_pinnings), "worker_refused_pinnings_total", "Refusals to bind its CPU."},
-    {OF_WORKER(refused_bindings), "worker_refused_bindings_total", "Refusals to bind memory."},
+    {OF_WORKER(refused_cpu_bindings), "worker_refused_cpu_bindings_total",
+     "Refusals to bind its CPU."},
+    {OF_WORKER(refused_memory_bindings), "worker_refused_memory_bindings_total",
+     "Refusals to bind memory."},
     {0}};
 
 struct worker {

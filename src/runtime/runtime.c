@@ -89,7 +89,7 @@ static int assemble(weft_runtime *runtime)
     options->thread_name = runtime->thread_name;
     runtime->blocking.limits = (struct weft__blocking_limits){
         options->blocking_threads, options->blocking_queue, options->blocking_keep_alive,
-        runtime->thread_name, options->pin_workers == WEFT_ON ? &registry->topology : NULL};
+        runtime->thread_name, options->bind_to_cpus == WEFT_ON ? &registry->topology : NULL};
     if (runtime->test)
         weft__test_set_clock(runtime);
     if ((status = weft__registry_init(registry)) < 0)

@@ -27,7 +27,7 @@ static void on_every_cpu(weft_runtime_options options, void (*run)(weft_runtime 
     cr_assert_eq(weft_worker_count(runtime), CPUS);
     for (int worker = 0; worker < CPUS; worker++) {
         run(runtime, worker);
-        CHECK_EQ(metrics_of(runtime, worker).refused_bindings, 0);
+        CHECK_EQ(metrics_of(runtime, worker).refused_memory_bindings, 0);
     }
     stop_runtime(runtime);
 }

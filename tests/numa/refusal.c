@@ -28,11 +28,11 @@ Test(refusal, of_affinity_is_survived_and_counted)
 
     forbid(SYS_sched_setaffinity);
 
-    weft_runtime *runtime = START_RUNTIME(.workers = 2, .pin_workers = WEFT_ON);
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .bind_to_cpus = WEFT_ON);
     for (int worker = 0; worker < 2; worker++) {
         weft_worker_metrics metrics = metrics_of(runtime, worker);
 
-        cr_assert_eq(metrics.refused_pinnings, 1);
+        cr_assert_eq(metrics.refused_cpu_bindings, 1);
         cr_assert_eq(metrics.cpu, -1);
         cr_assert_eq(metrics.node, -1);
         RUN_ON(runtime, worker, count_once(&ran));
@@ -50,9 +50,9 @@ Test(refusal, of_mbind_is_survived_and_counted, .disabled = !WEFT_HAVE_NUMA)
     weft_runtime *runtime = START_UNCOUNTED(.workers = 1);
     pretend_node(runtime, 0, 0);
 
-    uint64_t before = metrics_of(runtime, 0).refused_bindings;
+    uint64_t before = metrics_of(runtime, 0).refused_memory_bindings;
     RUN_ON(runtime, 0, acquire_buffer(&buffer));
-    cr_assert_gt(metrics_of(runtime, 0).refused_bindings, before);
+    cr_assert_gt(metrics_of(runtime, 0).refused_memory_bindings, before);
     weft_buffer_release(&buffer);
     stop_runtime(runtime);
 }
@@ -64,6 +64,6 @@ Test(refusal, of_every_numa_question_still_gives_a_runtime, .disabled = UNDER_SA
 
     forbid(SYS_sched_getaffinity);
     forbid(SYS_get_mempolicy);
-    RUN(count_once(&ran), .pin_workers = WEFT_ON);
+    RUN(count_once(&ran), .bind_to_cpus = WEFT_ON);
     cr_assert_eq(ran, 1);
 }

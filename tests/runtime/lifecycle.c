@@ -82,7 +82,7 @@ Test(options, defaults_and_pinning_stay_inside_the_affinity_mask)
     CPU_SET(last, &allowed);
     cr_assert_eq(sched_setaffinity(0, sizeof allowed, &allowed), 0);
 
-    weft_runtime *runtime = START_RUNTIME(.pin_workers = WEFT_ON, .thread_name = "a-long-name");
+    weft_runtime *runtime = START_RUNTIME(.bind_to_cpus = WEFT_ON, .thread_name = "a-long-name");
     cr_assert_eq(weft_worker_count(runtime), 1);
     cr_assert_eq(weft_block_on(runtime, weft_on_every_worker(check_thread(last)), NULL), 0);
     stop_runtime(runtime);

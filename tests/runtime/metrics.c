@@ -73,7 +73,7 @@ WEFT_ASYNC(int, give_cpu, (), ())
 
 Test(metrics, a_bound_worker_gives_its_cpu_and_counts_its_parks)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .pin_workers = WEFT_ON);
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .bind_to_cpus = WEFT_ON);
     int cpu;
 
     cr_assert_eq(weft_block_on(runtime, give_cpu(), &cpu), 0);
@@ -95,8 +95,8 @@ WEFT_ASYNC(void, spawn_then_spin, ((atomic_int *, ran), (int, children)), ())
 
 Test(metrics, steals_count_at_the_thief)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 2, .rescue = WEFT_OFF, .pin_workers = WEFT_OFF,
-                                          .policy = WEFT_POLICY_HYBRID);
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .rescue = WEFT_OFF,
+                                          .bind_to_cpus = WEFT_OFF, .policy = WEFT_POLICY_HYBRID);
     static atomic_int ran;
 
     SPIN_UNTIL(of_worker(runtime, 1).parks > 0);
