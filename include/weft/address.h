@@ -14,10 +14,10 @@ WEFT__BEGIN_DECLS
 typedef struct weft_address {
     socklen_t length; /**< How many bytes of the union are in use. */
     union {
-        struct sockaddr any;      /**< Its `sa_family` says which member holds. */
-        struct sockaddr_in v4;    /**< `AF_INET`. */
-        struct sockaddr_in6 v6;   /**< `AF_INET6`. */
-        struct sockaddr_un local; /**< `AF_UNIX`. */
+        struct sockaddr any;    /**< Its `sa_family` says which member holds. */
+        struct sockaddr_in v4;  /**< `AF_INET`. */
+        struct sockaddr_in6 v6; /**< `AF_INET6`. */
+        struct sockaddr_un un;  /**< `AF_UNIX`. */
     };
 } weft_address;
 

@@ -144,7 +144,7 @@ int weft_cancelled(void)
 
 /* The chain may cross into the frames of the task's ancestors. They outlive it, and what is read
  * here is constant. */
-void *weft__local(const void *key)
+void *weft__task_local(const void *key)
 {
     if (!weft__here || !weft__here->task)
         return NULL;

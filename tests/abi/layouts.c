@@ -84,7 +84,7 @@ Test(layouts, handles_scopes_and_keys_are_one_pointer)
 {
     IS(sizeof(WEFT_HANDLE(long double)), 8);
     IS(sizeof(WEFT_SCOPE(long double)), 8);
-    IS(sizeof(WEFT_LOCAL_KEY(long double)), 8);
+    IS(sizeof(WEFT_TASK_LOCAL_KEY(long double)), 8);
 }
 
 #define WRAPS(wrapper, member, inner_offset, frame_size, expected_flags)            \

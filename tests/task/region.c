@@ -135,13 +135,13 @@ Test(token, a_very_deep_chain_fires_and_is_freed)
     weft_token_release(deepest);
 }
 
-static WEFT_LOCAL_KEY(const int) request_key;
+static WEFT_TASK_LOCAL_KEY(const int) request_key;
 
 WEFT_ASYNC(int, read_request, (), ())
 {
     WEFT_BEGIN;
     WEFT_AWAIT(weft_yield());
-    WEFT_RETURN(weft_local(request_key) ? *weft_local(request_key) : 0);
+    WEFT_RETURN(weft_task_local(request_key) ? *weft_task_local(request_key) : 0);
 }
 
 WEFT_ASYNC(void, share_request, (),
@@ -150,7 +150,7 @@ WEFT_ASYNC(void, share_request, (),
     static const int inner = 2;
 
     WEFT_BEGIN;
-    CHECK_AWAIT(weft_with_local(request_key, &inner, read_request()), 2);
+    CHECK_AWAIT(weft_with_task_local(request_key, &inner, read_request()), 2);
     CHECK_AWAIT(weft_shield(read_request()), 1);
     WEFT_AWAIT(weft_fork_join(WEFT_BRANCH(&self->value, read_request()),
                               WEFT_BRANCH(&self->other, read_request())));
@@ -169,6 +169,6 @@ Test(task_local, a_value_reaches_callees_and_structured_children_only)
 {
     static const int outer = 1;
 
-    cr_assert_null(weft_local(request_key));
-    RUN(weft_with_local(request_key, &outer, share_request()), .workers = 2);
+    cr_assert_null(weft_task_local(request_key));
+    RUN(weft_with_task_local(request_key, &outer, share_request()), .workers = 2);
 }

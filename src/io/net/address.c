@@ -65,10 +65,10 @@ int weft_address_unix(weft_address *address, const char *path)
 
     bool is_abstract = *path == '@';
     size_t size = strlen(path) + !is_abstract;
-    if (size > sizeof address->local.sun_path)
+    if (size > sizeof address->un.sun_path)
         return -ENAMETOOLONG;
-    address->local.sun_family = AF_UNIX;
-    memcpy(address->local.sun_path + is_abstract, path + is_abstract, size - is_abstract);
+    address->un.sun_family = AF_UNIX;
+    memcpy(address->un.sun_path + is_abstract, path + is_abstract, size - is_abstract);
     address->length = (socklen_t)(PATH_OFFSET + size);
     return 0;
 }
@@ -96,17 +96,17 @@ int weft_address_parse(weft_address *address, const char *text)
 /* Without a path's terminator, which the kernel may or may not count. */
 static size_t name_length(const weft_address *address)
 {
-    const char *name = address->local.sun_path;
+    const char *name = address->un.sun_path;
     size_t length = address->length > PATH_OFFSET ? address->length - PATH_OFFSET : 0;
 
-    if (length > sizeof address->local.sun_path)
-        length = sizeof address->local.sun_path;
+    if (length > sizeof address->un.sun_path)
+        length = sizeof address->un.sun_path;
     return *name ? strnlen(name, length) : length;
 }
 
 static int print(const weft_address *address, char *text, size_t size)
 {
-    const char *name = address->local.sun_path;
+    const char *name = address->un.sun_path;
     int port = weft_address_port(address);
     char host[INET6_ADDRSTRLEN];
 
@@ -160,7 +160,7 @@ bool weft_address_equal(const weft_address *first, const weft_address *second)
                first->v6.sin6_scope_id == second->v6.sin6_scope_id;
     case AF_UNIX:
         return name_length(first) == name_length(second) &&
-               memcmp(first->local.sun_path, second->local.sun_path, name_length(first)) == 0;
+               memcmp(first->un.sun_path, second->un.sun_path, name_length(first)) == 0;
     default:
         return first->length == second->length && first->length <= WEFT__ADDRESS_ROOM &&
                memcmp(&first->any, &second->any, first->length) == 0;

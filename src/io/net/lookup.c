@@ -87,7 +87,7 @@ static int copy_out(const struct addrinfo *entry, unsigned port, weft_address *a
 
         weft_address *address = memset(&addresses[count++], 0, sizeof *address);
         address->length = entry->ai_addrlen;
-        memcpy(&address->local, entry->ai_addr, entry->ai_addrlen);
+        memcpy(&address->un, entry->ai_addr, entry->ai_addrlen);
         address->v4.sin_port = htons((uint16_t)port);
     }
     return count ?: -ENOENT;

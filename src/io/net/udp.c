@@ -38,7 +38,7 @@ static struct msghdr message_from(struct iovec *part, weft_address *source)
 static void finish_source(weft_address *source, socklen_t length)
 {
     source->length = length < WEFT__ADDRESS_ROOM ? length : WEFT__ADDRESS_ROOM;
-    memset((char *)&source->local + source->length, 0, WEFT__ADDRESS_ROOM - source->length);
+    memset((char *)&source->un + source->length, 0, WEFT__ADDRESS_ROOM - source->length);
 }
 
 static struct msghdr message_to(struct iovec *part, const weft_address *destination)
