@@ -158,8 +158,8 @@ int main(int argc, char **argv)
         errx(2, "usage: fetch URL...");
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         errx(1, "cannot start libcurl");
-    if (weft_runtime_create(
-            &runtime, &(weft_runtime_options){.on_caller_thread = true, .rescue = WEFT_OFF}) < 0)
+    if (weft_runtime_create(&runtime, &(weft_runtime_options){.on_caller_thread = true,
+                                                              .rescue = WEFT_SWITCH_OFF}) < 0)
         errx(1, "cannot start: %s", weft_runtime_create_error());
 
     int status = weft_block_on(runtime, fetch_all(argv + 1), &failures);

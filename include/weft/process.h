@@ -19,18 +19,18 @@ typedef struct weft_process {
 
 /** Where one of a child's standard descriptors leads. */
 enum weft_redirection {
-    WEFT_INHERIT = 0,    /**< Where the parent's does. */
-    WEFT_PIPED = -1,     /**< To a new pipe. */
-    WEFT_DISCARD = -2,   /**< To `/dev/null`. */
-    WEFT_AS_OUTPUT = -3, /**< Only for `errors`: where `output` does. */
+    WEFT_REDIRECT_INHERIT = 0,  /**< Where the parent's does. */
+    WEFT_REDIRECT_PIPE = -1,    /**< To a new pipe. */
+    WEFT_REDIRECT_DISCARD = -2, /**< To `/dev/null`. */
+    WEFT_REDIRECT_OUTPUT = -3,  /**< Only for `errors`: where `output` does. */
 };
 
 /** A redirection to a descriptor, which stays the caller's. */
-#define WEFT_REDIRECT(descriptor) ((descriptor) < 0 ? INT32_MAX : (descriptor) + 1)
+#define WEFT_REDIRECT_TO(descriptor) ((descriptor) < 0 ? INT32_MAX : (descriptor) + 1)
 
 /** Optional settings of a child. What they point to must last until the spawn ends. */
 typedef struct weft_process_options {
-    int input;  /**< A ::weft_redirection or #WEFT_REDIRECT. */
+    int input;  /**< A ::weft_redirection or #WEFT_REDIRECT_TO. */
     int output; /**< The same. */
     int errors; /**< The same. */
     /** Start a session and a process group, and send signals to the whole group. */

@@ -25,9 +25,9 @@ typedef enum weft_policy {
 
 /** A setting whose default depends on others. */
 typedef enum weft_switch {
-    WEFT_DEFAULT, /**< Let the runtime choose. */
-    WEFT_ON,      /**< On. */
-    WEFT_OFF,     /**< Off. */
+    WEFT_SWITCH_DEFAULT, /**< Let the runtime choose. */
+    WEFT_SWITCH_ON,      /**< On. */
+    WEFT_SWITCH_OFF,     /**< Off. */
 } weft_switch;
 
 /** A task that has held its worker past the stall threshold. Valid during the hook only. */

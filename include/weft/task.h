@@ -31,7 +31,7 @@ struct weft_task;
 #define WEFT_HANDLE(type) WEFT__HANDLE_FOR(__typeof__(type) *)
 
 /** The longest task name, in bytes. Longer ones are cut. */
-#define WEFT_NAME_MAX 39
+#define WEFT_TASK_NAME_MAX 39
 
 /** Optional settings of a spawn. */
 typedef struct weft_spawn_options {

@@ -38,7 +38,7 @@ typedef struct weft_datagram {
 } weft_datagram;
 
 /** The most datagrams that one batch call handles. */
-#define WEFT_BATCH_MAX 64
+#define WEFT_DATAGRAMS_MAX 64
 
 /** Awaitable: waits for a datagram, takes as many as are there, up to `count`, in one system call,
  * and gives how many. A `count` of 0 gives `-EINVAL`. */

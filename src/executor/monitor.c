@@ -154,7 +154,7 @@ static void *run(void *argument)
     while (!weft__load(&registry->stopping, RELAXED)) {
         int64_t now = weft__clock(), next = WEFT__NEVER;
 
-        if (registry->options.rescue == WEFT_ON && weft__rescue(registry, now))
+        if (registry->options.rescue == WEFT_SWITCH_ON && weft__rescue(registry, now))
             next = weft__later(now, registry->options.stall_threshold / 2 < WEFT_MS(1)
                                         ? registry->options.stall_threshold / 2
                                         : WEFT_MS(1));
@@ -190,7 +190,7 @@ int weft__monitor_start(struct weft__registry *registry)
         return monitor->doorbell;
     if ((monitor->ticker = create_timer(monitor)) < 0)
         return monitor->ticker;
-    if (options->rescue != WEFT_ON)
+    if (options->rescue != WEFT_SWITCH_ON)
         registry->alarm_time = WEFT__NEVER;
     else if ((monitor->alarm = create_timer(monitor)) < 0)
         return monitor->alarm;

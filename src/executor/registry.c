@@ -14,7 +14,8 @@ _Static_assert(WEFT__MOST_WORKERS + WEFT__MOST_SPARES <= 1 << NUMBER_BITS, "numb
 
 static bool is_bound(const struct weft__registry *registry, unsigned number)
 {
-    return registry->options.bind_to_cpus == WEFT_ON && number < registry->options.max_workers;
+    return registry->options.bind_to_cpus == WEFT_SWITCH_ON &&
+           number < registry->options.max_workers;
 }
 
 static int memory_node_of(const struct weft__registry *registry, unsigned number)

@@ -92,7 +92,7 @@ static struct weft__event describe(enum weft__event_kind kind, unsigned lane,
         .task = (uintptr_t)task, .lane = (uint16_t)lane, .kind = (uint8_t)kind};
     const char *name = weft__task_name(task);
 
-    memcpy(event.name, name, strnlen(name, WEFT_NAME_MAX));
+    memcpy(event.name, name, strnlen(name, WEFT_TASK_NAME_MAX));
     event.time = weft__clock();
     return event;
 }

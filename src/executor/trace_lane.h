@@ -17,7 +17,7 @@ struct weft__event {
     uint32_t line;
     uint16_t lane; /* where it shows: for a steal, the victim's */
     uint8_t kind;  /* enum weft__event_kind */
-    char name[WEFT_NAME_MAX + 1];
+    char name[WEFT_TASK_NAME_MAX + 1];
 };
 
 /* All under `lock`, which lets any thread stop a trace without waiting for a poll to end. */

@@ -71,8 +71,9 @@ static const char *check_given(const weft_runtime_options *options)
         return "workers must not be below min_workers";
     if (options->spare_workers > WEFT__MOST_SPARES)
         return "there may be at most 64 spare_workers";
-    if (options->bind_to_cpus > WEFT_OFF || options->rescue > WEFT_OFF)
-        return "bind_to_cpus and rescue must be WEFT_DEFAULT, WEFT_ON or WEFT_OFF";
+    if (options->bind_to_cpus > WEFT_SWITCH_OFF || options->rescue > WEFT_SWITCH_OFF)
+        return "bind_to_cpus and rescue must be WEFT_SWITCH_DEFAULT, WEFT_SWITCH_ON or "
+               "WEFT_SWITCH_OFF";
     if (options->policy > WEFT_POLICY_THREAD_PER_CORE || options->backend > WEFT_BACKEND_EPOLL)
         return "the policy or the backend is unknown";
     if (options->ring_entries > 32768)
@@ -85,7 +86,7 @@ static const char *check_given(const weft_runtime_options *options)
         return "an allocator needs both allocate and release";
     if (options->on_caller_thread &&
         (options->workers > 1 || options->max_workers > 1 || options->min_workers > 0 ||
-         options->rescue == WEFT_ON || options->bind_to_cpus == WEFT_ON ||
+         options->rescue == WEFT_SWITCH_ON || options->bind_to_cpus == WEFT_SWITCH_ON ||
          options->spare_workers > 0))
         return "on_caller_thread means one worker, without resizing, rescue, spares or binding";
     return NULL;
@@ -117,11 +118,13 @@ static void fill_defaults(weft_runtime_options *options, const struct weft__topo
     DEFAULT(options->policy, WEFT_POLICY_HYBRID);
 
     bool is_threaded = !options->on_caller_thread;
-    DEFAULT(options->bind_to_cpus, is_threaded && spans_nodes(topology) ? WEFT_ON : WEFT_OFF);
-    DEFAULT(options->rescue,
-            is_threaded && options->policy <= WEFT_POLICY_STEALING ? WEFT_ON : WEFT_OFF);
+    DEFAULT(options->bind_to_cpus,
+            is_threaded && spans_nodes(topology) ? WEFT_SWITCH_ON : WEFT_SWITCH_OFF);
+    DEFAULT(options->rescue, is_threaded && options->policy <= WEFT_POLICY_STEALING
+                                 ? WEFT_SWITCH_ON
+                                 : WEFT_SWITCH_OFF);
     DEFAULT(options->spare_workers, 2);
-    if (options->spare_workers < 0 || options->rescue == WEFT_OFF)
+    if (options->spare_workers < 0 || options->rescue == WEFT_SWITCH_OFF)
         options->spare_workers = 0;
     DEFAULT(options->ring_entries, 256);
     DEFAULT(options->stall_threshold, WEFT_MS(1));

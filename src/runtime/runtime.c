@@ -62,7 +62,7 @@ static int start_workers(weft_runtime *runtime)
         weft__worker_exit(registry->workers[0], previous);
         return fail(status, "the system refused the worker's I/O driver");
     }
-    if ((options->rescue == WEFT_ON || options->min_workers > 0) &&
+    if ((options->rescue == WEFT_SWITCH_ON || options->min_workers > 0) &&
         (status = weft__monitor_start(registry)) < 0)
         return fail(status, "the system refused the monitor's thread or descriptors");
     for (unsigned i = 0; i < options->workers; i++) {
@@ -89,7 +89,7 @@ static int assemble(weft_runtime *runtime)
     options->thread_name = runtime->thread_name;
     runtime->blocking.limits = (struct weft__blocking_limits){
         options->blocking_threads, options->blocking_queue, options->blocking_keep_alive,
-        runtime->thread_name, options->bind_to_cpus == WEFT_ON ? &registry->topology : NULL};
+        runtime->thread_name, options->bind_to_cpus == WEFT_SWITCH_ON ? &registry->topology : NULL};
     if (runtime->test)
         weft__test_set_clock(runtime);
     if ((status = weft__registry_init(registry)) < 0)

@@ -49,7 +49,7 @@ WEFT__OUT_OF_LINE static void store_extras(struct weft__task *task,
 {
     struct weft__task_extras *extras = weft__task_extras(task);
     const char *name = options->name ? options->name : "";
-    size_t length = strnlen(name, WEFT_NAME_MAX);
+    size_t length = strnlen(name, WEFT_TASK_NAME_MAX);
 
     /* Never cut a UTF-8 character in two. */
     while (length > 0 && (name[length] & 0xC0) == 0x80)

@@ -46,7 +46,7 @@ struct weft__membership {
 /* Constant. */
 struct weft__task_extras {
     void (*drop_result)(void *result);
-    char name[WEFT_NAME_MAX + 1];
+    char name[WEFT_TASK_NAME_MAX + 1];
 };
 
 static inline struct weft__membership *weft__task_membership(struct weft__task *task)

@@ -38,7 +38,7 @@ Test(layouts, constants_keep_their_values)
     IS(WEFT_READABLE, 1);
     IS(WEFT_WRITABLE, 2);
     IS(sizeof(weft_interval), 32);
-    IS(WEFT_NAME_MAX, 39);
+    IS(WEFT_TASK_NAME_MAX, 39);
     IS(WEFT_FOREVER, INT64_MAX);
     IS(WEFT_SECONDS(1) + WEFT_MS(2) + WEFT_US(3), 1002003000);
 }

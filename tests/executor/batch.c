@@ -51,7 +51,7 @@ WEFT_ASYNC(void, interrupt_rally, ((struct rally *, rally)),
 Test(fairness, two_tasks_that_wake_each_other_let_a_third_in_within_256_exchanges)
 {
     for (int pinned = 0; pinned < 2; pinned++) {
-        weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_OFF);
+        weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
         struct rally rally = {0};
         WEFT_HANDLE(long) outsider;
         long after = 0;

@@ -42,5 +42,5 @@ WEFT_ASYNC(void, stall_until_reported, (), ())
 
 Test(hooks, the_stall_hook_knows_its_runtime)
 {
-    RUN(stall_until_reported(), .workers = 1, .rescue = WEFT_ON, .on_stall = note_runtime);
+    RUN(stall_until_reported(), .workers = 1, .rescue = WEFT_SWITCH_ON, .on_stall = note_runtime);
 }

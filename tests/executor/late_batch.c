@@ -49,7 +49,7 @@ WEFT_ASYNC(void, run_and_wait_for, ((int, total)), ())
 Test(late_batch, is_rescued_though_its_alarm_went_off_before_it_began)
 {
     weft_runtime_options options = {.workers = 1,
-                                    .rescue = WEFT_ON,
+                                    .rescue = WEFT_SWITCH_ON,
                                     .stall_threshold = WEFT_US(THRESHOLD_US),
                                     .allocator = {allocate, release, NULL}};
     weft_runtime *runtime;

@@ -12,7 +12,7 @@ static void count_stop(void *context, unsigned worker)
 
 Test(membership, numbers_are_reused_and_a_stale_reference_is_refused)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .max_workers = 2, .rescue = WEFT_OFF,
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .max_workers = 2, .rescue = WEFT_SWITCH_OFF,
                                           .on_worker_stop = count_stop);
     WEFT_HANDLE(int) task;
     int first = weft_worker_add(runtime), number = -1;
@@ -50,7 +50,7 @@ WEFT_ASYNC(int, leave_sleepers, ((atomic_int *, started), (atomic_int *, gate)),
 Test(membership, a_retiring_worker_waits_for_pinned_tasks_and_hands_over_timers)
 {
     weft_runtime *runtime =
-        START_RUNTIME(.workers = 2, .rescue = WEFT_OFF, .on_worker_stop = count_stop);
+        START_RUNTIME(.workers = 2, .rescue = WEFT_SWITCH_OFF, .on_worker_stop = count_stop);
     atomic_int started = 0, gate = 0;
     WEFT_HANDLE(int) pinned;
     int number = -1;

@@ -46,8 +46,9 @@ Test(rescue, a_peer_takes_a_stuck_workers_tasks_and_timers)
 
 Test(rescue, works_without_stealing_when_asked_for)
 {
-    stick_workers(
-        START_RUNTIME(.workers = 2, .policy = WEFT_POLICY_THREAD_PER_CORE, .rescue = WEFT_ON), 1);
+    stick_workers(START_RUNTIME(.workers = 2, .policy = WEFT_POLICY_THREAD_PER_CORE,
+                                .rescue = WEFT_SWITCH_ON),
+                  1);
 }
 
 static atomic_int started_mask, stopped_mask;

@@ -125,7 +125,8 @@ WEFT_ASYNC(void, reside, ((atomic_int *, residents)), ())
 Test(spawn, a_burst_of_placements_spreads_evenly_under_each_policy)
 {
     for (weft_policy policy = WEFT_POLICY_HYBRID; policy <= WEFT_POLICY_THREAD_PER_CORE; policy++) {
-        weft_runtime *runtime = START_RUNTIME(.workers = 4, .policy = policy, .rescue = WEFT_OFF);
+        weft_runtime *runtime =
+            START_RUNTIME(.workers = 4, .policy = policy, .rescue = WEFT_SWITCH_OFF);
         atomic_int residents[4] = {0};
 
         for (int i = 0; i < 1000; i++)

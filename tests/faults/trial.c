@@ -65,7 +65,7 @@ static int run(const struct trial *trial)
         .workers = is_lifecycle ? 2 : scenario_facts[trial->scenario].workers,
         .max_workers = 2,
         .backend = trial->backend,
-        .bind_to_cpus = is_lifecycle ? WEFT_ON : WEFT_DEFAULT,
+        .bind_to_cpus = is_lifecycle ? WEFT_SWITCH_ON : WEFT_SWITCH_DEFAULT,
         .ring_entries = 8,
         .stall_threshold = trial->scenario == SCENARIO_rescue ? WEFT_US(200) : WEFT_MS(50),
         .blocking_threads = 2,

@@ -149,7 +149,7 @@ static void check_kernel_buffers(bool is_refused)
     require_rings();
     weft__withheld = (struct weft__abilities){0};
 
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_OFF);
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
     if (!weft__backend_can(weft__backend_of(weft__host_of(runtime)), IORING_OP_SEND_ZC, 0))
         cr_skip_test("this kernel has no zero-copy send");
     if (is_refused) {

@@ -94,7 +94,7 @@ Test(faults, refused_and_interrupted_calls_are_retried)
 
 Test(faults, a_ring_that_keeps_refusing_is_not_hammered_and_recovers)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_OFF);
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
     weft_time began = real_time();
 
     fail_every = has_rings(runtime);

@@ -93,8 +93,9 @@ static void run_check_rings(weft_runtime *runtime, int worker)
 Test(memory, of_rings_and_received_data_is_there_too)
 {
     /* A rescuer would restock a slow worker's ring from its own thread. */
-    on_every_cpu((weft_runtime_options){.backend = WEFT_BACKEND_IO_URING, .rescue = WEFT_OFF},
-                 run_check_rings);
+    on_every_cpu(
+        (weft_runtime_options){.backend = WEFT_BACKEND_IO_URING, .rescue = WEFT_SWITCH_OFF},
+        run_check_rings);
 }
 
 static void pass_buffer_on(weft_runtime *runtime, int worker)

@@ -28,7 +28,7 @@ Test(refusal, of_affinity_is_survived_and_counted)
 
     forbid(SYS_sched_setaffinity);
 
-    weft_runtime *runtime = START_RUNTIME(.workers = 2, .bind_to_cpus = WEFT_ON);
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .bind_to_cpus = WEFT_SWITCH_ON);
     for (int worker = 0; worker < 2; worker++) {
         weft_worker_metrics metrics = metrics_of(runtime, worker);
 
@@ -64,6 +64,6 @@ Test(refusal, of_every_numa_question_still_gives_a_runtime, .disabled = UNDER_SA
 
     forbid(SYS_sched_getaffinity);
     forbid(SYS_get_mempolicy);
-    RUN(count_once(&ran), .bind_to_cpus = WEFT_ON);
+    RUN(count_once(&ran), .bind_to_cpus = WEFT_SWITCH_ON);
     cr_assert_eq(ran, 1);
 }

@@ -25,7 +25,7 @@ WEFT_ASYNC(void, place_one_at_a_time, (), (int i, worker; WEFT_HANDLE(int) child
 
 Test(placement, keeps_to_the_callers_node_while_that_has_room)
 {
-    weft_runtime *runtime = START_RUNTIME(.rescue = WEFT_OFF);
+    weft_runtime *runtime = START_RUNTIME(.rescue = WEFT_SWITCH_OFF);
 
     for (int cpu = 0; cpu < CPUS; cpu += 2)
         RUN_ON(runtime, worker_on(runtime, cpu), place_one_at_a_time());
@@ -47,7 +47,7 @@ Test(placement, spills_over_from_a_loaded_node)
     /* Node 1 has one worker, which cannot start a task while it is placing them. */
     confine(7, 9);
 
-    weft_runtime *runtime = START_RUNTIME(.rescue = WEFT_OFF);
+    weft_runtime *runtime = START_RUNTIME(.rescue = WEFT_SWITCH_OFF);
     RUN_ON(runtime, worker_on(runtime, 7), place_a_burst());
     for (int cpu = 8; cpu <= 9; cpu++)
         elsewhere += metrics_of(runtime, worker_on(runtime, cpu)).pinned_tasks;
@@ -86,7 +86,7 @@ WEFT_ASYNC(void, hold_backlog, ((int, cpu)), ())
 
 Test(stealing, goes_by_core_then_cache_then_node_then_distance)
 {
-    weft_runtime *runtime = START_RUNTIME(.rescue = WEFT_OFF);
+    weft_runtime *runtime = START_RUNTIME(.rescue = WEFT_SWITCH_OFF);
     int thief = worker_on(runtime, 0), taken[CPUS] = {0};
 
     pthread_barrier_init(&raid.all, NULL, CPUS + 1);

@@ -48,9 +48,9 @@ int main(void)
     CHECK_EQ(weft_runtime_spawn(test_runtime, descend(0), NULL, .name = "elder"), 0);
     CHECK_EQ(weft_block_on(test_runtime, weft_sleep(WEFT_SECONDS(3600)), NULL), 0);
 
-    CHECK_EQ(
-        weft_runtime_create(&runtime, &(weft_runtime_options){.workers = 2, .rescue = WEFT_OFF}),
-        0);
+    CHECK_EQ(weft_runtime_create(&runtime,
+                                 &(weft_runtime_options){.workers = 2, .rescue = WEFT_SWITCH_OFF}),
+             0);
     CHECK_EQ(weft_runtime_spawn(runtime, give(0), &ended), 0);
     CHECK_EQ(weft_runtime_spawn(runtime, descend(100), &joined), 0);
     CHECK_EQ(weft_runtime_spawn(runtime, family(), NULL), 0);

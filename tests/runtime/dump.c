@@ -63,7 +63,7 @@ WEFT_BLOCKING(void, held_job, ((atomic_int *, released)))
 
 Test(dump, tells_running_queued_and_blocking_apart)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_OFF);
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
     static atomic_int started, released;
     WEFT_HANDLE(int) queued;
 

@@ -82,7 +82,8 @@ Test(options, defaults_and_pinning_stay_inside_the_affinity_mask)
     CPU_SET(last, &allowed);
     cr_assert_eq(sched_setaffinity(0, sizeof allowed, &allowed), 0);
 
-    weft_runtime *runtime = START_RUNTIME(.bind_to_cpus = WEFT_ON, .thread_name = "a-long-name");
+    weft_runtime *runtime =
+        START_RUNTIME(.bind_to_cpus = WEFT_SWITCH_ON, .thread_name = "a-long-name");
     cr_assert_eq(weft_worker_count(runtime), 1);
     cr_assert_eq(weft_block_on(runtime, weft_on_every_worker(check_thread(last)), NULL), 0);
     stop_runtime(runtime);
@@ -111,7 +112,7 @@ Test(block_on, is_refused_in_a_task_and_one_worker_can_spawn_and_join)
     cr_assert_eq(count_threads(), threads);
     cr_assert_eq(weft_worker_add(runtime), -ENOTSUP);
     stop_runtime(runtime);
-    RUN(try_to_block(), .workers = 1, .rescue = WEFT_OFF);
+    RUN(try_to_block(), .workers = 1, .rescue = WEFT_SWITCH_OFF);
 }
 
 WEFT_ASYNC(void, spawn_in_cleanup, ((atomic_int *, started), (atomic_int *, cleaned)),

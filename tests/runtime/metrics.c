@@ -73,7 +73,7 @@ WEFT_ASYNC(int, give_cpu, (), ())
 
 Test(metrics, a_bound_worker_gives_its_cpu_and_counts_its_parks)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .bind_to_cpus = WEFT_ON);
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .bind_to_cpus = WEFT_SWITCH_ON);
     int cpu;
 
     cr_assert_eq(weft_block_on(runtime, give_cpu(), &cpu), 0);
@@ -95,8 +95,9 @@ WEFT_ASYNC(void, spawn_then_spin, ((atomic_int *, ran), (int, children)), ())
 
 Test(metrics, steals_count_at_the_thief)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 2, .rescue = WEFT_OFF,
-                                          .bind_to_cpus = WEFT_OFF, .policy = WEFT_POLICY_HYBRID);
+    weft_runtime *runtime =
+        START_RUNTIME(.workers = 2, .rescue = WEFT_SWITCH_OFF, .bind_to_cpus = WEFT_SWITCH_OFF,
+                      .policy = WEFT_POLICY_HYBRID);
     static atomic_int ran;
 
     SPIN_UNTIL(of_worker(runtime, 1).parks > 0);
@@ -109,7 +110,7 @@ Test(metrics, steals_count_at_the_thief)
 
 Test(metrics, a_stall_and_its_rescue_are_counted)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .max_workers = 1, .rescue = WEFT_ON);
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .max_workers = 1, .rescue = WEFT_SWITCH_ON);
     static atomic_int started, released, ran;
 
     cr_assert_eq(weft_spawn_to(runtime, 0, spin_until(&started, &released, 1), NULL), 0);
@@ -124,7 +125,7 @@ Test(metrics, a_stall_and_its_rescue_are_counted)
 
 Test(metrics, tasks_behind_a_long_poll_show_their_delay)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_OFF);
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
     static atomic_int started, released, ran;
 
     cr_assert_eq(weft_spawn_to(runtime, 0, spin_until(&started, &released, 1), NULL), 0);

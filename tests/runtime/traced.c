@@ -39,7 +39,7 @@ int main(int count, char **arguments)
     CHECK_EQ(count, 3);
     CHECK_EQ(weft_runtime_create(&runtime, &(weft_runtime_options){.workers = 2,
                                                                    .max_workers = 2,
-                                                                   .rescue = WEFT_ON,
+                                                                   .rescue = WEFT_SWITCH_ON,
                                                                    .spare_workers = -1}),
              0);
     if (strcmp(arguments[1], "overflow") == 0)

@@ -82,8 +82,8 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__send_to,
 static ssize_t receive_batch(struct weft__operation *operation)
 {
     weft_datagram *datagrams = operation->data;
-    struct mmsghdr messages[WEFT_BATCH_MAX];
-    struct iovec parts[WEFT_BATCH_MAX];
+    struct mmsghdr messages[WEFT_DATAGRAMS_MAX];
+    struct iovec parts[WEFT_DATAGRAMS_MAX];
 
     for (size_t i = 0; i < operation->size; i++) {
         parts[i] = (struct iovec){datagrams[i].data, datagrams[i].capacity};
@@ -103,8 +103,8 @@ static ssize_t receive_batch(struct weft__operation *operation)
 static ssize_t send_batch(struct weft__operation *operation)
 {
     const weft_datagram *datagrams = operation->data;
-    struct mmsghdr messages[WEFT_BATCH_MAX];
-    struct iovec parts[WEFT_BATCH_MAX];
+    struct mmsghdr messages[WEFT_DATAGRAMS_MAX];
+    struct iovec parts[WEFT_DATAGRAMS_MAX];
     unsigned count = 0;
 
     for (; count < operation->size && datagrams[count].peer.length <= WEFT__ADDRESS_ROOM; count++) {
@@ -133,7 +133,7 @@ WEFT_ASYNC(int, move_batch,
     self->operation = (struct weft__operation){
         .kind = self->kind,
         .data = (void *)self->datagrams,
-        .size = self->count < WEFT_BATCH_MAX ? self->count : WEFT_BATCH_MAX};
+        .size = self->count < WEFT_DATAGRAMS_MAX ? self->count : WEFT_DATAGRAMS_MAX};
     WEFT_AWAIT(self->operation.result, weft__perform(self->socket.io, &self->operation));
     WEFT_RETURN((int)self->operation.result);
 }

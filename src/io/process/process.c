@@ -53,9 +53,9 @@ static int open_source(int redirection, int target, weft_pipe *own)
 {
     int source = redirection - 1;
 
-    if (redirection == WEFT_PIPED)
+    if (redirection == WEFT_REDIRECT_PIPE)
         source = make_pipe(own, target == STDIN_FILENO);
-    else if (redirection == WEFT_DISCARD)
+    else if (redirection == WEFT_REDIRECT_DISCARD)
         source =
             weft__system_status((int)TEMP_FAILURE_RETRY(open("/dev/null", O_RDWR | O_CLOEXEC)));
     if (source < 0)
@@ -75,11 +75,11 @@ static int plan_files(posix_spawn_file_actions_t *actions, weft_process *process
     int status = 0;
 
     for (int i = 0; i < STANDARD && status == 0; i++) {
-        if (redirections[i] == WEFT_AS_OUTPUT && i == STDERR_FILENO)
+        if (redirections[i] == WEFT_REDIRECT_OUTPUT && i == STDERR_FILENO)
             status = -posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, i);
-        else if (redirections[i] < WEFT_DISCARD)
+        else if (redirections[i] < WEFT_REDIRECT_DISCARD)
             status = -EINVAL;
-        else if (redirections[i] != WEFT_INHERIT &&
+        else if (redirections[i] != WEFT_REDIRECT_INHERIT &&
                  (status = sources[i] = open_source(redirections[i], i, pipes[i])) >= 0)
             status = -posix_spawn_file_actions_adddup2(actions, sources[i], i);
     }

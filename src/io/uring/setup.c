@@ -71,7 +71,7 @@ int weft__uring_probe(struct weft__backend *backend)
     status = examine(&ring, &backend->abilities);
     io_uring_queue_exit(&ring);
     backend->can_nudge =
-        status == 0 && backend->registry->options.rescue == WEFT_ON &&
+        status == 0 && backend->registry->options.rescue == WEFT_SWITCH_ON &&
         syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
     return status;
 }

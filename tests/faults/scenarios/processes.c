@@ -16,8 +16,8 @@ WEFT_ASYNC_DEFINE(int, child_process, ((struct script, script)),
     static const char *const arguments[] = {"cat", NULL};
 
     WEFT_BEGIN;
-    WEFT_TRY(weft_process_spawn(&self->child, arguments, .input = WEFT_PIPED, .output = WEFT_PIPED,
-                                .errors = WEFT_DISCARD));
+    WEFT_TRY(weft_process_spawn(&self->child, arguments, .input = WEFT_REDIRECT_PIPE,
+                                .output = WEFT_REDIRECT_PIPE, .errors = WEFT_REDIRECT_DISCARD));
     self->id = self->child.id;
     weft_stream_init(&self->streams[0], self->child.input);
     weft_stream_init(&self->streams[1], self->child.output);

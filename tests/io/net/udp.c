@@ -80,7 +80,7 @@ Test(udp, many_tasks_may_receive_at_once)
 }
 
 enum {
-    COUNT = WEFT_BATCH_MAX + 6,
+    COUNT = WEFT_DATAGRAMS_MAX + 6,
     ROOM = 50
 };
 
@@ -95,8 +95,8 @@ WEFT_ASYNC(void, exchange_batches, ((struct ends, ends)),
     CHECK_AWAIT(weft_send_batch(self->ends.sender, self->batch, 0), -EINVAL);
     CHECK_AWAIT(weft_timeout(WEFT_MS(1), weft_recv_batch(self->ends.receiver, self->batch, COUNT)),
                 -ETIMEDOUT);
-    CHECK_AWAIT(weft_send_batch(self->ends.sender, self->batch, COUNT), WEFT_BATCH_MAX);
-    CHECK_AWAIT(weft_send_batch(self->ends.sender, self->batch + WEFT_BATCH_MAX, 6), 6);
+    CHECK_AWAIT(weft_send_batch(self->ends.sender, self->batch, COUNT), WEFT_DATAGRAMS_MAX);
+    CHECK_AWAIT(weft_send_batch(self->ends.sender, self->batch + WEFT_DATAGRAMS_MAX, 6), 6);
     memset(self->data, 0, sizeof self->data);
     for (self->done = 0; self->done < COUNT; self->done += self->moved) {
         WEFT_AWAIT(self->moved, weft_recv_batch(self->ends.receiver, self->batch + self->done,

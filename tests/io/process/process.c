@@ -8,8 +8,9 @@ ASYNC_TEST(process, a_child_is_piped_both_ways, 2, (weft_process child; weft_str
     static const char *const command[] = {"sh", "-c", "cat; exit 3", NULL};
 
     WEFT_BEGIN;
-    CHECK_AWAIT(
-        weft_process_spawn(&self->child, command, .input = WEFT_PIPED, .output = WEFT_PIPED), 0);
+    CHECK_AWAIT(weft_process_spawn(&self->child, command, .input = WEFT_REDIRECT_PIPE,
+                                   .output = WEFT_REDIRECT_PIPE),
+                0);
     weft_stream_init(&self->to, self->child.input);
     weft_stream_init(&self->from, self->child.output);
     WEFT_AWAIT(weft_join_all(WEFT_BRANCH(NULL, send_plenty(&self->to)),
@@ -29,8 +30,8 @@ ASYNC_TEST(process, a_child_starts_clean_and_leaves_no_zombie, 2, (weft_process 
     static const char *const probe[] = {"test", "-e", "/proc/self/fd/77", NULL};
 
     WEFT_BEGIN;
-    CHECK_AWAIT(weft_process_spawn(&self->child, missing, .output = WEFT_PIPED), -ENOENT);
-    CHECK_AWAIT(weft_process_spawn(&self->child, sleeper, .input = WEFT_REDIRECT(-1)), -EBADF);
+    CHECK_AWAIT(weft_process_spawn(&self->child, missing, .output = WEFT_REDIRECT_PIPE), -ENOENT);
+    CHECK_AWAIT(weft_process_spawn(&self->child, sleeper, .input = WEFT_REDIRECT_TO(-1)), -EBADF);
     CHECK_EQ(dup2(STDERR_FILENO, 77), 77);
     CHECK_AWAIT(weft_process_spawn(&self->child, probe), 0);
     CHECK_AWAIT(weft_process_join(&self->child), W_EXITCODE(1, 0));

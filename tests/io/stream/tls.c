@@ -16,7 +16,7 @@ WEFT_ASYNC(void, set_up, ((struct ends *, ends)), (weft_process maker;))
         "-keyout", "key.pem", "-out",     "own.pem", NULL};
 
     WEFT_BEGIN;
-    CHECK_AWAIT(weft_process_spawn(&self->maker, command, .errors = WEFT_DISCARD), 0);
+    CHECK_AWAIT(weft_process_spawn(&self->maker, command, .errors = WEFT_REDIRECT_DISCARD), 0);
     CHECK_AWAIT(weft_process_join(&self->maker), 0);
     WEFT_AWAIT(weft_process_close(&self->maker));
     *self->ends = (struct ends){0};
@@ -103,9 +103,9 @@ ASYNC_TEST(tls, a_client_talks_to_s_server, 0,
 
     WEFT_BEGIN;
     WEFT_AWAIT(set_up(ends));
-    CHECK_AWAIT(
-        weft_process_spawn(&self->peer, command, .output = WEFT_PIPED, .errors = WEFT_AS_OUTPUT),
-        0);
+    CHECK_AWAIT(weft_process_spawn(&self->peer, command, .output = WEFT_REDIRECT_PIPE,
+                                   .errors = WEFT_REDIRECT_OUTPUT),
+                0);
     weft_stream_init(&ends->far, self->peer.output);
     do {
         WEFT_AWAIT(self->n, weft_stream_read_line(&ends->far, &self->bytes, 1000));
@@ -138,8 +138,8 @@ ASYNC_TEST(tls, a_server_talks_to_s_client, 0,
     CHECK(weft_listen(&self->listener, &self->address) == 0 &&
           weft_socket_address(self->listener, &self->address) == 0);
     weft_address_format(&self->address, name, sizeof name);
-    CHECK_AWAIT(weft_process_spawn(&self->peer, command, .input = WEFT_PIPED, .output = WEFT_PIPED,
-                                   .errors = WEFT_DISCARD),
+    CHECK_AWAIT(weft_process_spawn(&self->peer, command, .input = WEFT_REDIRECT_PIPE,
+                                   .output = WEFT_REDIRECT_PIPE, .errors = WEFT_REDIRECT_DISCARD),
                 0);
     CHECK_AWAIT(weft_pipe_write(self->peer.input, "ping\n", 5), 5);
     CHECK_AWAIT(weft_accept(self->listener, &self->socket), 0);
