@@ -58,8 +58,8 @@ WEFT_ASYNC(void, watch_socket,
 {
     WEFT_BEGIN;
     for (;;) {
-        WEFT_AWAIT(self->ready, weft_ready(self->watch.io, self->interest));
-        if (self->ready == -ECANCELED || weft_io_descriptor(self->watch.io) < 0)
+        WEFT_AWAIT(self->ready, weft_ready(self->watch, self->interest));
+        if (self->ready == -ECANCELED || weft_descriptor(self->watch) < 0)
             WEFT_RETURN();
         if (self->ready < 0)
             errx(1, "cannot wait for a socket: %s", strerror(-self->ready));

@@ -159,7 +159,7 @@ WEFT_ASYNC(int, read_until_gone, ((struct client *, client)), ())
 /* The kernel may know before a read has told us. */
 static bool has_hung_up(struct client *client)
 {
-    struct pollfd query = {.fd = weft_io_descriptor(client->socket.io), .events = POLLRDHUP};
+    struct pollfd query = {.fd = weft_descriptor(client->socket), .events = POLLRDHUP};
 
     return poll(&query, 1, 0) > 0;
 }

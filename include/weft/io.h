@@ -18,7 +18,8 @@
 
 WEFT__BEGIN_DECLS
 
-/** A handle of any type. Each typed handle has one as its member `io`. */
+/** A handle of any type. Each typed handle has one as its member `io`. weft_close(),
+ * weft_descriptor() and weft_ready() take a typed handle, and their `weft_io_` forms take this. */
 typedef struct weft_io {
     uint64_t id; /**< Opaque. Equal for copies of one handle, and 0 when it is empty. */
 } weft_io;
@@ -30,6 +31,9 @@ typedef struct weft_io {
  * descriptor goes when the last has ended. Returns 0, `-EBADF`, or the error of `close` if the
  * descriptor went at once. Any thread. */
 WEFT__API int weft_io_close(weft_io io);
+
+/** Gives a typed handle's descriptor. See weft_io_descriptor(). */
+#define weft_descriptor(handle) weft_io_descriptor((handle).io)
 
 /** Gives the handle's descriptor, or `-EBADF`. The handle still owns it, so duplicate it to keep
  * it. Any thread. */
@@ -52,9 +56,12 @@ enum weft_readiness {
     WEFT_WRITABLE = 2, /**< A write would not block. */
 };
 
+/** Awaitable: waits until a typed handle is ready. See weft_io_ready(). */
+#define weft_ready(handle, interest) weft_io_ready((handle).io, interest)
+
 /** Awaitable: waits until the handle is ready for any of `interest`, a mask of ::weft_readiness,
  * and gives the part that it is ready for. It is level-triggered, and an error or a hang-up counts
  * as ready for everything. Also gives `-EINVAL` for an empty or unknown mask. */
-WEFT__AWAITABLE(int, weft_ready, ((weft_io, io), (unsigned, interest)));
+WEFT__AWAITABLE(int, weft_io_ready, ((weft_io, io), (unsigned, interest)));
 
 WEFT__END_DECLS

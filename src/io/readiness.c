@@ -33,7 +33,7 @@ static ssize_t look(struct weft__operation *operation)
 
 static const struct weft__operation_kind looking = {.attempt = look};
 
-WEFT_ASYNC_DEFINE(int, weft_ready, ((weft_io, io), (unsigned, interest)),
+WEFT_ASYNC_DEFINE(int, weft_io_ready, ((weft_io, io), (unsigned, interest)),
                   (struct weft__operation operation; ssize_t result;))
 {
     WEFT_BEGIN;

@@ -124,7 +124,7 @@ WEFT_ASYNC(void, loop_on_ready_io, ((struct link, link)), ())
     WEFT_BEGIN;
     CHECK_EQ(weft_spawn(count_once(&ran), NULL), 0);
     while (!ran)
-        CHECK_AWAIT(weft_ready(self->link.ours.io, WEFT_WRITABLE), WEFT_WRITABLE);
+        CHECK_AWAIT(weft_ready(self->link.ours, WEFT_WRITABLE), WEFT_WRITABLE);
     WEFT_RETURN();
 }
 

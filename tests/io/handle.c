@@ -21,7 +21,7 @@ Test(handle, empty_closed_and_invented_handles_are_bad)
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
         RUN(expect_byte(bad[i], -EBADF), .workers = 1);
         cr_assert_eq(weft_close(bad[i]), -EBADF);
-        cr_assert_eq(weft_io_descriptor(bad[i].io), -EBADF);
+        cr_assert_eq(weft_descriptor(bad[i]), -EBADF);
         cr_assert_eq(weft_socket_shutdown(bad[i], SHUT_WR), -EBADF);
     }
     cr_assert_eq(weft_close(reuser.ours), 0);
@@ -96,7 +96,7 @@ Test(handle, another_runtime_is_refused)
     RUN_ON(owner, expect_byte(link.ours, 'a'));
     RUN_ON(other, expect_byte(link.ours, -EXDEV));
     weft_runtime_destroy(other);
-    cr_assert_geq(weft_io_descriptor(link.ours.io), 0);
+    cr_assert_geq(weft_descriptor(link.ours), 0);
     stop_runtime(owner);
 }
 
@@ -120,7 +120,7 @@ Test(handle, destroying_the_runtime_closes_what_is_left)
 Test(handle, adopting_checks_and_prepares_the_descriptor)
 {
     struct link link = open_unix_link();
-    int descriptor = weft_io_descriptor(link.ours.io), ends[2];
+    int descriptor = weft_descriptor(link.ours), ends[2];
     weft_socket socket;
 
     cr_assert(fcntl(descriptor, F_GETFL) & O_NONBLOCK);

@@ -49,7 +49,7 @@ struct link open_tcp_link(void)
     weft_address address;
     weft_socket listener = listen_on_loopback(&address);
     struct link link = {.theirs = dial(&address)};
-    int descriptor = weft_io_descriptor(listener.io);
+    int descriptor = weft_descriptor(listener);
 
     CHECK_EQ(poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, -1), 1);
     CHECK_EQ(weft_socket_adopt(&link.ours, accept(descriptor, NULL, NULL)), 0);
@@ -81,7 +81,7 @@ size_t fill_up(struct link link)
     for (size_t total = 0;;) {
         fill_pattern(data, sizeof data, total);
 
-        ssize_t sent = write(weft_io_descriptor(link.ours.io), data, sizeof data);
+        ssize_t sent = write(weft_descriptor(link.ours), data, sizeof data);
         if (sent < 0)
             return total;
         total += (size_t)sent;

@@ -62,7 +62,7 @@ WEFT_ASYNC(void, read_without_waiting, ((struct link, link)), (int round;))
         if (self->round % 4 == 0)
             CHECK_AWAIT(weft_timeout(0, receive_byte(self->link.ours)), -ETIMEDOUT);
         CHECK_EQ(write(self->link.theirs, "z", 1), 1);
-        SPIN_UNTIL(poll(&(struct pollfd){weft_io_descriptor(self->link.ours.io), POLLIN, 0}, 1, 0));
+        SPIN_UNTIL(poll(&(struct pollfd){weft_descriptor(self->link.ours), POLLIN, 0}, 1, 0));
         CHECK_AWAIT(weft_timeout(0, receive_byte(self->link.ours)), 'z');
     }
     WEFT_RETURN();
@@ -100,7 +100,7 @@ Test(operation, the_kernel_has_let_go_once_a_cancelled_task_is_joined)
             cr_assert_eq(write(link.theirs, "k", 1), 1);
         if (result != 1) {
             cr_assert_eq(result, -ECANCELED);
-            cr_assert_eq(read(weft_io_descriptor(link.ours.io), &next, 1), 1);
+            cr_assert_eq(read(weft_descriptor(link.ours), &next, 1), 1);
         }
         cr_assert_eq(target, result == 1 ? 'k' : 0);
     }

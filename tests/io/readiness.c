@@ -12,21 +12,21 @@ WEFT_ASYNC(void, watch_a_pipe, (),
     CHECK_EQ(weft_pollable_open(&self->pollable, -1), -EBADF);
     CHECK_EQ(weft_pollable_open(&self->pollable, self->ends[0]), 0);
     CHECK(!(fcntl(self->ends[0], F_GETFL) & O_NONBLOCK));
-    CHECK_AWAIT(weft_ready(self->pollable.io, 0), -EINVAL);
-    CHECK_AWAIT(weft_ready(self->pollable.io, 4), -EINVAL);
-    CHECK_AWAIT(weft_timeout(WEFT_MS(1), weft_ready(self->pollable.io, WEFT_READABLE)), -ETIMEDOUT);
+    CHECK_AWAIT(weft_ready(self->pollable, 0), -EINVAL);
+    CHECK_AWAIT(weft_ready(self->pollable, 4), -EINVAL);
+    CHECK_AWAIT(weft_timeout(WEFT_MS(1), weft_ready(self->pollable, WEFT_READABLE)), -ETIMEDOUT);
 
-    CHECK_EQ(weft_spawn_eager(weft_ready(self->pollable.io, WEFT_READABLE | WEFT_WRITABLE),
-                              &self->waiter),
-             0);
+    CHECK_EQ(
+        weft_spawn_eager(weft_ready(self->pollable, WEFT_READABLE | WEFT_WRITABLE), &self->waiter),
+        0);
     CHECK_EQ(write(self->ends[1], "p", 1), 1);
     CHECK_AWAIT(weft_join(&self->waiter, &self->ready), 0);
     CHECK_EQ(self->ready, WEFT_READABLE);
-    CHECK_AWAIT(weft_ready(self->pollable.io, WEFT_READABLE), WEFT_READABLE);
+    CHECK_AWAIT(weft_ready(self->pollable, WEFT_READABLE), WEFT_READABLE);
 
     CHECK_EQ(read(self->ends[0], &self->ready, 1), 1);
     close(self->ends[1]);
-    CHECK_AWAIT(weft_ready(self->pollable.io, WEFT_READABLE), WEFT_READABLE);
+    CHECK_AWAIT(weft_ready(self->pollable, WEFT_READABLE), WEFT_READABLE);
     CHECK_EQ(weft_close(self->pollable), 0);
     CHECK_EQ(close(self->ends[0]), 0);
     WEFT_RETURN();
@@ -41,7 +41,7 @@ WEFT_ASYNC(void, watch_a_file, ((int, descriptor)), (weft_pollable pollable;))
 {
     WEFT_BEGIN;
     CHECK_EQ(weft_pollable_open(&self->pollable, self->descriptor), 0);
-    CHECK_AWAIT(weft_ready(self->pollable.io, WEFT_READABLE), WEFT_READABLE);
+    CHECK_AWAIT(weft_ready(self->pollable, WEFT_READABLE), WEFT_READABLE);
     WEFT_RETURN();
 }
 
@@ -62,7 +62,7 @@ Test(readiness, a_half_close_does_not_make_a_writer_spin)
     char data[4096];
 
     cr_assert_eq(shutdown(link.theirs, SHUT_WR), 0);
-    cr_assert_eq(weft_runtime_spawn(runtime, weft_ready(link.ours.io, WEFT_WRITABLE), &waiter), 0);
+    cr_assert_eq(weft_runtime_spawn(runtime, weft_ready(link.ours, WEFT_WRITABLE), &waiter), 0);
     for (int steps = 0; weft_runtime_step(runtime) == 0; steps++)
         cr_assert_lt(steps, 10);
     cr_assert(!weft_is_finished(waiter));

@@ -95,7 +95,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__send_file,
         else if (self->result != -EAGAIN && self->result != -EINTR)
             WEFT_RETURN(self->result);
         else if (!is_closed(passage))
-            WEFT_TRY(weft_ready(self->socket.io, WEFT_WRITABLE));
+            WEFT_TRY(weft_ready(self->socket, WEFT_WRITABLE));
     }
     WEFT_RETURN((ssize_t)passage->moved);
 }
@@ -137,8 +137,8 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__splice,
                                   : splice_now(passage->source.descriptor, self->pipe[1],
                                                next_step(passage, self->size, PIPE_STEP));
         if (self->result == -EAGAIN) {
-            WEFT_TRY(self->held ? weft_ready(self->to.io, WEFT_WRITABLE)
-                                : weft_ready(self->from.io, WEFT_READABLE));
+            WEFT_TRY(self->held ? weft_ready(self->to, WEFT_WRITABLE)
+                                : weft_ready(self->from, WEFT_READABLE));
         } else if (self->result == 0) {
             WEFT_RETURN(at_end(passage, self->size));
         } else if (self->result < 0) {

@@ -194,7 +194,7 @@ WEFT_ASYNC_DEFINE(int, weft_process_join, ((weft_process *, process)),
         WEFT_RETURN(-ECHILD);
     self->pause = WEFT_US(250);
     while ((self->status = try_to_reap(self->process)) == -EAGAIN) {
-        WEFT_AWAIT(self->status, weft_ready(child_of(self->process)->ending, WEFT_READABLE));
+        WEFT_AWAIT(self->status, weft_io_ready(child_of(self->process)->ending, WEFT_READABLE));
         if (self->status < 0) {
             WEFT_TRY(weft_sleep(self->pause));
             self->pause *= self->pause < LONGEST_PAUSE ? 2 : 1;

@@ -15,10 +15,10 @@ int listen_on_loopback(weft_socket *listener, weft_address *address)
 
 size_t drain_pattern(const weft_socket ends[2], size_t *received)
 {
-    int descriptor = weft_io_descriptor(ends[1].io);
+    int descriptor = weft_descriptor(ends[1]);
     char data[4096];
 
-    shutdown(weft_io_descriptor(ends[0].io), SHUT_WR);
+    shutdown(weft_descriptor(ends[0]), SHUT_WR);
     for (ssize_t count; (count = recv(descriptor, data, sizeof data, 0)) != 0;) {
         if (count > 0)
             check_pattern(data, (size_t)count, received);

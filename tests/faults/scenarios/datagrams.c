@@ -70,7 +70,7 @@ WEFT_ASYNC(int, receive_datagrams, ((struct post *, post), (struct script, scrip
 
 static bool audit_post(struct post *post)
 {
-    struct pollfd queue = {weft_io_descriptor(post->to.io), POLLIN, 0};
+    struct pollfd queue = {weft_descriptor(post->to), POLLIN, 0};
     unsigned char number;
 
     while (poll(&queue, 1, post->sent & ~post->received ? -1 : 0) == 1) {
@@ -164,7 +164,7 @@ WEFT_ASYNC_DEFINE(int, passing_descriptors, ((struct script, script)),
             (void)UNFAULTED(close(self->descriptor));
     }
     REQUIRE(weft_socket_pair(&self->cargo[0], &self->cargo[1]));
-    self->descriptor = weft_io_descriptor(self->cargo[0].io);
+    self->descriptor = weft_descriptor(self->cargo[0]);
     INSIST(weft_send_descriptors(self->carrier[0], "!", 1, &self->descriptor, 1));
     INSIST(weft_recv_descriptors(self->carrier[1], &self->byte, 1, &self->arrived));
     CHECK_EQ(self->arrived.count, 1);
@@ -172,7 +172,7 @@ WEFT_ASYNC_DEFINE(int, passing_descriptors, ((struct script, script)),
     REQUIRE(weft_socket_adopt(&self->adopted, self->descriptor));
     self->arrived.count = 0;
     INSIST(weft_send(self->cargo[1], "?", 1));
-    INSIST(weft_ready(self->pollable.io, WEFT_READABLE));
+    INSIST(weft_ready(self->pollable, WEFT_READABLE));
     INSIST(weft_recv(self->adopted, &self->byte, 1));
     CHECK_EQ(self->byte, '?');
     WEFT_RETURN(0);

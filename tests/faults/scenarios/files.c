@@ -18,7 +18,7 @@ static bool holds_pattern(weft_file file, size_t size)
     size_t offset = 0;
 
     for (ssize_t count;
-         (count = pread(weft_io_descriptor(file.io), data, sizeof data, (off_t)offset)) > 0;)
+         (count = pread(weft_descriptor(file), data, sizeof data, (off_t)offset)) > 0;)
         check_pattern(data, (size_t)count, &offset);
     return offset == size;
 }
@@ -141,7 +141,7 @@ WEFT_ASYNC_DEFINE(int, kernel_copies, ((struct script, script)),
         char data[COPIED];
 
         write_pattern(data, COPIED, 0);
-        CHECK_EQ(UNFAULTED(write(weft_io_descriptor(self->file.io), data, COPIED)), COPIED);
+        CHECK_EQ(UNFAULTED(write(weft_descriptor(self->file), data, COPIED)), COPIED);
     }
     REQUIRE(weft_socket_pair(&self->near[0], &self->near[1]));
     REQUIRE(weft_socket_pair(&self->far[0], &self->far[1]));

@@ -62,7 +62,7 @@ WEFT_ASYNC(int, receive_pattern, ((struct transfer *, transfer), (struct script,
     self->buffer = NULL;
     for (self->step = 0;; self->step++) {
         if (self->step % 4 == 1)
-            INSIST(weft_ready(socket.io, WEFT_READABLE));
+            INSIST(weft_ready(socket, WEFT_READABLE));
         if (self->step % 4 < 2) {
             PERSIST(self->result, weft_recv(socket, self->data, 1 + roll(&self->script, CHUNK)));
         } else if (self->step % 4 == 2) {
@@ -178,8 +178,8 @@ WEFT_ASYNC_DEFINE(int, accepting, ((struct script, script)),
     for (self->number = 0; self->number < ACCEPTORS * CLIENTS_EACH; self->number++) {
         WEFT_TRY(weft_sleep(WEFT_US(roll(&self->script, 100))));
         WEFT_TRY(weft_connect(&lobby->clients[self->number], &lobby->address));
-        CHECK_EQ(UNFAULTED(send(weft_io_descriptor(lobby->clients[self->number].io), &self->number,
-                                1, MSG_NOSIGNAL)) == 1 ||
+        CHECK_EQ(UNFAULTED(send(weft_descriptor(lobby->clients[self->number]), &self->number, 1,
+                                MSG_NOSIGNAL)) == 1 ||
                      errno == EPIPE,
                  true);
     }

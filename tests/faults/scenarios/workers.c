@@ -75,7 +75,7 @@ WEFT_ASYNC_DEFINE(int, rescue, ((struct script, script)),
     REQUIRE(weft_scope_spawn(self->team, need_rescue(stranded)));
     while (!stranded->has_begun)
         WEFT_TRY(weft_yield());
-    CHECK_EQ(UNFAULTED(send(weft_io_descriptor(stranded->ends[1].io), "!", 1, 0)), 1);
+    CHECK_EQ(UNFAULTED(send(weft_descriptor(stranded->ends[1]), "!", 1, 0)), 1);
     {
         weft_time until = self->script.is_crowded ? real_time() + WEFT_MS(3) : WEFT_FOREVER;
 

@@ -14,7 +14,7 @@ ASYNC_TEST(file, reads_and_writes_are_whole, 2,
         self->parts[i] = (struct iovec){plenty() + i / 2 * 5, i % 2 * 5};
     CHECK_AWAIT(weft_file_write_vectored(self->file, self->parts, 2000, 10), 5000);
     CHECK_AWAIT(weft_file_sync(self->file), 0);
-    posix_fadvise(weft_io_descriptor(self->file.io), 0, 0, POSIX_FADV_DONTNEED);
+    posix_fadvise(weft_descriptor(self->file), 0, 0, POSIX_FADV_DONTNEED);
     CHECK_AWAIT(weft_file_read(self->file, self->back, 6000, 10), 5000);
     CHECK(memcmp(self->back, plenty(), 5000) == 0);
     CHECK_AWAIT(weft_file_read(self->file, self->back, 1, UINT64_MAX), -EINVAL);

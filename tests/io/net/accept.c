@@ -32,7 +32,7 @@ WEFT_ASYNC(void, converse, ((weft_address, address)),
         CHECK_EQ(option_of(self->server, IPPROTO_TCP, TCP_KEEPIDLE), 7);
         CHECK_EQ(option_of(self->client, IPPROTO_TCP, TCP_NODELAY), 0);
     }
-    CHECK(fcntl(weft_io_descriptor(self->server.io), F_GETFD) & FD_CLOEXEC);
+    CHECK(fcntl(weft_descriptor(self->server), F_GETFD) & FD_CLOEXEC);
 
     CHECK_AWAIT(send_byte(self->client, 'q'), 1);
     CHECK_EQ(weft_socket_shutdown(self->client, SHUT_WR), 0);
