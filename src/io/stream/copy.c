@@ -32,8 +32,6 @@ WEFT_ASYNC(ssize_t, pump,
     struct weft__byte_queue *input = &self->from->input;
 
     WEFT_BEGIN;
-    WEFT__CLAIM(self->from, WEFT__READER)
-    WEFT__CLAIM(self->to, WEFT__WRITER)
     WEFT_TRY(weft__stream_drain(self->to));
     do {
         WEFT__CHECKPOINT();
@@ -54,16 +52,16 @@ WEFT_ASYNC(ssize_t, pump,
 
 /* Ends only when the whole copy should. */
 WEFT_ASYNC(int, copy_one_way,
-           ((struct copy *, copy), (weft_stream *, from), (weft_stream *, to), (uint64_t *, count)),
+           ((struct copy *, copy), (struct weft__stream *, from), (struct weft__stream *, to),
+            (uint64_t *, count)),
            (ssize_t result;))
 {
     struct copy *copy = self->copy;
 
     WEFT_BEGIN;
-    WEFT_AWAIT(self->result,
-               pump(copy, weft__stream_of(self->from), weft__stream_of(self->to), self->count));
+    WEFT_AWAIT(self->result, pump(copy, self->from, self->to, self->count));
     if (self->result == 0 && copy->is_two_way)
-        WEFT_AWAIT(self->result, weft_stream_shutdown(self->to));
+        WEFT_AWAIT(self->result, weft__stream_end_output(self->to));
     if (self->result == 0 && --copy->directions > 0)
         WEFT_AWAIT(self->result, weft_sleep_until(WEFT_FOREVER));
     decide(copy, (int)self->result);
@@ -91,6 +89,8 @@ WEFT_ASYNC_DEFINE(int, weft__stream_copy,
                   (struct copy copy; int status;))
 {
     const weft_copy_options *options = &self->options;
+    struct weft__stream *first = weft__stream_of(self->first);
+    struct weft__stream *second = weft__stream_of(self->second);
     struct copy *copy = &self->copy;
 
     WEFT_BEGIN;
@@ -101,18 +101,22 @@ WEFT_ASYNC_DEFINE(int, weft__stream_copy,
                           .directions = 1 + self->is_two_way,
                           .is_two_way = self->is_two_way};
     note_movement(copy);
+    /* Every side is claimed before either direction starts. Otherwise one's flush before a read
+     * could take the side that the other writes to. */
+    WEFT__CLAIM(first, WEFT__READER)
+    WEFT__CLAIM(second, WEFT__WRITER)
     if (self->is_two_way) {
+        WEFT__CLAIM(second, WEFT__READER)
+        WEFT__CLAIM(first, WEFT__WRITER)
         WEFT_AWAIT(
             self->status,
-            weft_select(
-                WEFT_BRANCH(NULL, copy_one_way(copy, self->first, self->second, options->forward)),
-                WEFT_BRANCH(NULL, copy_one_way(copy, self->second, self->first, options->backward)),
-                WEFT_BRANCH(NULL, watch_for_idleness(copy))));
+            weft_select(WEFT_BRANCH(NULL, copy_one_way(copy, first, second, options->forward)),
+                        WEFT_BRANCH(NULL, copy_one_way(copy, second, first, options->backward)),
+                        WEFT_BRANCH(NULL, watch_for_idleness(copy))));
     } else {
-        WEFT_AWAIT(self->status,
-                   weft_select(WEFT_BRANCH(NULL, copy_one_way(copy, self->first, self->second,
-                                                              options->forward)),
-                               WEFT_BRANCH(NULL, watch_for_idleness(copy))));
+        WEFT_AWAIT(self->status, weft_select(WEFT_BRANCH(NULL, copy_one_way(copy, first, second,
+                                                                            options->forward)),
+                                             WEFT_BRANCH(NULL, watch_for_idleness(copy))));
     }
     WEFT_RETURN(copy->is_decided ? copy->result : self->status);
 }

@@ -10,7 +10,7 @@ enum {
     LEAST_ROOM = 4096,
 };
 
-/* With nothing buffered, it takes no memory until there is something to put there. */
+/* On a socket with nothing buffered, it takes no memory until there is something to put there. */
 WEFT_ASYNC(ssize_t, receive, ((struct weft__stream *, stream), (struct weft__byte_queue *, queue)),
            (weft_buffer * buffer; ssize_t result;))
 {

@@ -86,3 +86,6 @@ WEFT_ASYNC_DECLARE(ssize_t, weft__stream_put,
 
 /* For the writer. Writes `output`, and whatever the filter holds. */
 WEFT_ASYNC_DECLARE(int, weft__stream_drain, ((struct weft__stream *, stream)));
+
+/* For the writer. As weft_stream_shutdown. */
+WEFT_ASYNC_DECLARE(int, weft__stream_end_output, ((struct weft__stream *, stream)));

@@ -188,12 +188,12 @@ WEFT_ASYNC_DEFINE(int, weft_stream_flush, ((weft_stream *, stream)), ())
     WEFT_RETURN(0);
 }
 
-WEFT_ASYNC_DEFINE(int, weft_stream_shutdown, ((weft_stream *, stream)), (ssize_t result;))
+WEFT_ASYNC_DEFINE(int, weft__stream_end_output, ((struct weft__stream *, stream)),
+                  (ssize_t result;))
 {
-    struct weft__stream *stream = weft__stream_of(self->stream);
+    struct weft__stream *stream = self->stream;
 
     WEFT_BEGIN;
-    WEFT__CLAIM(stream, WEFT__WRITER)
     WEFT__CHECKPOINT();
     if (stream->is_shut)
         WEFT_RETURN(0);
@@ -208,4 +208,14 @@ WEFT_ASYNC_DEFINE(int, weft_stream_shutdown, ((weft_stream *, stream)), (ssize_t
     if (!(stream->traits & WEFT__NOT_SOCKET))
         WEFT_RETURN(weft_socket_shutdown((weft_socket){stream->io}, SHUT_WR));
     WEFT_RETURN(stream->traits & WEFT__STREAM ? weft_io_close(stream->io) : 0);
+}
+
+WEFT_ASYNC_DEFINE(int, weft_stream_shutdown, ((weft_stream *, stream)), ())
+{
+    struct weft__stream *stream = weft__stream_of(self->stream);
+
+    WEFT_BEGIN;
+    WEFT__CLAIM(stream, WEFT__WRITER)
+    WEFT_TRY(weft__stream_end_output(stream));
+    WEFT_RETURN(0);
 }

@@ -106,6 +106,36 @@ ASYNC_TEST(stream, a_two_way_copy_passes_on_half_closes, 2,
     WEFT_RETURN();
 }
 
+/* As in a tunnel that has queued its greeting. A flush before a read must not take the writing side
+ * from the opposite direction. */
+ASYNC_TEST(stream, a_two_way_copy_sends_what_was_queued_for_a_flush_on_read, 0,
+           (weft_stream ends[4]; int turn, status;))
+{
+    weft_stream *ends = self->ends;
+
+    WEFT_BEGIN;
+    for (int i = 0; i < 4; i += 2) {
+        weft_socket pair[2];
+
+        CHECK_EQ(weft_socket_pair(&pair[0], &pair[1]), 0);
+        weft_stream_init(&ends[i], pair[0]);
+        weft_stream_init(&ends[i + 1], pair[1], .flush_on_read = true);
+    }
+    CHECK_EQ(weft_stream_queue(&ends[1], plenty(), PLENTY), PLENTY);
+    /* Which direction starts is a matter of chance. Nobody reads, so the flush has to wait. */
+    for (self->turn = 0; self->turn < 32; self->turn++)
+        CHECK_AWAIT(weft_stream_copy_both(&ends[1], &ends[3], .idle_timeout = WEFT_MS(1)),
+                    -ETIMEDOUT);
+    CHECK_AWAIT(weft_stream_shutdown(&ends[0]), 0);
+    CHECK_AWAIT(weft_stream_shutdown(&ends[2]), 0);
+    WEFT_AWAIT(weft_join_all(WEFT_BRANCH(&self->status, weft_stream_copy_both(&ends[1], &ends[3])),
+                             WEFT_BRANCH(NULL, expect_plenty(&ends[0]))));
+    CHECK_EQ(self->status, 0);
+    for (int i = 0; i < 4; i++)
+        CHECK_EQ(weft_stream_close(&ends[i]), 0);
+    WEFT_RETURN();
+}
+
 ASYNC_TEST(pipe, a_shared_pipe_stays_blocking_and_raises_no_signal, 0,
            (int ends[2]; weft_pipe reader, writer; weft_stream from, to;))
 {
