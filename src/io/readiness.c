@@ -1,8 +1,12 @@
 /* Waiting until any descriptor is ready. */
-#include "io/operation.h"
+#include "io/readiness.h"
 
 #include <fcntl.h>
 #include <unistd.h>
+
+enum {
+    BLOCKING_PATIENCE_MS = 50
+};
 
 int weft_pollable_open(weft_pollable *pollable, int descriptor)
 {
@@ -18,16 +22,25 @@ int weft_pollable_open(weft_pollable *pollable, int descriptor)
     return status;
 }
 
-static ssize_t look(struct weft__operation *operation)
+int weft__operation_poll(const struct weft__operation *operation)
 {
-    struct pollfd request = {operation->descriptor, operation->events, 0};
+    struct pollfd request = {operation->descriptor, (short)weft__operation_events(operation), 0};
+    bool may_block = weft__operation_may_block(operation);
 
-    if (poll(&request, 1, 0) < 0)
+    if (poll(&request, 1, may_block ? BLOCKING_PATIENCE_MS : 0) < 0)
         return -errno;
     if (!request.revents)
-        return -EAGAIN;
+        return may_block ? -EINTR : -EAGAIN;
+    /* An error or a hang-up counts as ready for everything. */
+    return request.revents & ~request.events ? request.events : request.revents;
+}
 
-    int ready = request.revents & ~request.events ? request.events : request.revents;
+static ssize_t look(struct weft__operation *operation)
+{
+    int ready = weft__operation_poll(operation);
+
+    if (ready < 0)
+        return ready;
     return (ready & POLLIN ? WEFT_READABLE : 0) | (ready & POLLOUT ? WEFT_WRITABLE : 0);
 }
 

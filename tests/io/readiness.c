@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 WEFT_ASYNC(void, watch_a_pipe, (),
            (int ends[2], ready; weft_pollable pollable; WEFT_HANDLE(int) waiter;))
@@ -51,6 +52,28 @@ Test(readiness, a_regular_file_is_always_ready)
 
     RUN(watch_a_file(fileno(file)), .workers = 1);
     cr_assert_eq(fclose(file), 0);
+}
+
+/* A terminal's master cannot be made non-blocking, so it is waited for on the blocking pool. */
+WEFT_ASYNC(void, watch_a_master, ((int, master), (int, terminal)), (weft_pipe pipe;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_pipe_open(&self->pipe, self->master), 0);
+    CHECK_AWAIT(weft_timeout(WEFT_MS(20), weft_ready(self->pipe, WEFT_READABLE)), -ETIMEDOUT);
+    CHECK_EQ(write(self->terminal, "t", 1), 1);
+    CHECK_AWAIT(weft_ready(self->pipe, WEFT_READABLE), WEFT_READABLE);
+    WEFT_RETURN();
+}
+
+Test(readiness, is_awaited_on_a_descriptor_that_may_block)
+{
+    int master = posix_openpt(O_RDWR | O_NOCTTY);
+
+    cr_assert(master >= 0 && unlockpt(master) == 0);
+
+    int terminal = open(ptsname(master), O_RDWR | O_NOCTTY);
+    RUN(watch_a_master(master, terminal), .workers = 1);
+    cr_assert(close(terminal) == 0 && close(master) == 0);
 }
 
 Test(readiness, a_half_close_does_not_make_a_writer_spin)

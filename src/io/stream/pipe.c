@@ -4,15 +4,12 @@
 
 #include "io/file/file.h"
 #include "io/file/sigpipe.h"
+#include "io/readiness.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-enum {
-    PATIENCE_MS = 50 /* how long a blocking thread waits before it looks for a cancellation */
-};
 
 unsigned weft__traits_of(weft_io io)
 {
@@ -83,39 +80,41 @@ int weft_pipe_open(weft_pipe *pipe, int descriptor)
     return result;
 }
 
-static bool may_block(const struct weft__operation *operation)
+/* Gives 0 once the call will not block, or what the attempt should give instead. */
+static int wait_if_blocking(const struct weft__operation *operation)
 {
-    return !(operation->handle->traits & WEFT__POLLABLE);
-}
+    int ready = weft__operation_may_block(operation) ? weft__operation_poll(operation) : 0;
 
-static bool becomes_ready(const struct weft__operation *operation)
-{
-    struct pollfd request = {operation->descriptor, operation->kind->events, 0};
-
-    return poll(&request, 1, PATIENCE_MS) > 0;
+    return ready < 0 ? ready : 0;
 }
 
 /* Whoever shares a blocking descriptor may have made it non-blocking. */
 static ssize_t retry_if_early(const struct weft__operation *operation, ssize_t result)
 {
-    return result == -EAGAIN && may_block(operation) ? -EINTR : result;
+    return result == -EAGAIN && weft__operation_may_block(operation) ? -EINTR : result;
 }
 
 static ssize_t read_now(struct weft__operation *operation)
 {
-    if (may_block(operation) && !becomes_ready(operation))
-        return -EINTR;
+    int status = wait_if_blocking(operation);
+
+    if (status < 0)
+        return status;
     return retry_if_early(operation, weft__system_result(read(operation->descriptor,
                                                               operation->data, operation->size)));
 }
 
 static ssize_t write_now(struct weft__operation *operation)
 {
-    if (may_block(operation) && !becomes_ready(operation))
-        return -EINTR;
+    int status = wait_if_blocking(operation);
+
+    if (status < 0)
+        return status;
 
     /* Readiness promises room for no more than this. */
-    size_t size = may_block(operation) && operation->size > PIPE_BUF ? PIPE_BUF : operation->size;
+    size_t size = weft__operation_may_block(operation) && operation->size > PIPE_BUF
+                      ? PIPE_BUF
+                      : operation->size;
     bool was_blocked = weft__sigpipe_hold();
     ssize_t written = write(operation->descriptor, operation->data, size);
     return retry_if_early(operation, weft__sigpipe_release(was_blocked, written, size));
