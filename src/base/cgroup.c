@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 static unsigned whole_cpus(struct weft__text quota_text, struct weft__text period_text)
 {
     uint64_t quota, period;

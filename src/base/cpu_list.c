@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+#include <errno.h>
+#include <stdlib.h>
+
 #define WORD_BITS ((int)(8 * sizeof(unsigned long)))
 
 void weft__cpu_list_add(struct weft__cpu_list *list, int id)
@@ -66,4 +69,16 @@ int weft__cpu_list_parse(struct weft__cpu_list *list, const char *text, size_t l
     if (error)
         memset(list, 0, sizeof *list);
     return error;
+}
+
+void weft__cpu_list_load(struct weft__cpu_list *list, const char *format, ...)
+{
+    va_list arguments;
+    size_t length;
+
+    va_start(arguments, format);
+    char *text = weft__text_vload(&length, format, arguments);
+    va_end(arguments);
+    weft__cpu_list_parse(list, text, length);
+    free(text);
 }

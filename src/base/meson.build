@@ -9,6 +9,8 @@ library_sources += files(
   'memory/pool.c',
   'memory/source.c',
   'misuse.c',
+  'nodes.c',
+  'text.c',
   'thread.c',
   'topology.c',
 )

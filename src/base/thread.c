@@ -1,6 +1,8 @@
-/* Thread creation and naming. */
+/* Starting and naming threads, and choosing their CPUs. */
 #include "base/thread.h"
 
+#include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -31,4 +33,26 @@ void weft__thread_name(const char *prefix, const char *role, int number)
     else
         (void)snprintf(name, sizeof name, "%s-%s%d", prefix, role, number);
     prctl(PR_SET_NAME, name);
+}
+
+static int set_affinity(const struct weft__cpu_list *mask)
+{
+    return sched_setaffinity(0, sizeof *mask, (const cpu_set_t *)mask) < 0 ? -errno : 0;
+}
+
+int weft__thread_bind(int cpu_id)
+{
+    struct weft__cpu_list mask = {{0}};
+
+    weft__cpu_list_add(&mask, cpu_id);
+    return set_affinity(&mask);
+}
+
+int weft__thread_unbind(const struct weft__topology *topology)
+{
+    struct weft__cpu_list mask = {{0}};
+
+    for (unsigned i = 0; i < topology->cpu_count; i++)
+        weft__cpu_list_add(&mask, topology->cpus[i].id);
+    return set_affinity(&mask);
 }

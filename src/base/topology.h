@@ -60,14 +60,3 @@ static inline unsigned weft__topology_distance(const struct weft__topology *topo
         return WEFT__DISTANCE_CORE;
     return a->cache == b->cache ? WEFT__DISTANCE_CACHE : WEFT__DISTANCE_NODE;
 }
-
-/* Parses a node's distance file, which has a number for each online node. Returns how many it
- * stored, or -EINVAL. */
-int weft__topology_parse_distances(const char *text, size_t length, uint8_t *distances,
-                                   unsigned capacity);
-
-/* Binds the calling thread to one CPU. Returns 0 or a negative errno. */
-int weft__thread_pin(int cpu_id);
-
-/* Lets the calling thread use all of the topology's CPUs. Returns 0 or a negative errno. */
-int weft__thread_unpin(const struct weft__topology *topology);

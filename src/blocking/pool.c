@@ -190,7 +190,7 @@ static void *run_thread(void *argument)
 
     weft__thread_name(pool->limits.thread_name, "block", -1);
     if (pool->limits.cpus)
-        weft__thread_unpin(pool->limits.cpus);
+        weft__thread_unbind(pool->limits.cpus);
     weft__here = &context;
     weft__lock(&pool->lock);
     do {

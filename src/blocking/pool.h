@@ -4,7 +4,6 @@
 #pragma once
 
 #include "base/thread.h"
-#include "base/topology.h"
 #include "task/wakeup.h"
 
 struct weft__blocking_limits {

@@ -89,7 +89,7 @@ static void settle_thread(struct weft__worker *worker)
     /* The default slack would make each sleep 50 µs late. */
     prctl(PR_SET_TIMERSLACK, 1000UL);
     if (worker->node >= 0 &&
-        weft__thread_pin(topology->cpus[worker->number % topology->cpu_count].id) < 0)
+        weft__thread_bind(topology->cpus[worker->number % topology->cpu_count].id) < 0)
         weft__count(&worker->counters.refused_cpu_bindings, 1);
 }
 

@@ -8,6 +8,7 @@
 #include "task/join.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <weft/dump.h>
 
 #define FIRST_INSTANT WEFT_SECONDS(1) /* 0 often stands for no instant at all */

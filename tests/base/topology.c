@@ -1,6 +1,9 @@
 /* Topologies read from fake trees, and from the real system. */
 #include "base/topology.h"
 
+#include "base/nodes.h"
+#include "base/thread.h"
+
 #include "fake_tree.h"
 
 #include <errno.h>
@@ -161,9 +164,9 @@ Test(topology, bad_distance_files_are_refused)
 {
     uint8_t row[2];
 
-    cr_assert_eq(weft__topology_parse_distances("10 20 30", 8, row, 2), -EINVAL);
-    cr_assert_eq(weft__topology_parse_distances("10 256", 6, row, 2), -EINVAL);
-    cr_assert_eq(weft__topology_parse_distances("10 x", 4, row, 2), -EINVAL);
+    cr_assert_eq(weft__nodes_parse_distances("10 20 30", 8, row, 2), -EINVAL);
+    cr_assert_eq(weft__nodes_parse_distances("10 256", 6, row, 2), -EINVAL);
+    cr_assert_eq(weft__nodes_parse_distances("10 x", 4, row, 2), -EINVAL);
 }
 
 Test(topology, pinning_narrows_the_real_topology_to_that_cpu)
@@ -172,7 +175,7 @@ Test(topology, pinning_narrows_the_real_topology_to_that_cpu)
     struct weft__cpu last = topology.cpus[topology.cpu_count - 1];
 
     weft__topology_destroy(&topology);
-    cr_assert_eq(weft__thread_pin(last.id), 0);
+    cr_assert_eq(weft__thread_bind(last.id), 0);
     cr_assert_eq(sched_getcpu(), last.id);
     cr_assert_eq(weft__topology_read(&topology), 0);
     cr_assert_eq(topology.cpu_count, 1);
@@ -181,6 +184,6 @@ Test(topology, pinning_narrows_the_real_topology_to_that_cpu)
 
 Test(topology, pinning_to_a_cpu_that_cannot_exist_fails)
 {
-    cr_assert_eq(weft__thread_pin(-1), -EINVAL);
-    cr_assert_eq(weft__thread_pin(WEFT__CPU_LIMIT), -EINVAL);
+    cr_assert_eq(weft__thread_bind(-1), -EINVAL);
+    cr_assert_eq(weft__thread_bind(WEFT__CPU_LIMIT), -EINVAL);
 }

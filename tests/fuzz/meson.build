@@ -3,7 +3,7 @@ fuzzed = {
   'address': files('../../src/io/net/address.c'),
   'cgroup': files('../../src/base/cgroup.c'),
   'cpu_list': files('../../src/base/cpu_list.c'),
-  'distances': files('../../src/base/topology.c'),
+  'distances': files('../../src/base/nodes.c'),
   'framing': files('../../src/io/stream/framing.c'),
   'redis': files('../../examples/kv_server/request.c'),
 }
