@@ -1,6 +1,7 @@
 /* Options, environment variables and defaults, in that order of precedence. */
 #include "runtime/options.h"
 
+#include "base/text.h"
 #include "executor/registry.h"
 
 #include <stdlib.h>
@@ -49,10 +50,10 @@ static const char *read_environment(weft_runtime_options *options)
         return NULL;
     DEFAULT(options->rescue, (weft_switch)rescue);
     if (workers && !options->workers) {
-        char *end;
-        unsigned long count = strtoul(workers, &end, 10);
+        uint64_t count;
 
-        if (*workers < '0' || *workers > '9' || *end || count < 1 || count > WEFT__MOST_WORKERS)
+        if (!weft__text_number(weft__text_of(workers), &count) || count < 1 ||
+            count > WEFT__MOST_WORKERS)
             return "WEFT_WORKERS must be a number from 1 to 1024";
         options->workers = (unsigned)count;
     }

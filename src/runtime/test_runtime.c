@@ -23,7 +23,7 @@ static bool fill_defaults(weft_test_options *options)
     if (!options->job_patience)
         options->job_patience = WEFT_SECONDS(1);
     return options->seed || !seed || !*seed ||
-           weft__text_number((struct weft__text){seed, strlen(seed)}, &options->seed);
+           weft__text_number(weft__text_of(seed), &options->seed);
 }
 
 static struct weft__test_loop *create_loop(const weft_test_options *options)

@@ -1,27 +1,29 @@
 /* Reading, writing and comparing socket addresses. */
 #include "io/net/address.h"
 
+#include "base/text.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <net/if.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define UNIX_PREFIX "unix:"
 #define PATH_OFFSET offsetof(struct sockaddr_un, sun_path)
 #define HOST_SIZE (INET6_ADDRSTRLEN + IF_NAMESIZE)
 
-static bool read_number(const char *text, unsigned long most, unsigned *number)
+static bool read_number(const char *text, unsigned most, unsigned *number)
 {
-    char *end;
-    unsigned long value = strtoul(text, &end, 10);
+    uint64_t value;
 
+    if (!weft__text_number(weft__text_of(text), &value) || value > most)
+        return false;
     *number = (unsigned)value;
-    return *text >= '0' && *text <= '9' && !*end && value <= most;
+    return true;
 }
 
-/* Splits `text` at `separator`, which is in it, and copies the first part. */
+/* Copies the part of `text` before `separator`, if it fits. */
 static bool copy_host(char host[HOST_SIZE], const char *text, const char *separator)
 {
     return separator >= text && separator - text < HOST_SIZE &&
