@@ -1,4 +1,4 @@
-/* Reading an options struct that a program built against older or newer headers. */
+/* Exchanging structs with a program that was built against older or newer headers. */
 #pragma once
 
 #include <errno.h>
@@ -18,4 +18,12 @@ static inline int weft__copy_sized(void *known, size_t known_size, const void *g
     }
     memcpy(known, given, given_size < known_size ? given_size : known_size);
     return 0;
+}
+
+/* The other way. Fields that this library does not know become zero. */
+static inline void weft__fill_sized(void *given, size_t given_size, const void *known,
+                                    size_t known_size)
+{
+    memset(given, 0, given_size);
+    memcpy(given, known, given_size < known_size ? given_size : known_size);
 }

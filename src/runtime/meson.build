@@ -2,6 +2,7 @@ library_sources += files(
   'backtrace.c',
   'block_on.c',
   'dump.c',
+  'embed.c',
   'metrics.c',
   'options.c',
   'printer.c',

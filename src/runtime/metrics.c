@@ -1,4 +1,5 @@
 /* Gathering a runtime's counters. Any thread may, and nothing here writes to the runtime. */
+#include "base/sized.h"
 #include "runtime/runtime.h"
 
 #include <weft/metrics.h>
@@ -7,13 +8,6 @@
 _Static_assert(WEFT_DISTANCES == WEFT__DISTANCE_KINDS &&
                    (int)WEFT_DISTANCE_NODE == (int)WEFT__DISTANCE_NODE,
                "the public distances are the topology's");
-
-/* The program's struct may be older or newer than the library's. */
-static void copy_out(void *given, size_t given_size, const void *known, size_t known_size)
-{
-    memset(given, 0, given_size);
-    memcpy(given, known, given_size < known_size ? given_size : known_size);
-}
 
 static void read_counters(const struct weft__worker *worker, weft_worker_metrics *metrics)
 {
@@ -68,7 +62,7 @@ int weft__metrics_of_worker(const weft_runtime *runtime, unsigned worker,
     bool is_bound = slot->node >= 0 && known.refused_cpu_bindings == 0;
     known.cpu = is_bound ? topology->cpus[worker % topology->cpu_count].id : -1;
     known.node = is_bound ? slot->node : -1;
-    copy_out(metrics, size, &known, sizeof known);
+    weft__fill_sized(metrics, size, &known, sizeof known);
     return 0;
 }
 
@@ -96,6 +90,6 @@ int weft__metrics_of_runtime(const weft_runtime *runtime, weft_runtime_metrics *
         known.memory_bytes += weft__load(&source->bytes, RELAXED);
         known.memory_allocations += weft__load(&source->allocations, RELAXED);
     }
-    copy_out(metrics, size, &known, sizeof known);
+    weft__fill_sized(metrics, size, &known, sizeof known);
     return 0;
 }

@@ -22,16 +22,11 @@ const char *weft_runtime_create_error(void)
     return create_error ? create_error : "no error";
 }
 
-static int fail(int status, const char *why)
+int weft__runtime_explain(int status, const char *why)
 {
     if (status < 0)
         create_error = why;
     return status;
-}
-
-int weft__runtime_refuse(int status, const char *why)
-{
-    return fail(status, why);
 }
 
 int weft__runtime_enter(weft_runtime *runtime, struct weft__context **previous)
@@ -60,14 +55,16 @@ static int start_workers(weft_runtime *runtime)
 
         status = weft__worker_begin(registry->workers[0]);
         weft__worker_exit(registry->workers[0], previous);
-        return fail(status, "the system refused the worker's I/O driver");
+        return weft__runtime_explain(status, "the system refused the worker's I/O driver");
     }
     if ((options->rescue == WEFT_SWITCH_ON || options->min_workers > 0) &&
         (status = weft__monitor_start(registry)) < 0)
-        return fail(status, "the system refused the monitor's thread or descriptors");
+        return weft__runtime_explain(status,
+                                     "the system refused the monitor's thread or descriptors");
     for (unsigned i = 0; i < options->workers; i++) {
         if ((status = weft__workers_add(registry)) < 0)
-            return fail(status, "the system refused a worker's thread or I/O driver");
+            return weft__runtime_explain(status,
+                                         "the system refused a worker's thread or I/O driver");
     }
     if (options->min_workers > 0)
         weft__monitor_start_sampling(registry);
@@ -82,9 +79,9 @@ static int assemble(weft_runtime *runtime)
     int status;
 
     if ((status = weft__topology_read(&registry->topology)) < 0)
-        return fail(status, "out of memory");
+        return weft__runtime_explain(status, "out of memory");
     if ((problem = weft__options_resolve(options, &registry->topology)))
-        return fail(-EINVAL, problem);
+        return weft__runtime_explain(-EINVAL, problem);
     (void)snprintf(runtime->thread_name, sizeof runtime->thread_name, "%s", options->thread_name);
     options->thread_name = runtime->thread_name;
     runtime->blocking.limits = (struct weft__blocking_limits){
@@ -93,11 +90,11 @@ static int assemble(weft_runtime *runtime)
     if (runtime->test)
         weft__test_set_clock(runtime);
     if ((status = weft__registry_init(registry)) < 0)
-        return fail(status, "out of memory");
+        return weft__runtime_explain(status, "out of memory");
     if (runtime->test)
         weft__test_set_worker(runtime);
     if ((status = weft__backend_create(registry, &runtime->backend, &problem)) < 0)
-        return fail(status, problem);
+        return weft__runtime_explain(status, problem);
     return start_workers(runtime);
 }
 
@@ -137,16 +134,16 @@ int weft__runtime_build(weft_runtime **runtime, const weft_runtime_options *opti
     create_error = NULL;
     if (!created) {
         weft__test_destroy(test);
-        return fail(-ENOMEM, "out of memory");
+        return weft__runtime_explain(-ENOMEM, "out of memory");
     }
     memset(created, 0, sizeof *created);
     created->test = test;
     created->registry.host.blocking = &created->blocking;
     weft__blocking_init(&created->blocking, &created->registry.host);
 
-    int status =
-        fail(weft__copy_sized(&created->registry.options, sizeof *options, options, options_size),
-             "an option is newer than this library");
+    int status = weft__runtime_explain(
+        weft__copy_sized(&created->registry.options, sizeof *options, options, options_size),
+        "an option is newer than this library");
     if (status < 0 || (status = assemble(created)) < 0) {
         /* A start hook may have spawned. */
         if (weft_worker_count(created) > 0)

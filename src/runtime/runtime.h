@@ -18,7 +18,7 @@ int weft__runtime_build(weft_runtime **runtime, const weft_runtime_options *opti
                         size_t options_size, struct weft__test_loop *test);
 
 /* Gives `status`. If that is an error, weft_runtime_create_error will give `why`. */
-int weft__runtime_refuse(int status, const char *why);
+int weft__runtime_explain(int status, const char *why);
 
 /* For an `on_caller_thread` runtime: takes its worker, or gives -EBUSY; and gives it back. */
 int weft__runtime_enter(weft_runtime *runtime, struct weft__context **previous);

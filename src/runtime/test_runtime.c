@@ -51,11 +51,11 @@ int weft__test_runtime_create(weft_runtime **runtime, const weft_test_options *o
     *runtime = NULL;
     if (weft__copy_sized(&known, sizeof known, options, options_size) < 0 ||
         weft__copy_sized(&usual, sizeof usual, known.runtime, runtime_options_size) < 0)
-        return weft__runtime_refuse(-EINVAL, "an option is newer than this library");
+        return weft__runtime_explain(-EINVAL, "an option is newer than this library");
     if (!fill_defaults(&known))
-        return weft__runtime_refuse(-EINVAL, "WEFT_SEED must be a decimal number below 2^64");
+        return weft__runtime_explain(-EINVAL, "WEFT_SEED must be a decimal number below 2^64");
     if (!(loop = create_loop(&known)))
-        return weft__runtime_refuse(-ENOMEM, "out of memory");
+        return weft__runtime_explain(-ENOMEM, "out of memory");
     usual.on_caller_thread = true;
     usual.policy = WEFT_POLICY_THREAD_PER_CORE; /* so that nothing counts parked workers */
     return weft__runtime_build(runtime, &usual, sizeof usual, loop);
