@@ -1,6 +1,7 @@
 /* The lock's waiting path. */
 #include "base/lock.h"
 
+/* The models shorten this. */
 #ifndef WEFT__LOCK_SPINS
 #define WEFT__LOCK_SPINS 200
 #endif

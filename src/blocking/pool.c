@@ -2,8 +2,8 @@
 #include "blocking/pool.h"
 
 enum {
-    SPINS = 400
-}; /* about the cost of the sleep and wake-up that they may save */
+    SPINS = 400 /* about the cost of the sleep and wake-up that they may save */
+};
 
 struct sleeper {
     struct weft__list link; /* unlinked by whoever will fire the wakeup */

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+/* The models shorten this. */
 #ifndef WEFT__CHANNEL_BACKOFFS
 #define WEFT__CHANNEL_BACKOFFS 4
 #endif

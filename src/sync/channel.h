@@ -75,7 +75,7 @@ weft__step weft__channel_poll_recv(weft__frame *frame, struct weft__end *end, vo
 /* With the lock held: how many values a subscriber has yet to get. */
 size_t weft__broadcast_backlog(struct weft__end *end);
 
-/* Memory for `count` values, or NULL. */
+/* Memory for `header` bytes and then `count` values, or NULL. */
 void *weft__channel_allocate(size_t header, size_t count, size_t size, size_t alignment);
 
 /* A program's variable for an end has a pointer type of its own, so it is copied as bytes. */

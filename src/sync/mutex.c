@@ -8,6 +8,7 @@
 
 #include <weft/lock.h>
 
+/* The models lower this. */
 #ifndef WEFT__MUTEX_MOST_LOSSES
 #define WEFT__MUTEX_MOST_LOSSES 2
 #endif

@@ -23,8 +23,7 @@ bool weft_once_is_done(const weft_once *once)
 
 static weft__step finish(weft__frame *frame, int status)
 {
-    *(int *)weft__frame_result(frame) = status;
-    return (weft__step){NULL};
+    return weft__wait_end(frame, weft__frame_result(frame), status);
 }
 
 /* The arguments are the once, then the call. `awaited` is NULL if that was abandoned. */

@@ -1,5 +1,4 @@
-/* Sending and receiving, in their awaitable, trying and blocking forms, for every kind of channel.
- */
+/* Sending, receiving and waiting for a close, in all their forms and for every kind of channel. */
 #include "sync/channel.h"
 #include "sync/wait.h"
 

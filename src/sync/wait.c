@@ -8,7 +8,7 @@ int weft__wait_on(const struct weft__wait_methods *methods, void *request,
         /* Only a task that does withdraw may be told of its cancellation. */
         if (!weft__region_find_cancelled(weft__here->strand->region) ||
             !methods->withdraw(request, waiter))
-            return WEFT__PARKED;
+            return WEFT__MUST_WAIT;
         return weft__cancel_error();
     }
 
@@ -33,7 +33,7 @@ int weft__wait_blocking(const struct weft__wait_methods *methods, void *request,
         weft__wakeup_init(&waiter.wakeup, NULL);
 
         int status = methods->attempt(request, &waiter, again);
-        if (status != WEFT__PARKED)
+        if (status != WEFT__MUST_WAIT)
             return status;
         if (!again)
             deadline = weft__clock_after(timeout);

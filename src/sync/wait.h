@@ -10,7 +10,7 @@
 
 /* `request` is whatever names the operation and its object. */
 struct weft__wait_methods {
-    /* Gives the result, or WEFT__PARKED. `again` follows WEFT__TRY_AGAIN. */
+    /* Gives the result, or WEFT__MUST_WAIT. `again` follows WEFT__TRY_AGAIN. */
     int (*attempt)(void *request, struct weft__waiter *waiter, bool again);
     /* Returns false if it is too late. */
     bool (*withdraw)(void *request, struct weft__waiter *waiter);
@@ -39,7 +39,7 @@ enum {
 
 static inline weft__step weft__wait_end(weft__frame *frame, void *result, int status)
 {
-    if (status == WEFT__PARKED) {
+    if (status == WEFT__MUST_WAIT) {
         frame->resume = WEFT__WAIT_PARKED;
         return (weft__step){frame};
     }
@@ -65,7 +65,7 @@ WEFT__INLINE int weft__wait_verdict(const struct weft__wait_methods *methods, vo
                                                       : waiter->wakeup.tag;
 }
 
-/* A parked task's poll, unless it finds a final verdict. Gives the result, or WEFT__PARKED. */
+/* A parked task's poll, unless it finds a final verdict. Gives the result, or WEFT__MUST_WAIT. */
 int weft__wait_on(const struct weft__wait_methods *methods, void *request,
                   struct weft__waiter *waiter, bool is_fired);
 

@@ -11,8 +11,8 @@
 
 /* Beside 0, counts and errors. */
 enum {
-    WEFT__PARKED = INT_MIN, /* an attempt's result: the waiter is in a queue */
-    WEFT__TRY_AGAIN,        /* a waiter's verdict: nothing was done for it */
+    WEFT__MUST_WAIT = INT_MIN, /* an attempt's result: the waiter is in a queue */
+    WEFT__TRY_AGAIN,           /* a waiter's verdict: nothing was done for it */
 };
 
 struct weft__waiter {
@@ -31,7 +31,7 @@ struct weft__waiters {
     struct weft__waiter **end; /* only while it is not empty */
 };
 
-/* Gives WEFT__PARKED, or -EAGAIN if there is no waiter because the caller only tries. */
+/* Gives WEFT__MUST_WAIT, or -EAGAIN if there is no waiter because the caller only tries. */
 static inline int weft__waiters_park(struct weft__waiters *queue, struct weft__waiter *waiter)
 {
     if (!waiter)
@@ -41,7 +41,7 @@ static inline int weft__waiters_park(struct weft__waiters *queue, struct weft__w
     waiter->from = queue->first ? queue->end : &queue->first;
     *waiter->from = waiter;
     queue->end = &waiter->next;
-    return WEFT__PARKED;
+    return WEFT__MUST_WAIT;
 }
 
 static inline int weft__waiters_park_first(struct weft__waiters *queue, struct weft__waiter *waiter)
@@ -53,7 +53,7 @@ static inline int weft__waiters_park_first(struct weft__waiters *queue, struct w
     waiter->from = &queue->first;
     queue->first->from = &waiter->next;
     queue->first = waiter;
-    return WEFT__PARKED;
+    return WEFT__MUST_WAIT;
 }
 
 /* Returns false if somebody has taken it out already. */

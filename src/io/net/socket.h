@@ -17,14 +17,14 @@ enum weft__socket_role {
 int weft__socket_open(weft_socket *socket, enum weft__socket_role role, const weft_address *address,
                       const weft_socket_options *options);
 
-/* A datagram that does not fit reports its whole length, so that it can be told from a short one.
- */
+/* A datagram that does not fit reports its whole length, which tells it from a short one. */
 static inline int weft__receive_flags(const struct weft__operation *operation)
 {
     return operation->handle->traits & WEFT__STREAM ? 0 : MSG_TRUNC;
 }
 
-/* Takes the result of a system call on a retained handle. */
+/* Turns the result of a system call on a retained handle into a status, before the release can
+ * change errno. */
 static inline int weft__release_after(struct weft__handle *handle, int result)
 {
     int status = weft__system_status(result);

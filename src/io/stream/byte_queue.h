@@ -1,6 +1,4 @@
-/* Bytes that wait their turn, in one piece of memory. Zeroed, it is empty. It has one user at a
- * time.
- */
+/* Bytes that wait their turn, in one piece of memory. Zero is empty. It has one user at a time. */
 #pragma once
 
 #include <weft/buffer.h>
