@@ -37,8 +37,10 @@ WEFT__API int weft_cancelled(void);
 /** A cancellation source that any thread may fire. It belongs to no runtime. */
 typedef struct weft_token weft_token;
 
-/** Cancels `call` with `-ECANCELED` when `token` fires. The call takes its own reference only
- * when it starts, so keep yours until a spawned one has. A NULL token never fires. */
+/** Cancels `call` with `-ECANCELED` when `token` fires. A NULL token never fires.
+ *
+ * Spawning the call, alone or inside other regions, takes a reference, so yours may be released as
+ * soon as the spawn returns. As a select's branch it borrows yours, like any pointer argument. */
 #define weft_with_token(token, call, ...)                      \
     WEFT__REGION(weft_with_token, WEFT__REGION_TOKEN, 0, NULL, \
                  WEFT__POINTER_TO(weft_token *, token, "pass a weft_token *"), call, __VA_ARGS__)
@@ -59,7 +61,8 @@ WEFT__API void weft_token_cancel(weft_token *token);
 /** Says whether the token has fired. Any thread. */
 WEFT__API bool weft_token_is_cancelled(const weft_token *token);
 
-/** Awaitable: gives 0 once the token has fired, or the waiter's own cancellation error. */
+/** Awaitable: gives 0 once the token has fired, or the waiter's own cancellation error. It borrows
+ * the caller's reference. */
 WEFT__AWAITABLE(int, weft_token_cancelled, ((weft_token *, token)));
 
 /** @cond */
@@ -72,7 +75,8 @@ enum weft__region_kind {
 };
 
 typedef struct weft__region_head {
-    uint64_t kind;
+    uint32_t kind;
+    uint32_t holds_tokens; /* the runtime's */
     weft_time time;
     const void *key;
     void *value;
@@ -87,9 +91,10 @@ WEFT__API weft__step weft__region_step(weft__frame *frame, void *awaited_result)
     ({                                                                                          \
         __auto_type name##__inner = (call);                                                     \
         WEFT__HEADED(weft__region_head, name##__inner)                                          \
-        name##__all = {{kind, time, key, value, WEFT__OR_NULL(__VA_ARGS__)}, name##__inner};    \
+        name##__all = {{kind, 0, time, key, value, WEFT__OR_NULL(__VA_ARGS__)}, name##__inner}; \
         WEFT__WRAPPER_CALL(WEFT__RESULT_POINTER(name##__inner), name##__all, weft__region_step, \
-                           #name, WEFT__SEES_ABANDONMENT, WEFT__REGION_STATE_WORDS);            \
+                           #name, WEFT__SEES_ABANDONMENT | WEFT__IS_REGION,                     \
+                           WEFT__REGION_STATE_WORDS);                                           \
     })
 /** @endcond */
 

@@ -129,6 +129,7 @@ int weft__task_create_slowly(struct weft__host *host, const struct weft__task_pl
         return -ESHUTDOWN;
     }
     weft__task_fill(task, plan, birth_time(host, worker) - host->epoch);
+    weft__region_retain_tokens(task->first_frame);
     if (plan->options)
         store_extras(task, &options);
     if (weft__unlikely(weft__load(&host->phase, RELAXED) == WEFT__PHASE_CANCELLING))

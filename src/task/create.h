@@ -56,6 +56,7 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
     size_t record_size = weft__record_size(plan->flags);
 
     if (weft__unlikely(plan->options || frame_size > WEFT__LARGEST_NEAR_FRAME - WEFT__CALLEE_ROOM ||
+                       plan->call->function->flags & WEFT__IS_REGION ||
                        weft__load(&here->host->phase, RELAXED) != WEFT__PHASE_OPEN))
         return NULL;
 

@@ -35,6 +35,36 @@ bool weft__region_interrupted(const struct weft__region *region, const weft__fun
                             weft__signed_result(function, result) == region->told);
 }
 
+/* The region that `head` wraps directly, or NULL. */
+static const weft__region_head *inner_region(const weft__region_head *head)
+{
+    const weft__call *call = (const void *)(head + 1);
+
+    return call->function->flags & WEFT__IS_REGION ? (const void *)(call + 1) : NULL;
+}
+
+void weft__region_retain_tokens(weft__frame *first)
+{
+    weft__region_head *outermost = (void *)(first + 1);
+
+    if (!(first->function->flags & WEFT__IS_REGION))
+        return;
+    for (const weft__region_head *head = outermost; head; head = inner_region(head)) {
+        if (head->kind == WEFT__REGION_TOKEN && weft_token_retain(head->value))
+            outermost->holds_tokens = true;
+    }
+}
+
+WEFT__COLD void weft__region_release_tokens(weft__frame *first)
+{
+    if (!(first->function->flags & WEFT__IS_REGION))
+        return;
+    for (const weft__region_head *head = (void *)(first + 1); head; head = inner_region(head)) {
+        if (head->kind == WEFT__REGION_TOKEN)
+            weft_token_release(head->value);
+    }
+}
+
 static void enter(struct weft__context *here, const weft__region_head *head,
                   union region_state *state)
 {
@@ -110,6 +140,8 @@ weft__step weft__region_step(weft__frame *frame, void *awaited_result)
     }
     if (head->kind == WEFT__REGION_TOKEN && head->value)
         weft__token_unwatch(&state->watching.watch);
+    if (weft__unlikely(head->holds_tokens))
+        weft__region_release_tokens(frame);
     here->strand->region = state->region.outer;
     deliver(frame, head, &state->region, awaited_result);
     return (weft__step){NULL};

@@ -56,6 +56,11 @@ static inline bool weft__region_cancel(struct weft__region *region, int error)
 /* Notes that code in `inner` is being told of `cancelled`'s error, and gives that. */
 int weft__region_tell(struct weft__region *inner, struct weft__region *cancelled);
 
+/* A task's first frame holds the tokens of the regions that its call starts with, since the spawner
+ * may release them before the task runs. Each does nothing for a frame that is not a region's. */
+void weft__region_retain_tokens(weft__frame *first);
+void weft__region_release_tokens(weft__frame *first);
+
 /* Says whether a call that ended in `region` with `result` gave up because it was told to. */
 bool weft__region_interrupted(const struct weft__region *region, const weft__function *function,
                               const void *result);

@@ -21,6 +21,7 @@ static void count_finished_outside(struct weft__host *host)
 
 void weft__task_discard(struct weft__host *host, struct weft__task *task)
 {
+    weft__region_release_tokens(task->first_frame);
     if (weft__load(&task->state, RELAXED) & WEFT__HANDLE)
         weft__task_release(task);
     weft__task_release(task);

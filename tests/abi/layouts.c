@@ -26,6 +26,7 @@ Test(layouts, constants_keep_their_values)
     IS(WEFT__SIGNED_RESULT, 1);
     IS(WEFT__BUILT_IN, 2);
     IS(WEFT__SEES_ABANDONMENT, 4);
+    IS(WEFT__IS_REGION, 8);
     IS(WEFT__REGION_STATE_WORDS, 10);
     IS(WEFT__BRANCHES_STATE_WORDS, 8);
     IS(WEFT__OFFLOAD_STATE_WORDS, 8);
@@ -97,7 +98,7 @@ Test(layouts, handles_scopes_and_keys_are_one_pointer)
 
 Test(layouts, wrappers_hold_a_head_the_inner_call_and_state)
 {
-    WRAPS(weft_timeout(1, sample(1, 2)), weft__inner, 40, 176, 5);
+    WRAPS(weft_timeout(1, sample(1, 2)), weft__inner, 40, 176, 13);
     WRAPS(weft_offload(job(1), NULL), weft__inner, 8, 128, 3);
     WRAPS(weft_on_every_worker(sample(1, 2)), weft__inner, 8, 72, 7);
     WRAPS(weft_select(WEFT_BRANCH(NULL, sample(1, 2)), WEFT_BRANCH(NULL, weft_yield())),

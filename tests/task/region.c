@@ -117,6 +117,57 @@ Test(token, firing_from_a_thread_cancels_its_subtree_only)
     stop_runtime(runtime);
 }
 
+/* The children are pinned here, so none starts before the last reference of ours has gone. */
+WEFT_ASYNC(void, release_before_children_start, (),
+           (weft_token * inner, *outer, *other; WEFT_HANDLE(int) direct, nested; int results[2];))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_token_create(&self->inner, NULL), 0);
+    CHECK_EQ(weft_token_create(&self->outer, NULL), 0);
+    CHECK_EQ(weft_spawn_local(weft_with_token(self->inner, weft_yield()), &self->direct), 0);
+    {
+        __auto_type inside = weft_timeout(PATIENCE, weft_with_token(self->inner, weft_yield()));
+
+        CHECK_EQ(weft_spawn_local(weft_with_token(self->outer, inside), &self->nested), 0);
+    }
+    weft_token_cancel(self->inner);
+    weft_token_release(self->outer);
+    weft_token_release(self->inner);
+    /* Had the fired token been freed, this one would take its memory. */
+    CHECK_EQ(weft_token_create(&self->other, NULL), 0);
+    CHECK_AWAIT(weft_join(&self->direct, &self->results[0]), 0);
+    CHECK_AWAIT(weft_join(&self->nested, &self->results[1]), 0);
+    CHECK_EQ(self->results[0], -ECANCELED);
+    CHECK_EQ(self->results[1], -ECANCELED);
+    weft_token_release(self->other);
+    WEFT_RETURN();
+}
+
+Test(token, a_spawn_takes_its_reference_at_once)
+{
+    RUN(release_before_children_start(), .workers = 1);
+}
+
+/* A token starts with its count. */
+static uint64_t references_to(const weft_token *token)
+{
+    return atomic_load((const _Atomic uint64_t *)(const void *)token);
+}
+
+Test(token, a_task_gives_its_reference_back_whether_it_runs_or_is_refused)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2);
+    weft_token *token;
+
+    cr_assert_eq(weft_token_create(&token, NULL), 0);
+    cr_assert_eq(weft_block_on(runtime, weft_shield(weft_with_token(token, give(1))), NULL), 0);
+    cr_assert_eq(weft_worker_retire(runtime, 1), 0);
+    cr_assert_eq(weft_spawn_to(runtime, 1, weft_with_token(token, give(1)), NULL), -ESRCH);
+    cr_assert_eq(references_to(token), 1);
+    weft_token_release(token);
+    stop_runtime(runtime);
+}
+
 Test(token, a_very_deep_chain_fires_and_is_freed)
 {
     weft_token *root, *deepest;

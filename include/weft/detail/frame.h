@@ -13,9 +13,10 @@ WEFT__BEGIN_DECLS
 #define WEFT__MAX_CLEANUPS 30
 
 enum {
-    WEFT__SIGNED_RESULT = 1,   /* int, long or long long: a negative value may be an error */
-    WEFT__BUILT_IN = 2,        /* part of weft: with a signed result, it can report -ENOMEM */
-    WEFT__SEES_ABANDONMENT = 4 /* is resumed with NULL when its callee was abandoned */
+    WEFT__SIGNED_RESULT = 1,    /* int, long or long long: a negative value may be an error */
+    WEFT__BUILT_IN = 2,         /* part of weft: with a signed result, it can report -ENOMEM */
+    WEFT__SEES_ABANDONMENT = 4, /* is resumed with NULL when its callee was abandoned */
+    WEFT__IS_REGION = 8,        /* its arguments are a weft__region_head and a call */
 };
 
 typedef struct weft__frame {
