@@ -39,12 +39,15 @@ typedef struct weft_scope_options {
 
 /** Opens `scope`, a #WEFT_SCOPE among the function's locals, with optional designated initialisers
  * of ::weft_scope_options. It arms a clean-up section that waits for the children, so each use may
- * run once in a call of its function. Without memory, the function is abandoned. */
+ * run once in a call of its function. Without memory, the function is abandoned.
+ *
+ * If an option is newer than the library in use, each spawn, join and wait for room on the scope
+ * gives `-EINVAL`. */
 #define WEFT_SCOPE_OPEN(scope, ...) WEFT__SCOPE_OPEN(__COUNTER__, scope, __VA_ARGS__)
 
 /** Spawns a child on the calling task's worker, with optional designated initialisers of
  * ::weft_spawn_options. The owner and the children may call it. In a cancelled scope the child
- * starts cancelled. Returns 0, `-ENOMEM`, or `-EPERM` outside a task. */
+ * starts cancelled. Returns 0, `-ENOMEM`, `-EINVAL`, or `-EPERM` outside a task. */
 #define weft_scope_spawn(scope, call, ...) WEFT__SCOPE_SPAWN(false, scope, call, __VA_ARGS__)
 
 /** Like weft_scope_spawn(), but on the lighter of two random workers. */

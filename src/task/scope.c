@@ -103,8 +103,10 @@ struct weft_scope *weft__scope_open(weft__frame *owner, unsigned site, bool keep
                                  .opened_in_cleanup = around->shields > 0,
                                  .next_open = here->task->scopes,
                                  .timed.region.outer = around};
-    if (weft__copy_sized(&scope->options, sizeof scope->options, options, size) < 0)
-        weft__misuse("WEFT_SCOPE_OPEN", "an option is newer than this library; upgrade it");
+    if (weft__copy_sized(&scope->options, sizeof scope->options, options, size) < 0) {
+        scope->has_unknown_options = true;
+        scope->outcome = scope->cancel_error = -EINVAL;
+    }
     for (struct weft_scope *open = scope->next_open; open && open->owner_frame == owner;
          open = open->next_open) {
         if (open->site == site)
@@ -202,6 +204,8 @@ int weft__scope_spawn(struct weft_scope *scope, bool place, const weft__call *ca
 
     if (!here)
         return -EPERM;
+    if (weft__unlikely(scope->has_unknown_options))
+        return -EINVAL;
 
     int status = weft__scope_create_child(scope, &plan, &child);
     if (status == 0) {

@@ -25,6 +25,7 @@ struct weft_scope {
     unsigned site; /* tells apart the scopes of one function */
     bool keeps_results;
     bool opened_in_cleanup;
+    bool has_unknown_options; /* from a newer header, so it takes no child */
 
     /* The owning task's. The region is on no strand: it only carries the deadline. */
     struct weft_scope *next_open;

@@ -154,3 +154,31 @@ Test(scope, children_are_cancelled_on_exit_or_when_their_branch_loses)
     RUN(leave_children(), .workers = 2);
     cr_assert_eq(dropped_sum, -2 * ECANCELED);
 }
+
+/* As a later version's header would declare them. */
+typedef struct {
+    weft_scope_options known;
+    uint64_t added;
+} newer_options;
+
+WEFT_ASYNC(void, open_with_newer_options, ((uint64_t, added), (int, expected)),
+           (WEFT_SCOPE(void) scope;))
+{
+    WEFT_BEGIN;
+#define weft_scope_options newer_options
+#define weft__scope_open(owner, site, keeps, ...) \
+    weft__scope_open(owner, site, keeps, (const void *)__VA_ARGS__)
+    WEFT_SCOPE_OPEN(self->scope, .added = self->added);
+#undef weft__scope_open
+#undef weft_scope_options
+    CHECK_EQ(weft_scope_spawn(self->scope, give(1)), self->expected);
+    CHECK_AWAIT(weft_scope_room(self->scope), self->expected);
+    CHECK_AWAIT(weft_scope_join(self->scope), self->expected);
+    WEFT_RETURN();
+}
+
+Test(scope, an_option_from_a_newer_header_is_an_error_only_if_it_is_set)
+{
+    RUN(open_with_newer_options(0, 0), .workers = 1);
+    RUN(open_with_newer_options(1, -EINVAL), .workers = 1);
+}
