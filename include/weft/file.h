@@ -92,7 +92,7 @@ typedef struct weft_directory_entry {
 /** Awaitable: reads the next entries, up to `count`, of a directory that weft_file_open() opened,
  * leaving out the two that are only dots. Gives how many, or 0 at the end. A `count` of 0 gives
  * `-EINVAL`. One task at a time may read a directory. */
-WEFT__AWAITABLE(ssize_t, weft_directory_read,
+WEFT__AWAITABLE(int, weft_directory_read,
                 ((weft_file, directory), (weft_directory_entry *, entries), (size_t, count)));
 
 /** As the size of a copy: until the source ends. */

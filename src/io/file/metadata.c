@@ -3,6 +3,7 @@
 #include "io/file/file.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -222,12 +223,14 @@ static ssize_t list(struct weft__operation *operation)
     return (ssize_t)count;
 }
 
-WEFT_ASYNC_DEFINE(ssize_t, weft_directory_read,
+WEFT_ASYNC_DEFINE(int, weft_directory_read,
                   ((weft_file, directory), (weft_directory_entry *, entries), (size_t, count)),
                   (struct request request;))
 {
     static const struct weft__operation_kind kind = {.attempt = list};
 
     PERFORM(self->directory.io,
-            .operation = {.kind = &kind, .data = self->entries, .size = self->count});
+            .operation = {.kind = &kind,
+                          .data = self->entries,
+                          .size = self->count < INT_MAX ? self->count : INT_MAX});
 }
