@@ -17,8 +17,9 @@ RECORDS = ROOT / "tests/abi"
 NAMES = ("symbols.abi", "types.abi")
 PORTABLE = ["--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--short-locs"]
 PORTABLE += ["--no-elf-needed", "--type-id-style", "hash"]
-# These are passed with their size, so members may be added at the end.
-GROWABLE = re.compile(r"weft_\w*(options|metrics)")
+# Members may be added at the end of these: each is passed with its size, or only weft makes it.
+# Options with a `reserved` member are not, so their size is fixed.
+GROWABLE = re.compile(r"weft_\w*(options|metrics)|weft_stall|weft_buffer")
 
 
 def build_type_probe(include: Path, folder: Path) -> Path:
@@ -56,6 +57,8 @@ def forget_appended_members(old: Path, new: Path) -> None:
         if before is None or not GROWABLE.fullmatch(struct.attrib["name"]):
             continue
         size, kept = before.attrib["size-in-bits"], member_names(before)
+        if "reserved" in kept:
+            continue
         added = struct.findall("data-member")[len(kept) :]
         # A member in the old padding would be read from old programs' garbage.
         beyond = all(int(each.attrib["layout-offset-in-bits"]) >= int(size) for each in added)

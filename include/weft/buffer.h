@@ -13,7 +13,8 @@ WEFT__BEGIN_DECLS
 /** The largest buffer, in bytes. */
 #define WEFT_BUFFER_MAX (1024 * 1024)
 
-/** A pooled buffer. Only the pool makes these. Its holder may change `length` and the bytes. */
+/** A pooled buffer. Only the pool makes these, so later versions may add fields. Its holder may
+ * change `length` and the bytes. */
 typedef struct weft_buffer {
     char *data;      /**< Aligned to 4,096 bytes. */
     size_t length;   /**< How many bytes are in use. */

@@ -26,7 +26,15 @@ enum weft_redirection {
 };
 
 /** A redirection to a descriptor, which stays the caller's. */
-#define WEFT_REDIRECT_TO(descriptor) ((descriptor) < 0 ? INT32_MAX : (descriptor) + 1)
+#define WEFT_REDIRECT_TO(descriptor) weft__redirect_to(descriptor)
+
+/** @cond */
+/* A bad descriptor stays bad, rather than becoming another redirection. */
+static inline int weft__redirect_to(int descriptor)
+{
+    return descriptor < 0 || descriptor == INT32_MAX ? INT32_MAX : descriptor + 1;
+}
+/** @endcond */
 
 /** Optional settings of a child. What they point to must last until the spawn ends. */
 typedef struct weft_process_options {
@@ -43,7 +51,7 @@ typedef struct weft_process_options {
     /** `NAME=value` strings, ending with NULL. Default: the parent's. */
     const char *const *environment;
     /** Must be zero. */
-    uint64_t reserved[4];
+    uint64_t reserved[8];
 } weft_process_options;
 
 /** Awaitable: runs the program `arguments[0]`, found through the parent's `PATH`, with optional

@@ -30,7 +30,8 @@ typedef enum weft_switch {
     WEFT_SWITCH_OFF,     /**< Off. */
 } weft_switch;
 
-/** A task that has held its worker past the stall threshold. Valid during the hook only. */
+/** A task that has held its worker past the stall threshold. Valid during the hook only. Later
+ * versions add fields only at the end. */
 typedef struct weft_stall {
     unsigned worker;      /**< The worker's number. */
     unsigned line;        /**< Where the task last resumed, or its function's start. */

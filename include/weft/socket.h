@@ -42,7 +42,7 @@ typedef struct weft_socket_options {
     /** Where a connection comes from. Default: the system chooses. */
     weft_address source;
     /** Must be zero. */
-    uint64_t reserved[4];
+    uint64_t reserved[8];
 } weft_socket_options;
 
 /** Listens on `*address`, with optional designated initialisers of ::weft_socket_options. Port 0

@@ -15,7 +15,7 @@ WEFT__API weft_runtime *weft_runtime_current(void);
 WEFT__API int weft_worker_number(void);
 
 /** Like weft_worker_number(), but gives a reference that goes stale when this worker retires, even
- * if its number is used again. Any function that takes a worker takes either. */
+ * if its number is used again. weft_spawn_to() and weft_worker_retire() take either. */
 WEFT__API int weft_worker_reference(void);
 
 /** Gives how many workers are in service, not counting spares. Until one is retired they are
@@ -29,10 +29,12 @@ WEFT__API unsigned weft_worker_limit(const weft_runtime *runtime);
 typedef struct weft_worker_key {
     size_t size;                  /**< The value's size. */
     void (*destroy)(void *value); /**< Optional. Runs on the worker as it stops. */
+    uint64_t reserved[2];         /**< Must be zero. */
 } weft_worker_key;
 
-/** Gives the calling worker's value for `key`, zeroed at first use, or NULL without memory or off a
- * worker. A stealable task must ask again after each await. */
+/** Gives the calling worker's value for `key`, zeroed at first use and aligned to a cache line.
+ * Gives NULL without memory, off a worker, or if `reserved` is not zero. A stealable task must ask
+ * again after each await. */
 WEFT__API void *weft_worker_local(const weft_worker_key *key);
 
 /** Awaitable: runs a copy of `call`, pinned, on every worker in service, and waits for them all.

@@ -1,4 +1,5 @@
 /* Values that each worker has its own copy of. Only that worker's thread touches them. */
+#include "base/sized.h"
 #include "executor/worker.h"
 
 #include <stdlib.h>
@@ -24,6 +25,8 @@ void *weft_worker_local(const weft_worker_key *key)
         local = local->older;
     if (local)
         return local->value;
+    if (WEFT__HAS_UNKNOWN_FIELDS(key))
+        return NULL;
     local = aligned_alloc(WEFT__CACHE_LINE,
                           weft__round_up(sizeof *local + key->size, WEFT__CACHE_LINE));
     if (!local)

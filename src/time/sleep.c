@@ -1,4 +1,5 @@
 /* Sleeping, and intervals. */
+#include "base/sized.h"
 #include "task/await.h"
 #include "task/scheduler.h"
 
@@ -56,7 +57,8 @@ WEFT_ASYNC_DEFINE(int, weft_tick, ((weft_interval *, interval)), ())
     weft_interval *interval = self->interval;
 
     WEFT_BEGIN;
-    if (interval->period <= 0 || interval->next < 0 || interval->missed > WEFT_MISSED_DELAY)
+    if (interval->period <= 0 || interval->next < 0 || interval->missed > WEFT_MISSED_DELAY ||
+        WEFT__HAS_UNKNOWN_FIELDS(interval))
         WEFT_RETURN(-EINVAL);
     if (interval->next == 0)
         interval->next = weft_after(interval->period);

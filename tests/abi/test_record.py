@@ -13,6 +13,7 @@ SAMPLE = """
 struct weft_private;
 typedef struct weft_point { int32_t x, y; } weft_point;
 typedef struct weft_run_options { int32_t first, second; } weft_run_options;
+typedef struct weft_copied_options { int32_t one, reserved[2]; } weft_copied_options;
 enum weft_mode { WEFT_ONE, WEFT_TWO };
 struct weft_nap__arguments { int64_t duration; };
 typedef struct { int *weft__result[0]; } weft_nap__call;
@@ -29,6 +30,7 @@ BREAKS = {
     "a grown struct": ("x, y", "x, y, z"),
     "an option inserted": ("first, second", "first, between, second"),
     "options swapped while one is appended": ("first, second", "second, first, third"),
+    "an option after reserved space": ("reserved[2]", "reserved[2], two"),
     "a renumbered enumerator": ("WEFT_ONE", "WEFT_ZERO, WEFT_ONE"),
     "an awaitable's argument": ("int64_t duration", "int32_t duration"),
     "an awaitable's result": ("int *weft__result", "long *weft__result"),

@@ -13,10 +13,12 @@ static void count_destruction(void *value)
 
 static void use_a_local(void *context, unsigned worker)
 {
-    static const weft_worker_key key = {sizeof(int), count_destruction};
+    static const weft_worker_key key = {.size = sizeof(int), .destroy = count_destruction};
+    static const weft_worker_key newer = {.size = sizeof(int), .reserved[1] = 1};
 
     (void)context, (void)worker;
     CHECK(weft_worker_local(&key));
+    CHECK(!weft_worker_local(&newer));
 }
 
 Test(hooks, a_worker_local_that_the_stop_hook_makes_is_destroyed)

@@ -156,7 +156,7 @@ Test(spawn, each_misuse_has_its_own_error)
     stop_runtime(runtime);
 }
 
-static const weft_worker_key visits_key = {sizeof(int), drop_int};
+static const weft_worker_key visits_key = {.size = sizeof(int), .destroy = drop_int};
 
 WEFT_ASYNC(int, visit, ((int, failing_worker)), ())
 {

@@ -56,7 +56,9 @@ WEFT_ASYNC(void, misuse_and_cancel_ticks, (), (weft_interval interval; weft_time
     WEFT_BEGIN;
     self->interval = (weft_interval){0};
     CHECK_AWAIT(weft_tick(&self->interval), -EINVAL);
-    self->interval.period = PATIENCE;
+    self->interval = (weft_interval){.period = 1, .reserved[2] = 1};
+    CHECK_AWAIT(weft_tick(&self->interval), -EINVAL);
+    self->interval = (weft_interval){.period = PATIENCE};
     CHECK_AWAIT(weft_timeout(0, weft_tick(&self->interval)), -ETIMEDOUT);
     self->due = self->interval.next;
     CHECK_AWAIT(weft_timeout(0, weft_tick(&self->interval)), -ETIMEDOUT);

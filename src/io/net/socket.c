@@ -1,6 +1,8 @@
 /* Making sockets, and the calls on them that never wait. */
 #include "io/net/socket.h"
 
+#include "base/sized.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <netinet/tcp.h>
@@ -20,12 +22,9 @@ static unsigned traits_of(int type, bool is_tcp)
 
 static bool are_valid(const weft_socket_options *options)
 {
-    for (size_t i = 0; i < sizeof options->reserved / sizeof *options->reserved; i++) {
-        if (options->reserved[i])
-            return false;
-    }
-    return options->backlog >= 0 && options->receive_buffer >= 0 && options->send_buffer >= 0 &&
-           options->keep_alive >= 0 && options->keep_alive <= WEFT_SECONDS(INT32_MAX) &&
+    return !WEFT__HAS_UNKNOWN_FIELDS(options) && options->backlog >= 0 &&
+           options->receive_buffer >= 0 && options->send_buffer >= 0 && options->keep_alive >= 0 &&
+           options->keep_alive <= WEFT_SECONDS(INT32_MAX) &&
            (options->source.length == 0 || weft__address_is_valid(&options->source));
 }
 

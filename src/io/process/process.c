@@ -1,5 +1,6 @@
 /* Child processes. A child is reaped and signalled only under its lock, so its id is never stale.
  */
+#include "base/sized.h"
 #include "io/stream/pipe.h"
 
 #include <fcntl.h>
@@ -156,12 +157,9 @@ WEFT_ASYNC_DEFINE(int, weft__process_spawn,
                    (weft_process_options, options)),
                   (int status;))
 {
-    const uint64_t *reserved = self->options.reserved;
-
     WEFT_BEGIN;
     *self->process = (weft_process){0};
-    if (!self->arguments || !self->arguments[0] ||
-        (reserved[0] | reserved[1] | reserved[2] | reserved[3]))
+    if (!self->arguments || !self->arguments[0] || WEFT__HAS_UNKNOWN_FIELDS(&self->options))
         WEFT_RETURN(-EINVAL);
     WEFT_TRY(weft_offload(start(self->process, self->arguments, &self->options), &self->status));
     WEFT_RETURN(self->status);

@@ -1,4 +1,5 @@
 /* Copying between streams. Both directions and the idle watch are branches of one task. */
+#include "base/sized.h"
 #include "io/stream/stream.h"
 
 #include <weft/select.h>
@@ -94,8 +95,7 @@ WEFT_ASYNC_DEFINE(int, weft__stream_copy,
     struct copy *copy = &self->copy;
 
     WEFT_BEGIN;
-    if (options->idle_timeout < 0 || options->reserved[0] || options->reserved[1] ||
-        options->reserved[2])
+    if (options->idle_timeout < 0 || WEFT__HAS_UNKNOWN_FIELDS(options))
         WEFT_RETURN(-EINVAL);
     *copy = (struct copy){.idle_timeout = options->idle_timeout,
                           .directions = 1 + self->is_two_way,

@@ -1,16 +1,15 @@
 /* Setting a stream up, and closing it. */
 #include "io/stream/stream.h"
 
-#include <string.h>
+#include "base/sized.h"
 
 _Static_assert(sizeof(struct weft__stream) <= sizeof(weft_stream), "programs reserve a fixed size");
 
 void weft__stream_init(weft_stream *visible, weft_io io, const weft_stream_options *options)
 {
-    static const weft_stream_options defaults;
     unsigned traits = weft__traits_of(io);
     bool is_valid = (traits == 0 || traits & (WEFT__STREAM | WEFT__NOT_SOCKET)) &&
-                    memcmp(options->reserved, defaults.reserved, sizeof defaults.reserved) == 0;
+                    !WEFT__HAS_UNKNOWN_FIELDS(options);
 
     *weft__stream_of(visible) =
         (struct weft__stream){.io = io,

@@ -86,7 +86,7 @@ Test(accept, bad_addresses_and_options_are_refused)
     cr_assert_eq(weft_listen(&listener, NULL), -EINVAL);
     cr_assert_eq(weft_listen(&listener, &(weft_address){0}), -EINVAL);
     cr_assert_eq(weft_listen(&listener, &address, .backlog = -1), -EINVAL);
-    cr_assert_eq(weft_listen(&listener, &address, .reserved = {1}), -EINVAL);
+    cr_assert_eq(weft_listen(&listener, &address, .reserved[7] = 1), -EINVAL);
 }
 
 WEFT_ASYNC(void, overfill_backlog, ((weft_address, address), (int, expected)),

@@ -31,6 +31,7 @@ ASYNC_TEST(process, a_child_starts_clean_and_leaves_no_zombie, 2, (weft_process 
 
     WEFT_BEGIN;
     CHECK_AWAIT(weft_process_spawn(&self->child, missing, .output = WEFT_REDIRECT_PIPE), -ENOENT);
+    CHECK_AWAIT(weft_process_spawn(&self->child, sleeper, .reserved[7] = 1), -EINVAL);
     CHECK_AWAIT(weft_process_spawn(&self->child, sleeper, .input = WEFT_REDIRECT_TO(-1)), -EBADF);
     CHECK_EQ(dup2(STDERR_FILENO, 77), 77);
     CHECK_AWAIT(weft_process_spawn(&self->child, probe), 0);
