@@ -36,13 +36,12 @@ typedef struct weft_histogram {
 
 /** What one worker holds and has done. Later versions add fields only at the end. */
 typedef struct weft_worker_metrics {
-    bool
-        is_in_service; /**< It takes new tasks: it has started, has not retired, and is no spare. */
-    bool is_spare;     /**< It only stands in for stuck workers. */
-    bool is_parked;    /**< It is asleep for want of work. */
-    bool is_stuck;     /**< A task has held it past the stall threshold. Needs rescue. */
-    int cpu;           /**< The CPU that it is bound to, or -1. */
-    int node;          /**< That CPU's NUMA node, or -1. */
+    bool is_in_service; /**< It has started, has not retired, and is no spare. */
+    bool is_spare;      /**< It only stands in for stuck workers. */
+    bool is_parked;     /**< It is asleep for want of work. */
+    bool is_stuck;      /**< A task has held it past the stall threshold. Needs rescue. */
+    int cpu;            /**< The CPU that it is bound to, or -1. */
+    int node;           /**< That CPU's NUMA node, or -1. */
 
     uint64_t queued_new;   /**< Stealable tasks that it spawned and has yet to start. */
     uint64_t queued_woken; /**< Other stealable tasks that wait for it to run them. */

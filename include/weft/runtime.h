@@ -134,8 +134,7 @@ WEFT__API const char *weft_runtime_create_error(void);
 /** What a shutdown does about the tasks that are left. */
 typedef enum weft_shutdown_mode {
     WEFT_SHUTDOWN_DRAIN,  /**< Wait for them. */
-    WEFT_SHUTDOWN_CANCEL, /**< Cancel them and wait. Tasks that clean-up sections spawn still run.
-                           */
+    WEFT_SHUTDOWN_CANCEL, /**< Cancel them and wait. What clean-up sections spawn still runs. */
 } weft_shutdown_mode;
 
 /** Refuses spawns from outside, and waits up to `timeout` for every task and blocking job to end.

@@ -3,7 +3,8 @@
  *
  * Throughout, an error is a negative errno value. A count of bytes is an `ssize_t`, and a count of
  * anything else that may be an error is an `int`. In an options struct, zero means the default, and
- * an option that is newer than the library in use gives `-EINVAL`.
+ * an option that is newer than the library in use gives `-EINVAL`. "Any thread" never includes a
+ * signal handler.
  */
 #pragma once
 
