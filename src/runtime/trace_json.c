@@ -24,7 +24,13 @@ int weft__trace_start(weft_runtime *runtime, const weft_trace_options *options, 
     return weft__trace_begin(&runtime->registry, known.memory ? known.memory : DEFAULT_MEMORY);
 }
 
-/* Perfetto treats thread 0 as the idle task, so a lane's thread is its number plus one. */
+/* Perfetto prints a lane's thread after its name, takes thread 0 for the idle task, and marks the
+ * one that has the process's number as the main thread. */
+static unsigned thread_of(unsigned lane)
+{
+    return 1000 + lane;
+}
+
 static void print_lanes(struct weft__printer *out, const weft_runtime *runtime)
 {
     for (unsigned lane = 0; lane <= runtime->registry.slot_count; lane++) {
@@ -34,7 +40,7 @@ static void print_lanes(struct weft__printer *out, const weft_runtime *runtime)
         if (status == -ESRCH)
             continue;
         weft__print(out, ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%u,\"name\":\"thread_name\",",
-                    lane + 1);
+                    thread_of(lane));
         if (status == 0)
             weft__print(out, "\"args\":{\"name\":\"%s %u\"}}", worker.is_spare ? "spare" : "worker",
                         lane);
@@ -47,7 +53,7 @@ static void open_event(struct weft__printer *out, char phase, const struct weft_
                        enum weft__event_kind kind)
 {
     weft__print(out, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":%u,\"cat\":\"%s\",\"ts\":", phase,
-                at->lane + 1U, kind_names[kind]);
+                thread_of(at->lane), kind_names[kind]);
     weft__print_decimal(out, (uint64_t)at->time, 3);
 }
 

@@ -51,6 +51,10 @@ class TraceTest(unittest.TestCase):
         for earlier, later in zip(polls, polls[1:], strict=False):
             self.assertLessEqual(earlier["ts"] + earlier["dur"], later["ts"] + 0.001)
 
+    def test_no_lane_passes_for_the_idle_task_or_the_main_thread(self) -> None:
+        trace = Trace("family")
+        self.assertFalse({0, *(event["pid"] for event in trace.events)} & trace.lanes.keys())
+
     def test_a_poll_names_the_programs_line_where_it_resumed(self) -> None:
         source = Path(__file__).with_name("traced.c").read_text(encoding="utf-8")
         line = source[: source.index("the parent's await")].count("\n") + 1
