@@ -3,7 +3,7 @@ test_inc = include_directories('.')
 
 test_support = declare_dependency(
   link_whole: static_library('test_support',
-    files('support/harness.c', 'support/tasks.c', 'support/tsan.c'),
+    files('support/harness.c', 'support/process.c', 'support/tasks.c', 'support/tsan.c'),
     include_directories: [src_inc, test_inc],
     dependencies: criterion,
   ),

@@ -77,13 +77,6 @@ Test(rescue, a_spare_with_its_own_number_and_hooks_stands_in_when_all_are_stuck)
     }
 }
 
-WEFT_ASYNC(int, yield_until_cancelled, (), ())
-{
-    WEFT_BEGIN;
-    for (;;)
-        WEFT_TRY(weft_yield());
-}
-
 Test(rescue, a_busy_peer_helps_too_and_pinned_tasks_wait_for_their_worker)
 {
     weft_runtime *runtime = START_RUNTIME(.workers = 2, .spare_workers = -1);

@@ -1,32 +1,15 @@
 /* A system that refuses to bind threads or memory, as a container's filter does. */
 #include "numa/workers.h"
+#include "support/process.h"
 #include "support/tasks.h"
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-
-/* Lasts for the test's process, in each thread that starts afterwards. */
-static void forbid(unsigned system_call)
-{
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
-
-    cr_assert_eq(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-    cr_assert_eq(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
-}
 
 Test(refusal, of_affinity_is_survived_and_counted)
 {
     atomic_int ran = 0;
 
-    forbid(SYS_sched_setaffinity);
+    forbid(SYS_sched_setaffinity, EPERM);
 
     weft_runtime *runtime = START_RUNTIME(.workers = 2, .bind_to_cpus = WEFT_SWITCH_ON);
     for (int worker = 0; worker < 2; worker++) {
@@ -45,7 +28,7 @@ Test(refusal, of_mbind_is_survived_and_counted, .disabled = !WEFT_HAVE_NUMA)
 {
     weft_buffer *buffer;
 
-    forbid(SYS_mbind);
+    forbid(SYS_mbind, EPERM);
 
     weft_runtime *runtime = START_UNCOUNTED(.workers = 1);
     pretend_node(runtime, 0, 0);
@@ -62,8 +45,8 @@ Test(refusal, of_every_numa_question_still_gives_a_runtime, .disabled = UNDER_SA
 {
     atomic_int ran = 0;
 
-    forbid(SYS_sched_getaffinity);
-    forbid(SYS_get_mempolicy);
+    forbid(SYS_sched_getaffinity, EPERM);
+    forbid(SYS_get_mempolicy, EPERM);
     RUN(count_once(&ran), .bind_to_cpus = WEFT_SWITCH_ON);
     cr_assert_eq(ran, 1);
 }

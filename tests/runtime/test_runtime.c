@@ -83,13 +83,6 @@ Test(virtual_time, no_sleep_ends_early_whatever_its_length)
     cr_assert_eq(TIME_OF(sleep_in_crowd()), 1999LL * 1999 * 1999 * 1999);
 }
 
-WEFT_ASYNC(int, yield_until_cancelled, (), ())
-{
-    WEFT_BEGIN;
-    for (;;)
-        WEFT_TRY(weft_yield());
-}
-
 Test(virtual_time, passes_beside_a_task_that_never_rests)
 {
     cr_assert_eq(TIME_OF(weft_timeout(WEFT_MS(150), yield_until_cancelled())), WEFT_MS(150));

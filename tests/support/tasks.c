@@ -43,6 +43,13 @@ WEFT_ASYNC_DEFINE(int, wait_for_cancel, ((atomic_int *, started)), ())
     WEFT_RETURN(0);
 }
 
+WEFT_ASYNC_DEFINE(int, yield_until_cancelled, (), ())
+{
+    WEFT_BEGIN;
+    for (;;)
+        WEFT_TRY(weft_yield());
+}
+
 WEFT_ASYNC_DEFINE(void, spin_until, ((atomic_int *, started), (atomic_int *, counter), (int, goal)),
                   ())
 {

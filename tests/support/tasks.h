@@ -11,6 +11,9 @@ WEFT_ASYNC_DECLARE(void, count_once, ((atomic_int *, counter)));
 /* Counts in `started` unless that is NULL, and waits until it is cancelled. Gives the error. */
 WEFT_ASYNC_DECLARE(int, wait_for_cancel, ((atomic_int *, started)));
 
+/* Never waits, and gives the cancellation error. */
+WEFT_ASYNC_DECLARE(int, yield_until_cancelled, ());
+
 /* The first counts in `started` and holds its worker. The second lets others run. */
 WEFT_ASYNC_DECLARE(void, spin_until,
                    ((atomic_int *, started), (atomic_int *, counter), (int, goal)));

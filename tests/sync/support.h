@@ -1,6 +1,7 @@
 /* What the tests of channels, locks and events share. */
 #pragma once
 
+#include "support/process.h"
 #include "support/tasks.h"
 
 struct pipe {
@@ -33,6 +34,3 @@ extern int joined;
         RUN(name(), .on_caller_thread = true); \
     }                                          \
     WEFT_ASYNC_DEFINE(void, name, (), locals)
-
-/* Checks that `mistake` aborts a process with a message that starts with `call`. */
-void check_misuse(void (*mistake)(void), const char *call);

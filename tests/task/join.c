@@ -1,11 +1,8 @@
 /* Join handles and wakers. */
+#include "support/process.h"
 #include "support/tasks.h"
 
-#include <criterion/redirect.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 WEFT_ASYNC(void, join_early_and_late, (), (WEFT_HANDLE(int) early, late; int value;))
 {
@@ -74,28 +71,19 @@ Test(join, each_unclaimed_result_reaches_the_destructor_once)
     cr_assert_eq(dropped_sum, 2007);
 }
 
+static void join_twice(void)
+{
+    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
+    WEFT_HANDLE(int) task;
+
+    CHECK_EQ(weft_runtime_spawn(runtime, give(1), &task), 0);
+    CHECK_EQ(weft_block_on(runtime, weft_join(&task, NULL), NULL), 0);
+    weft_join_wait(&task, NULL, PATIENCE);
+}
+
 Test(join, joining_twice_is_reported_by_name)
 {
-    cr_redirect_stderr();
-
-    pid_t child = fork();
-    if (child == 0) {
-        weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
-        WEFT_HANDLE(int) task;
-
-        CHECK_EQ(weft_runtime_spawn(runtime, give(1), &task), 0);
-        CHECK_EQ(weft_block_on(runtime, weft_join(&task, NULL), NULL), 0);
-        weft_join_wait(&task, NULL, PATIENCE);
-        _Exit(0);
-    }
-
-    char message[32] = "";
-    int status;
-
-    cr_assert_eq(waitpid(child, &status, 0), child);
-    cr_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
-    cr_assert(fgets(message, sizeof "weft_join_wait:", cr_get_redirected_stderr()));
-    cr_assert_str_eq(message, "weft_join_wait:");
+    check_misuse(join_twice, "weft_join_wait");
 }
 
 struct gate {
