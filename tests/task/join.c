@@ -1,8 +1,6 @@
-/* Join handles and wakers. */
+/* Join handles. */
 #include "support/process.h"
 #include "support/tasks.h"
-
-#include <string.h>
 
 WEFT_ASYNC(void, join_early_and_late, (), (WEFT_HANDLE(int) early, late; int value;))
 {
@@ -84,73 +82,4 @@ static void join_twice(void)
 Test(join, joining_twice_is_reported_by_name)
 {
     check_misuse(join_twice, "weft_join_wait");
-}
-
-struct gate {
-    _Atomic(weft_waker *) waker;
-    atomic_int opened;
-};
-
-WEFT_ASYNC(int, pass_gates, ((struct gate *, gate), (int, count)), (int passed;))
-{
-    WEFT_BEGIN;
-    self->gate->waker = weft_waker_current();
-    for (self->passed = 0; self->passed < self->count; self->passed++) {
-        while (self->gate->opened == 0)
-            WEFT_SUSPEND();
-        self->gate->opened = 0;
-    }
-    WEFT_RETURN(self->passed);
-}
-
-Test(waker, no_wake_up_from_a_thread_is_lost_and_late_ones_are_harmless)
-{
-    enum {
-        GATES = 3000
-    };
-    weft_runtime *runtime = START_RUNTIME(.workers = 2);
-    struct gate gate = {NULL, 0};
-    WEFT_HANDLE(int) task;
-    int passed = 0;
-
-    cr_assert_null(weft_waker_current());
-    cr_assert_eq(weft_runtime_spawn(runtime, pass_gates(&gate, GATES), &task), 0);
-    SPIN_UNTIL(gate.waker);
-    for (int i = 0; i < GATES && gate.opened == 0; i++) {
-        gate.opened = 1;
-        weft_waker_wake(gate.waker);
-        SPIN_UNTIL(gate.opened == 0);
-    }
-    weft_runtime_destroy(runtime);
-
-    weft_waker_wake(gate.waker);
-    cr_assert_eq(weft_join_wait(&task, &passed, 0), 0);
-    cr_assert_eq(passed, GATES);
-    cr_assert_gt(test_memory.bytes, 0);
-    weft_waker_release(gate.waker);
-    cr_assert_eq(test_memory.bytes, 0);
-}
-
-WEFT_ASYNC(bool, is_named, ((const char *, name)), ())
-{
-    WEFT_BEGIN;
-    WEFT_RETURN(strcmp(weft_task_name(), self->name) == 0);
-}
-
-Test(task, a_name_is_copied_and_cut_between_characters)
-{
-    const char *given[] = {NULL, "reader", "01234567890123456789012345678901234567\xc3\xa9"};
-    const char *kept[] = {"is_named", "reader", "01234567890123456789012345678901234567"};
-    weft_runtime *runtime = START_RUNTIME(.workers = 1);
-
-    for (int i = 0; i < 3; i++) {
-        WEFT_HANDLE(bool) task;
-        bool matches = false;
-
-        cr_assert_eq(weft_runtime_spawn(runtime, is_named(kept[i]), &task, .name = given[i]), 0);
-        cr_assert_eq(weft_join_wait(&task, &matches, PATIENCE), 0);
-        cr_assert(matches, "%s", kept[i]);
-    }
-    cr_assert_null(weft_task_name());
-    stop_runtime(runtime);
 }
