@@ -1,4 +1,5 @@
 criterion = dependency('criterion')
+python = find_program('python3')
 test_inc = include_directories('.')
 
 test_support = declare_dependency(
@@ -34,7 +35,6 @@ subdir('sanitizers')
 if get_option('b_sanitize') == 'none'
   subdir('model')
 
-  python = find_program('python3')
   unittest = ['-B', '-m', 'unittest']
   tooling_test = {
     'suite': 'tooling',

@@ -5,7 +5,7 @@ usage: python3 -m tests.examples.chat_server PROGRAM
 
 import unittest
 
-from tests.examples.running_server import ServerTest, reset
+from tests.examples.example import ServerTest, reset
 
 LONGEST_LINE = 400
 

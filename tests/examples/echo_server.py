@@ -7,20 +7,13 @@ import os
 import resource
 import signal
 import socket
-import subprocess
 import threading
 import unittest
 from pathlib import Path
 
-from tests.examples.running_server import PATIENCE, PROGRAM, ServerTest, reset
+from tests.examples.example import ServerTest, reset, run
 
 CROWD = 10_000
-
-
-def run(*flags):
-    return subprocess.run(
-        [PROGRAM, *flags], capture_output=True, text=True, timeout=PATIENCE, check=False
-    )
 
 
 class EchoServer(ServerTest):

@@ -4,12 +4,11 @@ usage: python3 -m tests.examples.fetch PROGRAM
 """
 
 import os
-import subprocess
 import threading
 import unittest
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.examples.running_server import PATIENCE, PROGRAM
+from tests.examples.example import PATIENCE, run
 
 SIZES = (0, 10, 3_000_000)
 everyone = threading.Barrier(len(SIZES) + 1, timeout=PATIENCE)
@@ -30,14 +29,8 @@ class Fetch(unittest.TestCase):
         threading.Thread(target=server.serve_forever).start()
         self.addCleanup(server.shutdown)
         base = f"http://127.0.0.1:{server.server_port}"
-        result = subprocess.run(
-            [PROGRAM, *(f"{base}/{path}" for path in (*SIZES, "hang-up"))],
-            env={name: value for name, value in os.environ.items() if "proxy" not in name.lower()},
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-            check=False,
-        )
+        direct = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+        result = run(*(f"{base}/{path}" for path in (*SIZES, "hang-up")), env=direct)
         self.assertCountEqual(result.stdout.splitlines(), [f"200 {n} {base}/{n}" for n in SIZES])
         self.assertRegex(result.stderr, r"\Afetch: \S+/hang-up: .*\n\Z")
         self.assertEqual(result.returncode, 1)

@@ -5,12 +5,11 @@ usage: python3 -m tests.examples.file_copy PROGRAM
 
 import os
 import resource
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from tests.examples.running_server import PATIENCE, PROGRAM
+from tests.examples.example import run
 
 
 class FileCopy(unittest.TestCase):
@@ -19,10 +18,7 @@ class FileCopy(unittest.TestCase):
         self.source, self.target = self.folder / "source", self.folder / "target"
 
     def copy(self, **options):
-        command = [PROGRAM, str(self.source), str(self.target)]
-        return subprocess.run(
-            command, capture_output=True, text=True, timeout=PATIENCE, check=False, **options
-        )
+        return run(self.source, self.target, **options)
 
     def test_every_byte_is_copied(self):
         for size in (0, 1, (11 << 20) + 3):

@@ -1,10 +1,13 @@
-"""h2_server against curl, h2load and clients that misbehave. Usage: h2_server H2_SERVER"""
+"""h2_server against curl, h2load and clients that misbehave.
+
+usage: python3 -m tests.examples.h2_server PROGRAM
+"""
 
 import struct
 import subprocess
 import unittest
 
-from tests.examples.running_server import PATIENCE, ServerTest, reset
+from tests.examples.example import PATIENCE, ServerTest, reset
 
 PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 HEADERS, RST_STREAM, SETTINGS = 1, 3, 4

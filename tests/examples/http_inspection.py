@@ -1,27 +1,18 @@
-"""What http_server shows of its runtime. Usage: http_inspection.py HTTP_SERVER"""
+"""What http_server shows of its runtime.
+
+usage: python3 -m tests.examples.http_inspection PROGRAM
+"""
 
 import http.client
 import re
 import subprocess
-import sys
 import time
 import unittest
 
-PROGRAM = sys.argv.pop(1)
-PATIENCE = 60
+from tests.examples.example import PATIENCE, ServerTest
 
 
-class InspectionTest(unittest.TestCase):
-    def setUp(self) -> None:
-        command = [PROGRAM, "--port", "0", "--workers", "2"]
-        self.server = self.enterContext(
-            subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        )
-        self.addCleanup(self.server.kill)
-        assert self.server.stdout
-        self.output = self.server.stdout
-        self.port = int(self.output.readline().split()[2].rpartition(":")[2])
-
+class InspectionTest(ServerTest):
     def ask(self, path: str) -> http.client.HTTPConnection:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
         self.addCleanup(connection.close)
@@ -42,7 +33,6 @@ class InspectionTest(unittest.TestCase):
         text = self.get("/metrics", "version=0.0.4")
         self.assertIn("\nweft_workers 2\n", text)
         subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
-        self.stop()
 
     def test_the_dump_shows_every_sleeping_request(self) -> None:
         for _ in range(200):
@@ -51,19 +41,20 @@ class InspectionTest(unittest.TestCase):
         while (text := self.get("/debug/tasks", "utf-8")).count("weft_sleep for 60.000 s") < 200:
             self.assertLess(time.monotonic(), deadline, text)
         self.assertRegex(text, r'"serve": waiting for weft_sleep, .*\n    serve at .*\.c:\d+\n')
-        self.stop()
 
     def test_it_ends_with_a_table_of_what_each_worker_did(self) -> None:
         for _ in range(10):
             self.get("/")
         self.stop()
-        table = self.output.read()
+        assert self.server.stdout
+        table = self.server.stdout.read()
         self.assertRegex(table, r"^ +polls +tasks ")
         self.assertEqual(re.findall(r"^worker (\d+)(?: +\d+){6}$", table, re.M), ["0", "1"])
         self.assertEqual(sum(int(row.split()[3]) for row in table.splitlines()[1:]), 11)
 
     def test_it_ends_well_if_nobody_reads_the_table(self) -> None:
-        self.output.close()
+        assert self.server.stdout
+        self.server.stdout.close()
         self.stop()
 
 

@@ -10,7 +10,7 @@ import subprocess
 import time
 import unittest
 
-from tests.examples.running_server import PATIENCE, ServerTest, reset
+from tests.examples.example import PATIENCE, ServerTest, reset
 
 HELLO = (200, b"Hello, world!\n")
 

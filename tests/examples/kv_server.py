@@ -1,17 +1,13 @@
 """kv_server, through sockets of our own and through Debian's Redis tools.
 
-usage: kv_server.py PROGRAM
+usage: python3 -m tests.examples.kv_server PROGRAM
 """
 
 import shutil
-import socket
-import struct
 import subprocess
-import sys
 import unittest
 
-PROGRAM = sys.argv.pop(1)
-PATIENCE = 60
+from tests.examples.example import PATIENCE, ServerTest, reset
 
 
 def encode(*words):
@@ -20,9 +16,8 @@ def encode(*words):
 
 
 class Client:
-    def __init__(self, port):
-        self.socket = socket.create_connection(("127.0.0.1", port), timeout=PATIENCE)
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def __init__(self, connection):
+        self.socket = connection
         self.input = self.socket.makefile("rb")
 
     def close(self):
@@ -55,26 +50,15 @@ class Client:
         assert self.read() == "+PONG"
 
 
-class KvServer(unittest.TestCase):
+class KvServer(ServerTest):
+    workers = 3
+
     def setUp(self):
-        self.server = subprocess.Popen(
-            [PROGRAM, "--host", "127.0.0.1", "--port", "0", "--workers", "3"],
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        self.addCleanup(self.server.kill)
-        assert self.server.stdout
-        self.port = int(self.server.stdout.readline().split()[2].split(":")[1])
+        super().setUp()
         self.call = self.connect()
 
-    def tearDown(self):
-        """Clients are still connected, and some are blocked or subscribed."""
-        self.server.terminate()
-        self.server.communicate(timeout=PATIENCE)
-        self.assertEqual(self.server.returncode, 0)
-
     def connect(self):
-        client = Client(self.port)
+        client = Client(super().connect())
         self.addCleanup(client.close)
         return client
 
@@ -175,9 +159,7 @@ class KvServer(unittest.TestCase):
             waiter = self.connect()
             waiter.start("BLPOP", turn, 0)
             if turn % 2:
-                waiter.socket.setsockopt(
-                    socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0)
-                )
+                reset(waiter.socket)
             waiter.close()
             self.call("RPUSH", turn, "element")
             self.assertEqual(self.call("BLPOP", turn, 10), [b"%d" % turn, b"element"])
@@ -216,4 +198,5 @@ class KvServer(unittest.TestCase):
         )
 
 
-unittest.main()
+if __name__ == "__main__":
+    unittest.main()

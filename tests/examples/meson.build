@@ -1,19 +1,29 @@
-foreach name : ['kv_server', 'pipeline']
-  test(name, find_program('python3'), args: [files(name + '.py'), examples[name]], timeout: 300)
-endforeach
+# Each script, and the example that it tests.
+example_scripts = {
+  'chat_server': 'chat_server',
+  'echo_server': 'echo_server',
+  'fetch': 'fetch',
+  'file_copy': 'file_copy',
+  'h2_server': 'h2_server',
+  'http_inspection': 'http_server',
+  'http_server': 'http_server',
+  'kv_server': 'kv_server',
+  'pipeline': 'pipeline',
+  'proxy': 'proxy',
+}
+on_one_backend = ['http_inspection', 'kv_server', 'pipeline']
 
-foreach name : ['chat_server', 'echo_server', 'http_server', 'h2_server', 'proxy', 'file_copy'] + (curl.found() ? ['fetch'] : [])
-  foreach backend, environment : io_environments
-    test(name + '_' + backend, find_program('python3'),
-      args: ['-B', '-m', 'tests.examples.' + name, examples[name]],
+foreach script, example : example_scripts
+  if example not in examples # its library is missing
+    continue
+  endif
+  is_once = script in on_one_backend
+  foreach backend, environment : is_once ? {'default': {}} : io_environments
+    test(is_once ? script : script + '_' + backend, python,
+      args: ['-B', '-m', 'tests.examples.' + script, examples[example]],
       workdir: meson.project_source_root(),
       env: environment + {'WEFT_TEST_SANITIZER': get_option('b_sanitize')},
       timeout: 300,
     )
   endforeach
 endforeach
-
-test('http_inspection', find_program('python3'),
-  args: [files('http_inspection.py'), examples['http_server']],
-  timeout: 300,
-)

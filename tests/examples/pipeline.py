@@ -1,20 +1,12 @@
 """The pipeline example.
 
-usage: pipeline.py PROGRAM
+usage: python3 -m tests.examples.pipeline PROGRAM
 """
 
 import math
-import subprocess
-import sys
 import unittest
 
-PROGRAM = sys.argv.pop(1)
-
-
-def run(*arguments):
-    return subprocess.run(
-        [PROGRAM, *arguments], capture_output=True, text=True, timeout=60, check=False
-    )
+from tests.examples.example import run
 
 
 def count_primes(limit):
@@ -44,4 +36,5 @@ class Pipeline(unittest.TestCase):
         self.assertEqual(run("many").returncode, 2)
 
 
-unittest.main()
+if __name__ == "__main__":
+    unittest.main()

@@ -39,13 +39,13 @@ test('test_runtime',
   timeout: 600,
 )
 
-test('trace_json', find_program('python3'),
+test('trace_json', python,
   args: [files('trace_json.py'), executable('traced', 'traced.c', dependencies: test_support)],
   timeout: 600,
 )
 
 if get_option('debug')
-  test('gdb_command', find_program('python3'),
+  test('gdb_command', python,
     args: [
       files('gdb_command.py', '../../tools/gdb/weft.py'),
       executable('debugged', 'debugged.c', dependencies: test_support),

@@ -1,6 +1,5 @@
-"""A base for tests that start an example server, whose path is the first argument."""
+"""Running the example whose path is the first argument, to its end or as a server."""
 
-import signal
 import socket
 import struct
 import subprocess
@@ -16,15 +15,26 @@ def reset(connection):
     connection.close()
 
 
+def run(*arguments, **options):
+    """Runs the program to its end."""
+    command = [PROGRAM, *arguments]
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=PATIENCE, check=False, **options
+    )
+
+
 class ServerTest(unittest.TestCase):
     """Each test ends with a signal while its clients are connected, and expects a quiet exit."""
 
-    stop_signal = signal.SIGTERM
+    workers = 2
     expected_errors = r"\A\Z"
 
     def setUp(self):
+        self.start()
+
+    def start(self, *flags):
         self.server = subprocess.Popen(
-            [PROGRAM, "--port", "0", "--workers", "2"],
+            [PROGRAM, "--port", "0", "--workers", str(self.workers), *flags],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -35,7 +45,7 @@ class ServerTest(unittest.TestCase):
         self.port = int(self.start_line.split()[2].split(":")[1])
 
     def tearDown(self):
-        self.server.send_signal(self.stop_signal)
+        self.server.terminate()
         _, errors = self.server.communicate(timeout=PATIENCE)
         self.assertEqual(self.server.returncode, 0, errors)
         self.assertRegex(errors, self.expected_errors)
