@@ -29,8 +29,7 @@ WEFT_ASYNC(ssize_t, copy_pieces, ((struct copy *, copy)),
     struct copy *copy = self->copy;
 
     WEFT_BEGIN;
-    if (weft_buffer_acquire(&self->buffer, PIECE) < 0)
-        WEFT_RETURN(-ENOMEM);
+    WEFT_RETURN_IF_ERROR(weft_buffer_acquire(&self->buffer, PIECE));
     WEFT_DEFER {
         weft_buffer_release(&self->buffer);
     }
@@ -56,10 +55,8 @@ WEFT_ASYNC(int, copy_contents, ((struct copy *, copy)), (WEFT_SCOPE(void) copier
 {
     WEFT_BEGIN;
     WEFT_SCOPE_OPEN(self->copiers, .cancel_on_error = true, .cancel_on_exit = true);
-    for (int i = 0; i < COPIERS; i++) {
-        if (weft_scope_place(self->copiers, copy_pieces(self->copy)) < 0)
-            WEFT_RETURN(-ENOMEM);
-    }
+    for (int i = 0; i < COPIERS; i++)
+        WEFT_RETURN_IF_ERROR(weft_scope_place(self->copiers, copy_pieces(self->copy)));
     do {
         WEFT_AWAIT(self->status, weft_timeout(WEFT_MS(250), weft_scope_join(self->copiers)));
         show_progress(self->copy, self->status != -ETIMEDOUT);

@@ -11,16 +11,14 @@ WEFT_ASYNC(int, greet, ((const char *, name), (int, delay_ms)), ())
     WEFT_RETURN(0);
 }
 
-WEFT_ASYNC(int, greet_both, (), (WEFT_SCOPE(void) scope; int status;))
+WEFT_ASYNC(int, greet_both, (), (WEFT_SCOPE(void) scope;))
 {
     WEFT_BEGIN;
     WEFT_SCOPE_OPEN(self->scope, .cancel_on_error = true);
-    self->status = weft_scope_spawn(self->scope, greet("the tortoise", 200));
-    if (self->status == 0)
-        self->status = weft_scope_spawn(self->scope, greet("the hare", 1));
-    if (self->status == 0)
-        WEFT_AWAIT(self->status, weft_scope_join(self->scope));
-    WEFT_RETURN(self->status);
+    WEFT_RETURN_IF_ERROR(weft_scope_spawn(self->scope, greet("the tortoise", 200)));
+    WEFT_RETURN_IF_ERROR(weft_scope_spawn(self->scope, greet("the hare", 1)));
+    WEFT_TRY(weft_scope_join(self->scope));
+    WEFT_RETURN(0);
 }
 
 int main(void)

@@ -100,20 +100,18 @@ WEFT_ASYNC(int, run, ((long, limit), (weft_time, time_limit), (struct tally *, t
         weft_channel_release(&pipes->tallies_out);
     }
     WEFT_SCOPE_OPEN(self->stages, .cancel_on_error = true, .cancel_on_exit = true);
-    self->status = weft_channel_create(&pipes->ranges_in, &pipes->ranges_out, BACKLOG);
-    if (self->status == 0)
-        self->status = weft_channel_create(&pipes->tallies_in, &pipes->tallies_out, BACKLOG);
-    if (self->status == 0)
-        self->status = weft_scope_spawn(self->stages, add_up(pipes->tallies_out, self->total));
-    for (int i = 0; i < COUNTERS && self->status == 0; i++) {
+    WEFT_RETURN_IF_ERROR(weft_channel_create(&pipes->ranges_in, &pipes->ranges_out, BACKLOG));
+    WEFT_RETURN_IF_ERROR(weft_channel_create(&pipes->tallies_in, &pipes->tallies_out, BACKLOG));
+    WEFT_RETURN_IF_ERROR(weft_scope_spawn(self->stages, add_up(pipes->tallies_out, self->total)));
+    for (int i = 0; i < COUNTERS; i++) {
         WEFT_SENDER(struct tally) own = weft_channel_retain(pipes->tallies_in);
+        int status = weft_scope_place(self->stages, count(pipes->ranges_out, own));
 
-        self->status = weft_scope_place(self->stages, count(pipes->ranges_out, own));
-        if (self->status < 0)
+        if (status < 0) {
             weft_channel_release(&own);
+            WEFT_RETURN(status);
+        }
     }
-    if (self->status < 0)
-        WEFT_RETURN(self->status);
     weft_channel_release(&pipes->tallies_in);
 
     WEFT_AWAIT(self->status,

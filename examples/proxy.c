@@ -90,7 +90,7 @@ int main(int argc, char **argv)
     static const struct server server = {
         .name = "proxy",
         .summary = "Relays each TCP connection to an upstream server.",
-        .default_port = 7001,
+        .default_port = 7002,
         .flags = flags,
         .spawn_connection = spawn_relay,
         .grace = &settings.grace,
