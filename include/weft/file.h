@@ -12,6 +12,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <weft/pipe.h>
 #include <weft/socket.h>
 
 WEFT__BEGIN_DECLS
@@ -104,10 +105,14 @@ WEFT__AWAITABLE(int, weft_directory_read,
 #define weft_send_file(socket, file, offset, size, ...) \
     weft__send_file(socket, file, offset, size, WEFT__OR_NULL(__VA_ARGS__))
 
-/** Awaitable: like weft_send_file(), from one connection to another. It uses two descriptors while
- * it runs. After an error or a cancellation, up to 64 KiB may have been received and not sent;
- * weft_stream_copy() keeps those. */
-#define weft_splice(from, to, size, ...) weft__splice(from, to, size, WEFT__OR_NULL(__VA_ARGS__))
+/** Awaitable: like weft_send_file(), from one connection to another, by way of `pipe`: an array of
+ * the reader and the writer that weft_pipe_create() made. Anything else gives `-EINVAL`.
+ *
+ * Progress counts what was sent. After an error or a cancellation, the pipe keeps what was received
+ * and not sent, at most 64 KiB. The next call sends that first, as part of its `size`; or read it
+ * with weft_pipe_read(). After a success the pipe is empty, unless it held more than `size`. */
+#define weft_splice(from, to, pipe, size, ...) \
+    weft__splice(from, to, pipe, size, WEFT__OR_NULL(__VA_ARGS__))
 
 /** @cond */
 WEFT__AWAITABLE(int, weft__file_open,
@@ -125,7 +130,8 @@ WEFT__AWAITABLE(ssize_t, weft__send_file,
                 ((weft_socket, socket), (weft_file, file), (uint64_t, offset), (size_t, size),
                  (size_t *, progress)));
 WEFT__AWAITABLE(ssize_t, weft__splice,
-                ((weft_socket, from), (weft_socket, to), (size_t, size), (size_t *, progress)));
+                ((weft_socket, from), (weft_socket, to), (const weft_pipe *, pipe), (size_t, size),
+                 (size_t *, progress)));
 /** @endcond */
 
 WEFT__END_DECLS

@@ -4,6 +4,8 @@ library_sources += files(
   'epoll/driver.c',
   'file/metadata.c',
   'file/open.c',
+  'file/passage.c',
+  'file/send_file.c',
   'file/splice.c',
   'file/transfer.c',
   'handle.c',

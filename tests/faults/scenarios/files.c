@@ -122,35 +122,90 @@ WEFT_ASYNC_DEFINE(int, directories, ((struct script, script)),
 }
 
 enum {
-    COPIED = 3 * CHUNK /* a socket's buffer holds it all */
+    COPIED = 12 * CHUNK /* the near pair of sockets holds it all, and the far pair does not */
 };
+
+struct relay {
+    weft_socket near[2], far[2];
+    weft_pipe pipe[2];
+    size_t sent, spliced, received;
+};
+
+WEFT_ASYNC(int, splice_all, ((struct relay *, relay), (struct script, script)),
+           (size_t progress; ssize_t result;))
+{
+    struct relay *relay = self->relay;
+
+    WEFT_BEGIN;
+    do {
+        self->progress = 0;
+        HURRY(self->result, weft_splice(relay->near[1], relay->far[0], relay->pipe,
+                                        COPIED - relay->spliced, &self->progress));
+        relay->spliced += self->progress;
+    } while (is_own_timeout(self->result));
+    WEFT_RETURN(self->result < 0 ? (int)self->result : 0);
+}
+
+WEFT_ASYNC(int, receive_all, ((struct relay *, relay), (struct script, script)),
+           (char data[COPIED]; ssize_t result;))
+{
+    WEFT_BEGIN;
+    while (self->relay->received < COPIED) {
+        PERSIST(self->result, weft_recv(self->relay->far[1], self->data, COPIED));
+        REQUIRE((int)self->result);
+        check_pattern(self->data, (size_t)self->result, &self->relay->received);
+    }
+    WEFT_RETURN(0);
+}
+
+/* Each byte has arrived, or is in the far sockets, the pipe or the near sockets, in that order. */
+static bool audit_relay(struct relay *relay)
+{
+    char data[CHUNK];
+
+    CHECK_EQ(drain_pattern(relay->far, &relay->received), relay->spliced);
+    for (ssize_t count; (count = read(weft_descriptor(relay->pipe[0]), data, CHUNK)) > 0;)
+        check_pattern(data, (size_t)count, &relay->received);
+    return drain_pattern(relay->near, &relay->received) == relay->sent;
+}
+
+static bool fill(weft_file file)
+{
+    char data[COPIED];
+
+    write_pattern(data, COPIED, 0);
+    return write(weft_descriptor(file), data, COPIED) == COPIED;
+}
 
 /* From a file to one pair of sockets, and on to another. */
 WEFT_ASYNC_DEFINE(int, kernel_copies, ((struct script, script)),
-                  (weft_file file; weft_socket near[2], far[2]; size_t spliced, received;))
+                  (weft_file file; struct relay relay; WEFT_SCOPE(void) team;))
 {
+    struct relay *relay = &self->relay;
+
     WEFT_BEGIN;
-    self->near[0] = self->near[1] = self->far[0] = self->far[1] = (weft_socket){{0}};
+    *relay = (struct relay){0};
     REQUIRE(open_scratch_file(&self->file));
     WEFT_DEFER {
         weft_close(self->file);
-        close_pair(self->near);
-        close_pair(self->far);
+        close_pair(relay->near);
+        close_pair(relay->far);
+        weft_close(relay->pipe[0]);
+        weft_close(relay->pipe[1]);
     }
-    {
-        char data[COPIED];
-
-        write_pattern(data, COPIED, 0);
-        CHECK_EQ(UNFAULTED(write(weft_descriptor(self->file), data, COPIED)), COPIED);
-    }
-    REQUIRE(weft_socket_pair(&self->near[0], &self->near[1]));
-    REQUIRE(weft_socket_pair(&self->far[0], &self->far[1]));
-    self->spliced = self->received = 0;
+    CHECK(UNFAULTED(fill(self->file)));
+    REQUIRE(weft_socket_pair(&relay->near[0], &relay->near[1]));
+    REQUIRE(weft_socket_pair(&relay->far[0], &relay->far[1]));
+    REQUIRE(weft_pipe_create(&relay->pipe[0], &relay->pipe[1]));
+    REQUIRE(weft_socket_set_option(relay->far[0], SOL_SOCKET, SO_SNDBUF, &(int){1}, sizeof(int)));
     WEFT_DEFER {
-        CHECK(UNFAULTED(drain_pattern(self->far, &self->received)) == self->spliced);
+        CHECK(UNFAULTED(audit_relay(relay)));
     }
-    WEFT_TRY(weft_send_file(self->near[0], self->file, 0, COPIED));
-    WEFT_TRY(weft_splice(self->near[1], self->far[0], COPIED, &self->spliced));
-    CHECK_EQ(self->spliced, COPIED);
+    WEFT_TRY(weft_send_file(relay->near[0], self->file, 0, COPIED, &relay->sent));
+    OPEN_TEAM(self->team);
+    ENLIST(self->team, splice_all(relay, offshoot(&self->script)));
+    ENLIST(self->team, receive_all(relay, offshoot(&self->script)));
+    WEFT_TRY(weft_scope_join(self->team));
+    CHECK_EQ(relay->spliced, COPIED);
     WEFT_RETURN(0);
 }

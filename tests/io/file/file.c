@@ -68,8 +68,8 @@ ASYNC_TEST(file, a_directory_lists_each_name_once, 0,
 }
 
 ASYNC_TEST(file, the_kernel_copies_to_sockets_and_raises_no_signal, 0,
-           (weft_file file; weft_socket ends[4]; weft_stream stream; ssize_t sent, spliced;
-            weft_bytes bytes;))
+           (weft_file file; weft_socket ends[4]; weft_pipe pipe[2]; weft_stream stream;
+            ssize_t sent, spliced; weft_bytes bytes; char kept;))
 {
     weft_socket *ends = self->ends;
 
@@ -80,16 +80,19 @@ ASYNC_TEST(file, the_kernel_copies_to_sockets_and_raises_no_signal, 0,
     weft_stream_close(&self->stream);
     CHECK_AWAIT(weft_file_open(&self->file, "a", O_RDONLY), 0);
     CHECK(weft_socket_pair(&ends[0], &ends[1]) == 0 && weft_socket_pair(&ends[2], &ends[3]) == 0);
+    CHECK_EQ(weft_pipe_create(&self->pipe[0], &self->pipe[1]), 0);
     weft_stream_init(&self->stream, ends[3]);
     WEFT_AWAIT(weft_join_all(
         WEFT_BRANCH(&self->sent, weft_send_file(ends[0], self->file, 0, WEFT_TO_END)),
-        WEFT_BRANCH(&self->spliced, weft_splice(ends[1], ends[2], PLENTY)),
+        WEFT_BRANCH(&self->spliced, weft_splice(ends[1], ends[2], self->pipe, PLENTY)),
         WEFT_BRANCH(NULL, weft_stream_read_exact(&self->stream, &self->bytes, PLENTY, PLENTY))));
     CHECK(self->sent == PLENTY && self->spliced == PLENTY &&
           memcmp(self->bytes.data, plenty(), PLENTY) == 0);
     weft_stream_close(&self->stream);
     CHECK_AWAIT(weft_send_file(ends[0], self->file, PLENTY - 1, 2), -ENODATA);
-    CHECK_AWAIT(weft_splice(ends[1], ends[2], 1), -EPIPE);
+    CHECK_AWAIT(weft_splice(ends[1], ends[2], self->pipe, 1), -EPIPE);
+    CHECK_AWAIT(weft_pipe_read(self->pipe[0], &self->kept, 1), 1);
+    CHECK_EQ(self->kept, plenty()[PLENTY - 1]);
     CHECK_AWAIT(weft_send_file(ends[2], self->file, 0, 1), -EPIPE);
     weft_stream_init(&self->stream, self->file);
     CHECK_AWAIT(weft_stream_read_to_end(&self->stream, &self->bytes, PLENTY), PLENTY);

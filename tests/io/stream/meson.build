@@ -1,5 +1,12 @@
 stream_tests = executable('streams',
-  files('../file/file.c', '../process/process.c', 'framing.c', 'stream.c', 'tls.c'),
+  files(
+    '../file/file.c',
+    '../file/splice.c',
+    '../process/process.c',
+    'framing.c',
+    'stream.c',
+    'tls.c',
+  ),
   dependencies: test_support,
 )
 foreach backend, environment : io_environments
