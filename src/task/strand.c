@@ -46,12 +46,17 @@ WEFT__OUT_OF_LINE static struct weft__segment *add_segment(struct weft__context 
 }
 
 WEFT__COLD static weft__outcome refuse_call(struct weft__context *here, weft__frame *caller,
-                                            const weft__function *function)
+                                            const weft__call *call)
 {
     static const int narrow = -ENOMEM;
-    static const int64_t wide = -ENOMEM;
+    static const int64_t wide = -ENOMEM, success = 0;
+    const weft__function *function = call->function;
     const unsigned reports = WEFT__BUILT_IN | WEFT__SIGNED_RESULT;
 
+    if (function->flags & WEFT__WORKS_WITHOUT_FRAME) {
+        function->step(NULL, (void *)call);
+        return (weft__outcome){NULL, (void *)&success};
+    }
     if ((function->flags & reports) == reports)
         return (weft__outcome){NULL, function->result_size == sizeof narrow ? (void *)&narrow
                                                                             : (void *)&wide};
@@ -67,7 +72,7 @@ weft__outcome weft__call_far(weft__frame *caller, const weft__call *call)
         sizeof *segment + weft__frame_space(call->function) + sizeof(struct weft__segment_end);
 
     if ((!segment || segment->size < needed) && !(segment = add_segment(here, caller, needed)))
-        return refuse_call(here, caller, call->function);
+        return refuse_call(here, caller, call);
 
     weft__frame *callee = weft__frame_place(segment + 1, weft__segment_end(segment), call, caller);
 

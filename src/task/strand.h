@@ -26,6 +26,10 @@ struct weft__segment_end {
 /* In place of a label offset: the frame has its result, and suspended only to yield. */
 #define WEFT__RESUME_CALLER INT32_MIN
 
+/* A flag of a built-in function that must take effect even when its frame is refused. Its step is
+ * then called with no frame and with the call, may not wait, and stands for a result of 0. */
+#define WEFT__WORKS_WITHOUT_FRAME 0x80
+
 #define WEFT__FRAME_CLEANING (1U << 30)
 #define WEFT__FRAME_ABANDONED (1U << 31)
 
