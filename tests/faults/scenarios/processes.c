@@ -11,7 +11,7 @@ static bool is_reaped(pid_t id)
 
 /* Messages go to a child, which sends them back. */
 WEFT_ASYNC_DEFINE(int, child_process, ((struct script, script)),
-                  (weft_process child; weft_stream streams[2]; pid_t id; int status, closed;))
+                  (weft_process child; weft_stream streams[2]; pid_t id; int status;))
 {
     static const char *const arguments[] = {"cat", NULL};
 
@@ -24,11 +24,7 @@ WEFT_ASYNC_DEFINE(int, child_process, ((struct script, script)),
     self->child.input = self->child.output = (weft_pipe){{0}};
     WEFT_DEFER {
         close_streams(self->streams, 2);
-        for (;; usleep(1000)) {
-            WEFT_AWAIT(self->closed, weft_process_close(&self->child));
-            if (self->closed != -ENOMEM)
-                break;
-        }
+        CHECK_AWAIT(weft_process_close(&self->child), 0);
         CHECK(is_reaped(self->id));
     }
     WEFT_TRY(exchange_messages(&self->streams[0], &self->streams[1], self->script));

@@ -1,38 +1,16 @@
-/* Child processes. A child is reaped and signalled only under its lock, so its id is never stale.
- */
+/* Starting a child process, with its redirections. */
 #include "base/sized.h"
+#include "io/process/child.h"
 #include "io/stream/pipe.h"
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <weft/blocking.h>
-#include <weft/cancel.h>
-#include <weft/process.h>
-#include <weft/time.h>
 
 enum {
     STANDARD = 3 /* descriptors */
 };
-
-#define LONGEST_PAUSE WEFT_MS(32)
-
-struct __attribute__((may_alias)) child {
-    weft_io ending; /* constant: a pidfd, or empty where the kernel gives none */
-    struct weft__lock lock;
-    int status; /* -EAGAIN until it is reaped */
-    bool leads_group;
-};
-
-_Static_assert(sizeof(struct child) <= sizeof((weft_process){0}.weft__opaque),
-               "programs reserve a fixed size");
-
-static struct child *child_of(weft_process *process)
-{
-    return (struct child *)process->weft__opaque;
-}
 
 /* Gives the child's end. Only the parent's is non-blocking. */
 static int make_pipe(weft_pipe *own, bool child_reads)
@@ -41,9 +19,10 @@ static int make_pipe(weft_pipe *own, bool child_reads)
 
     if (pipe2(ends, O_CLOEXEC) < 0)
         return -errno;
-    fcntl(ends[child_reads], F_SETFL, O_NONBLOCK);
 
     int status = weft__handle_open(&own->io, ends[child_reads], WEFT__PIPE_TRAITS);
+    if (status == 0)
+        status = weft__system_status(fcntl(ends[child_reads], F_SETFL, O_NONBLOCK));
     if (status < 0)
         close(ends[!child_reads]);
     return status < 0 ? status : ends[!child_reads];
@@ -115,21 +94,11 @@ static int launch(pid_t *id, const char *const *arguments,
     return -error;
 }
 
-static void forget(weft_process *process)
-{
-    weft_close(process->input);
-    weft_close(process->output);
-    weft_close(process->errors);
-    weft_io_close(child_of(process)->ending);
-    *process = (weft_process){0};
-}
-
 /* A spawn holds its thread until the program is loaded, and passes on that thread's CPU mask. */
 WEFT_BLOCKING(int, start,
               ((weft_process *, process), (const char *const *, arguments),
                (const weft_process_options *, options)))
 {
-    struct child *child = child_of(process);
     int sources[STANDARD] = {-1, -1, -1};
     posix_spawn_file_actions_t actions;
 
@@ -143,13 +112,11 @@ WEFT_BLOCKING(int, start,
         if (sources[i] >= 0)
             close(sources[i]);
     }
-    if (status < 0) {
-        forget(process);
-        return status;
-    }
-    *child = (struct child){.status = -EAGAIN, .leads_group = options->new_session};
-    weft__handle_open(&child->ending, (int)syscall(SYS_pidfd_open, process->id, 0), WEFT__POLLABLE);
-    return 0;
+    if (status < 0)
+        weft__process_forget(process);
+    else
+        weft__process_watch(process, options->new_session);
+    return status;
 }
 
 WEFT_ASYNC_DEFINE(int, weft__process_spawn,
@@ -163,71 +130,4 @@ WEFT_ASYNC_DEFINE(int, weft__process_spawn,
         WEFT_RETURN(-EINVAL);
     WEFT_TRY(weft_offload(start(self->process, self->arguments, &self->options), &self->status));
     WEFT_RETURN(self->status);
-}
-
-static int try_to_reap(weft_process *process)
-{
-    struct child *child = child_of(process);
-    int status;
-
-    weft__lock(&child->lock);
-    if (child->status == -EAGAIN) {
-        pid_t ended = waitpid(process->id, &status, WNOHANG);
-
-        if (ended != 0)
-            child->status = ended < 0 ? -errno : status;
-    }
-    status = child->status;
-    weft__unlock(&child->lock);
-    return status;
-}
-
-/* Without a pidfd, it looks again after ever longer pauses. */
-WEFT_ASYNC_DEFINE(int, weft_process_join, ((weft_process *, process)),
-                  (weft_time pause; int status;))
-{
-    WEFT_BEGIN;
-    WEFT__CHECKPOINT();
-    if (self->process->id <= 0)
-        WEFT_RETURN(-ECHILD);
-    self->pause = WEFT_US(250);
-    while ((self->status = try_to_reap(self->process)) == -EAGAIN) {
-        WEFT_AWAIT(self->status, weft_io_ready(child_of(self->process)->ending, WEFT_READABLE));
-        if (self->status < 0) {
-            WEFT_TRY(weft_sleep(self->pause));
-            self->pause *= self->pause < LONGEST_PAUSE ? 2 : 1;
-        }
-    }
-    WEFT_RETURN(self->status);
-}
-
-int weft_process_kill(weft_process *process, int signal)
-{
-    struct child *child = child_of(process);
-    int status = -ESRCH;
-
-    weft__lock(&child->lock);
-    if (process->id > 0 && child->status == -EAGAIN)
-        status = weft__system_status(kill(child->leads_group ? -process->id : process->id, signal));
-    weft__unlock(&child->lock);
-    return status;
-}
-
-WEFT_ASYNC_DEFINE(int, weft_process_close, ((weft_process *, process)), (int status;))
-{
-    weft_process *process = self->process;
-
-    WEFT_BEGIN;
-    weft_process_kill(process, SIGKILL);
-    weft_close(process->input);
-    weft_close(process->output);
-    weft_close(process->errors);
-    WEFT_DEFER {
-        /* Only if there was no memory to wait with. */
-        if (process->id > 0 && child_of(process)->status == -EAGAIN)
-            waitpid(process->id, NULL, 0);
-        forget(process);
-    }
-    WEFT_AWAIT(weft_shield(weft_process_join(process), &self->status));
-    WEFT_RETURN(0);
 }
