@@ -13,12 +13,31 @@ static void prepare_accept(struct weft__operation *operation, struct io_uring_sq
     io_uring_prep_accept(sqe, operation->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
+/* Linux passes on the errors of a connection that died in the backlog, which say nothing about the
+ * listener. The manual also lists EOPNOTSUPP, but a socket that cannot accept gives that for ever.
+ */
+static bool is_peers_failure(ssize_t result)
+{
+    switch (-result) {
+    case ECONNABORTED:
+    case EHOSTDOWN:
+    case EHOSTUNREACH:
+    case ENETDOWN:
+    case ENETUNREACH:
+    case ENONET:
+    case ENOPROTOOPT:
+    case EPROTO:
+        return true;
+    default:
+        return false;
+    }
+}
+
 static bool welcome(struct weft__operation *operation)
 {
     weft_socket *peer = operation->data;
 
-    /* That connection died in the backlog, which says nothing about the listener. */
-    if (operation->result == -ECONNABORTED || operation->result == -EPROTO)
+    if (is_peers_failure(operation->result))
         return true;
     /* A close shuts the listener down, which an accept that races with it sees as -EINVAL. */
     if (operation->result < 0 && !weft__load(&operation->handle->is_open, RELAXED))
