@@ -44,11 +44,14 @@ static int open_patiently(const char *path, int flags, mode_t mode)
 {
     int descriptor = open(path, flags | O_NONBLOCK, mode);
 
-    if (descriptor >= 0)
-        fcntl(descriptor, F_SETFL, flags & ~O_NONBLOCK);
-    else if (errno == EWOULDBLOCK && !(flags & O_NONBLOCK))
-        descriptor = open(path, flags, mode);
-    return weft__system_status(descriptor);
+    if (descriptor < 0 && errno == EWOULDBLOCK && !(flags & O_NONBLOCK))
+        return weft__system_status(open(path, flags, mode));
+    if (descriptor < 0 || flags & O_PATH || fcntl(descriptor, F_SETFL, flags & ~O_NONBLOCK) == 0)
+        return weft__system_status(descriptor);
+
+    int error = -errno;
+    close(descriptor);
+    return error;
 }
 
 WEFT_BLOCKING(int, open_file, ((const char *, path), (int, flags), (mode_t, mode), (int *, traits)))

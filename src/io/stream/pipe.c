@@ -44,14 +44,15 @@ int weft_pipe_create(weft_pipe *reader, weft_pipe *writer)
 /* Opening it again gives flags of our own. That would make a terminal's master a new terminal. */
 static int reopen(int descriptor, const struct stat *status)
 {
+    int flags = fcntl(descriptor, F_GETFL);
     unsigned number;
     char path[32];
 
-    if (!S_ISFIFO(status->st_mode) &&
-        (!isatty(descriptor) || ioctl(descriptor, TIOCGPTN, &number) == 0))
+    if (flags < 0 || (!S_ISFIFO(status->st_mode) &&
+                      (!isatty(descriptor) || ioctl(descriptor, TIOCGPTN, &number) == 0)))
         return -1;
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    return open(path, (fcntl(descriptor, F_GETFL) & O_ACCMODE) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return open(path, (flags & O_ACCMODE) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
 int weft_pipe_open(weft_pipe *pipe, int descriptor)
