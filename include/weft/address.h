@@ -25,11 +25,11 @@ typedef struct weft_address {
 #define WEFT_ADDRESS_TEXT_SIZE 128
 
 /** Reads `127.0.0.1:80`, `[::1]:80`, `[fe80::1%eth0]:80`, `unix:/a/path` or `unix:@abstract`.
- * Returns 0, `-EINVAL` or `-ENAMETOOLONG`. */
+ * Returns 0, `-EINVAL`, `-ENAMETOOLONG`, or the system's error if it cannot look a zone up. */
 WEFT__API int weft_address_parse(weft_address *address, const char *text);
 
 /** Makes an address from a numeric IPv4 or IPv6 host, without brackets, and a port.
- * Returns 0 or `-EINVAL`. */
+ * Returns 0, `-EINVAL`, or the system's error if it cannot look a zone up. */
 WEFT__API int weft_address_ip(weft_address *address, const char *host, unsigned port);
 
 /** Makes a Unix address. A leading `@` means the abstract namespace.

@@ -30,15 +30,18 @@ static bool copy_host(char host[HOST_SIZE], const char *text, const char *separa
            snprintf(host, HOST_SIZE, "%.*s", (int)(separator - text), text) >= 0;
 }
 
-static bool read_v6(struct sockaddr_in6 *address, const char *text)
+static int read_v6(struct sockaddr_in6 *address, const char *text)
 {
     const char *zone = strchrnul(text, '%');
     char host[HOST_SIZE];
 
     if (!copy_host(host, text, zone) || inet_pton(AF_INET6, host, &address->sin6_addr) != 1)
-        return false;
-    return !*zone || read_number(zone + 1, UINT32_MAX - 1, &address->sin6_scope_id) ||
-           (address->sin6_scope_id = if_nametoindex(zone + 1)) != 0;
+        return -EINVAL;
+    if (!*zone || read_number(zone + 1, UINT32_MAX - 1, &address->sin6_scope_id) ||
+        (address->sin6_scope_id = if_nametoindex(zone + 1)) != 0)
+        return 0;
+    /* Looking a name up takes a socket. */
+    return errno == ENODEV || errno == ENXIO ? -EINVAL : -errno;
 }
 
 int weft_address_ip(weft_address *address, const char *host, unsigned port)
@@ -52,11 +55,15 @@ int weft_address_ip(weft_address *address, const char *host, unsigned port)
     if (inet_pton(AF_INET, host, &v4.sin_addr) == 1) {
         address->v4 = v4;
         address->length = sizeof v4;
-    } else if (read_v6(&v6, host)) {
+        return 0;
+    }
+
+    int status = read_v6(&v6, host);
+    if (status == 0) {
         address->v6 = v6;
         address->length = sizeof v6;
     }
-    return address->length ? 0 : -EINVAL;
+    return status;
 }
 
 int weft_address_unix(weft_address *address, const char *path)
