@@ -2,6 +2,7 @@ library_sources += files(
   'backend.c',
   'buffer_pool.c',
   'epoll/driver.c',
+  'file/listing.c',
   'file/metadata.c',
   'file/open.c',
   'file/passage.c',
