@@ -30,21 +30,26 @@ WEFT_ASYNC(ssize_t, pump,
             (uint64_t *, count)),
            (ssize_t moved;))
 {
-    struct weft__byte_queue *input = &self->from->input;
+    struct weft__byte_queue *input = &self->from->input, *queued = &self->to->output;
 
     WEFT_BEGIN;
-    WEFT_TRY(weft__stream_drain(self->to));
     do {
         WEFT__CHECKPOINT();
-        if (weft__bytes_length(input) == 0) {
-            WEFT_TRY(weft__stream_drain(self->to));
-            WEFT_TRY(self->moved, weft__stream_fill(self->from));
-        } else {
+        /* Queued output goes first, and by steps, since each counts as movement. */
+        if (weft__bytes_length(queued) > 0) {
+            WEFT_TRY(self->moved, weft__stream_put(self->to, weft__bytes_front(queued),
+                                                   weft__bytes_length(queued)));
+            queued->start += (size_t)self->moved;
+            weft__bytes_trim(queued);
+        } else if (weft__bytes_length(input) > 0) {
             WEFT_TRY(self->moved, weft__stream_put(self->to, weft__bytes_front(input),
                                                    weft__bytes_length(input)));
             input->start += (size_t)self->moved;
             if (self->count)
                 *self->count += (uint64_t)self->moved;
+        } else {
+            WEFT_TRY(weft__stream_drain(self->to));
+            WEFT_TRY(self->moved, weft__stream_fill(self->from));
         }
         note_movement(self->copy);
     } while (self->moved > 0);

@@ -136,6 +136,48 @@ ASYNC_TEST(stream, a_two_way_copy_sends_what_was_queued_for_a_flush_on_read, 0,
     WEFT_RETURN();
 }
 
+WEFT_ASYNC(void, sip_plenty, ((weft_stream *, stream)), (char data[32768]; ssize_t n, total;))
+{
+    WEFT_BEGIN;
+    for (self->total = 0; self->total < PLENTY; self->total += self->n) {
+        CHECK_AWAIT(weft_sleep(WEFT_SECONDS(1)), 0);
+        WEFT_AWAIT(self->n, weft_stream_read(self->stream, self->data, sizeof self->data));
+        CHECK(self->n > 0 && memcmp(self->data, plenty() + self->total, (size_t)self->n) == 0);
+    }
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, copy_to_a_slow_reader, (), (weft_stream ends[4]; WEFT_SCOPE(void) reader;))
+{
+    weft_stream *ends = self->ends;
+
+    WEFT_BEGIN;
+    open_pair(&ends[0], &ends[1]);
+    open_pair(&ends[2], &ends[3]);
+    WEFT_DEFER {
+        for (int i = 0; i < 4; i++)
+            CHECK_EQ(weft_stream_close(&ends[i]), 0);
+    }
+    WEFT_SCOPE_OPEN(self->reader);
+    CHECK_EQ(weft_scope_spawn(self->reader, sip_plenty(&ends[3])), 0);
+    CHECK_EQ(weft_stream_queue(&ends[2], plenty(), PLENTY - 9), PLENTY - 9);
+    CHECK_AWAIT(weft_stream_write(&ends[0], plenty() + PLENTY - 9, 9), 9);
+    CHECK_AWAIT(weft_stream_shutdown(&ends[0]), 0);
+    CHECK_AWAIT(weft_stream_copy(&ends[1], &ends[2], .idle_timeout = WEFT_SECONDS(40)), 0);
+    WEFT_RETURN();
+}
+
+Test(stream, a_copy_is_not_idle_while_queued_output_moves)
+{
+    weft_runtime *runtime;
+
+    cr_assert_eq(
+        weft_test_runtime_create(&runtime, &(weft_test_options){.io_patience = WEFT_MS(1)}), 0);
+    cr_assert_eq(weft_block_on(runtime, copy_to_a_slow_reader(), NULL), 0);
+    cr_assert_gt(weft_test_elapsed(runtime), WEFT_SECONDS(80));
+    weft_runtime_destroy(runtime);
+}
+
 ASYNC_TEST(pipe, a_shared_pipe_stays_blocking_and_raises_no_signal, 0,
            (int ends[2]; weft_pipe reader, writer; weft_stream from, to;))
 {
