@@ -29,11 +29,6 @@ WEFT_ASYNC(void, family, (), (WEFT_SCOPE(void) scope;))
     WEFT_RETURN();
 }
 
-WEFT_BLOCKING(void, held_job, ())
-{
-    SPIN_UNTIL(released);
-}
-
 __attribute__((noinline)) static void look(void)
 {
     __asm__ volatile("");
@@ -60,7 +55,7 @@ int main(void)
     CHECK_EQ(weft_spawn_to(runtime, 1, spin_until(&started, &released, 1), NULL), 0);
     SPIN_UNTIL(started);
     CHECK_EQ(weft_spawn_to(runtime, 1, give(0), NULL), 0);
-    CHECK_EQ(weft_spawn_blocking(runtime, held_job(), NULL), 0);
+    CHECK_EQ(weft_spawn_blocking(runtime, held_job(&released), NULL), 0);
     CHECK_EQ(weft_dump_tasks(runtime, stdout), 0);
     look();
     _exit(0);

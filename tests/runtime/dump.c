@@ -56,11 +56,6 @@ Test(dump, shows_a_waiting_tasks_chain_and_branches)
     stop_runtime(runtime);
 }
 
-WEFT_BLOCKING(void, held_job, ((atomic_int *, released)))
-{
-    SPIN_UNTIL(*released);
-}
-
 Test(dump, tells_running_queued_and_blocking_apart)
 {
     weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);

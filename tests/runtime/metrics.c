@@ -169,18 +169,13 @@ Test(metrics, a_few_wake_ups_within_a_worker_are_sampled)
     stop_runtime(runtime);
 }
 
-WEFT_BLOCKING(void, hold_thread, ((atomic_int *, released)))
-{
-    SPIN_UNTIL(*released);
-}
-
 Test(metrics, follow_jobs_through_the_blocking_pool)
 {
     weft_runtime *runtime = START_RUNTIME(.workers = 1, .blocking_threads = 2);
     static atomic_int released;
 
     for (int i = 0; i < 5; i++)
-        cr_assert_eq(weft_spawn_blocking(runtime, hold_thread(&released), NULL), 0);
+        cr_assert_eq(weft_spawn_blocking(runtime, held_job(&released), NULL), 0);
     SPIN_UNTIL(of_runtime(runtime).blocking_running == 2);
     cr_assert_eq(of_runtime(runtime).blocking_queued, 3);
     cr_assert_eq(of_runtime(runtime).blocking_threads, 2);

@@ -66,3 +66,8 @@ WEFT_ASYNC_DEFINE(int, wait_until, ((atomic_int *, counter), (int, goal)), ())
         WEFT_TRY(weft_sleep(WEFT_US(100)));
     WEFT_RETURN(0);
 }
+
+WEFT_BLOCKING_DEFINE(void, held_job, ((atomic_int *, released)))
+{
+    SPIN_UNTIL(*released);
+}

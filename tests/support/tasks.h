@@ -19,6 +19,9 @@ WEFT_ASYNC_DECLARE(void, spin_until,
                    ((atomic_int *, started), (atomic_int *, counter), (int, goal)));
 WEFT_ASYNC_DECLARE(int, wait_until, ((atomic_int *, counter), (int, goal)));
 
+/* Holds a blocking thread until `*released` is set. */
+WEFT_BLOCKING_DECLARE(void, held_job, ((atomic_int *, released)));
+
 /* A `drop_result` for int results, which adds each to `dropped_sum`. */
 void drop_int(void *result);
 extern atomic_int dropped_sum;
