@@ -37,7 +37,7 @@ struct weft__io_driver {
     struct weft__driver driver;
     struct weft__backend *backend;
     int doorbell;                      /* an eventfd that is never read: each write is an edge */
-    struct weft__buffer_cache buffers; /* the owner's */
+    struct weft__buffer_cache buffers; /* has its own rules */
 };
 
 /* Chooses by `registry->options`, and sets `registry->drivers`. No worker has started yet.

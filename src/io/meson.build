@@ -1,6 +1,7 @@
 library_sources += files(
   'backend.c',
   'buffer_pool.c',
+  'buffer_regions.c',
   'epoll/driver.c',
   'file/listing.c',
   'file/metadata.c',

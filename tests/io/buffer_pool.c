@@ -35,14 +35,11 @@ Test(buffer_pool, gives_aligned_buffers_of_each_size_or_an_error)
     stop_runtime(runtime);
 }
 
-enum {
-    BATCH = 100
-};
-
-WEFT_ASYNC(int, trade, ((weft_buffer **, buffers)), ())
+/* Releases each buffer that is held, and acquires each that is not. */
+WEFT_ASYNC(int, trade, ((weft_buffer **, buffers), (int, count)), ())
 {
     WEFT_BEGIN;
-    for (int i = 0; i < BATCH; i++) {
+    for (int i = 0; i < self->count; i++) {
         if (self->buffers[i])
             weft_buffer_release(&self->buffers[i]);
         else
@@ -51,17 +48,60 @@ WEFT_ASYNC(int, trade, ((weft_buffer **, buffers)), ())
     WEFT_RETURN(0);
 }
 
-Test(buffer_pool, stops_growing_when_another_worker_frees)
+static void trade_on(weft_runtime *runtime, int worker, weft_buffer **buffers, int count)
 {
-    weft_runtime *runtime = START_RUNTIME(.workers = 2);
-    weft_buffer *buffers[BATCH] = {0};
     WEFT_HANDLE(int) trader;
 
-    for (int round = 0; round < 200; round++) {
-        cr_assert_eq(weft_spawn_to(runtime, round % 2, trade(buffers), &trader), 0);
-        CHECK_JOIN(&trader, 0);
+    cr_assert_eq(weft_spawn_to(runtime, worker, trade(buffers, count), &trader), 0);
+    CHECK_JOIN(&trader, 0);
+}
+
+/* Worker 0 takes one buffer at a time, and worker 1 or this thread releases it. */
+static int count_buffers_in_circulation(bool releases_on_worker)
+{
+    enum {
+        ROUNDS = 400
+    };
+    weft_runtime *runtime = START_RUNTIME(.workers = 2);
+    weft_buffer *buffer = NULL, *seen[ROUNDS];
+    int count = 0;
+
+    for (int round = 0; round < ROUNDS; round++) {
+        int place = 0;
+
+        trade_on(runtime, 0, &buffer, 1);
+        for (seen[count] = buffer; seen[place] != buffer;)
+            place++;
+        count += place == count;
+        if (releases_on_worker)
+            trade_on(runtime, 1, &buffer, 1);
+        else
+            weft_buffer_release(&buffer);
     }
-    cr_assert_lt(test_memory.bytes, (long long)(32 * MEGABYTE));
+    stop_runtime(runtime);
+    return count;
+}
+
+Test(buffer_pool, touches_no_more_buffers_than_are_held_at_once_whoever_releases_them)
+{
+    cr_assert_eq(count_buffers_in_circulation(true), 1);
+    cr_assert_eq(count_buffers_in_circulation(false), 1);
+}
+
+Test(buffer_pool, a_burst_reuses_what_came_back_to_an_idle_worker)
+{
+    enum {
+        BURST = 1000
+    };
+    weft_runtime *runtime = START_RUNTIME(.workers = 2);
+    weft_buffer *buffers[BURST] = {0};
+
+    trade_on(runtime, 0, buffers, BURST);
+
+    long long peak = test_memory.bytes;
+    trade_on(runtime, 1, buffers, BURST);
+    trade_on(runtime, 1, buffers, BURST);
+    cr_assert_lt(test_memory.bytes, peak + peak / 8);
     stop_runtime(runtime);
 }
 

@@ -1,8 +1,9 @@
 /* Who gets a buffer next, when workers are on different nodes. */
 #include "numa/workers.h"
 
-/* Worker 0 acquires a buffer and worker 1 releases it. Says whether 1 is given it next. */
-static bool releaser_keeps_it(int releasers_node)
+/* Worker 0 acquires a buffer and worker 1 releases it. Says whether 1 is given it among the next
+ * region's worth. */
+static bool releaser_gets_it(int releasers_node)
 {
     weft_runtime *runtime = START_RUNTIME(.workers = 2);
     weft_buffer *buffer;
@@ -13,22 +14,24 @@ static bool releaser_keeps_it(int releasers_node)
 
     const char *first = buffer->data;
     RUN_ON(runtime, 1, release_buffer(&buffer));
-    RUN_ON(runtime, 1, acquire_buffer(&buffer));
 
-    bool is_same = buffer->data == first;
-    weft_buffer_release(&buffer);
+    bool is_same = false;
+    for (int i = 0; i < WEFT_BUFFER_MAX / 4096; i++) {
+        RUN_ON(runtime, 1, acquire_buffer(&buffer));
+        is_same |= buffer->data == first;
+    }
     stop_runtime(runtime);
     return is_same;
 }
 
-Test(buffers, stay_with_a_releaser_on_their_own_node)
+Test(buffers, are_reused_on_their_own_node_before_the_pool_grows)
 {
-    cr_assert(releaser_keeps_it(0));
+    cr_assert(releaser_gets_it(0));
 }
 
 Test(buffers, are_not_reused_on_another_node)
 {
-    cr_assert_not(releaser_keeps_it(1));
+    cr_assert_not(releaser_gets_it(1));
 }
 
 Test(buffers, that_another_node_releases_are_used_again)
