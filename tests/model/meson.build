@@ -75,6 +75,7 @@ model_programs = {
     'stand_in/memory.c',
     'stand_in/scheduler.c',
     'sync/channel.c',
+    'sync/events.c',
     'sync/locks.c',
   ),
 }

@@ -179,12 +179,31 @@ static void watcher_sees_the_last_value(void)
     release_channels();
 }
 
+static void slow_subscriber_counts_what_it_missed(void)
+{
+    int value, status, last = 0;
+    uint64_t received = 0;
+
+    open_channels(0, 0);
+    MODEL_ASSERT(weft_broadcast_create(&shared.senders[0], &shared.receivers[0], 1) == 0);
+    MODEL_START(send_two(), NULL);
+    while ((status = weft_channel_recv_wait(shared.receivers[0], &value, WEFT_FOREVER)) != -EPIPE) {
+        MODEL_ASSERT(status == 0 ? value == last + 1 : status == -EOVERFLOW);
+        received += status == 0;
+        last++;
+    }
+    MODEL_ASSERT(last == 2 && received + weft_broadcast_missed(shared.receivers[0]) == 2);
+    weft_channel_release(&shared.receivers[0]);
+    release_channels();
+}
+
 static const struct model models[] = {
     MODEL(receiver_may_free_what_a_sender_borrowed, .preemptions = 3),
     MODEL(last_reference_frees_and_nothing_is_dropped_twice, .preemptions = 3),
     MODEL(timed_out_send_is_taken_or_has_no_effect, .preemptions = 3),
     MODEL(values_arrive_in_order_before_the_close, .weak_steps = 1),
     MODEL(watcher_sees_the_last_value, .weak_steps = 1),
+    MODEL(slow_subscriber_counts_what_it_missed, .weak_steps = 1),
     MODEL(cancelled_receive_has_the_value_or_leaves_it, .weak_steps = 1),
     MODEL(select_takes_one_of_two_values, .weak_steps = MODEL_NONE),
     MODEL(two_selects_agree_on_one_rendezvous, .weak_steps = MODEL_NONE),
