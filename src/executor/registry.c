@@ -105,7 +105,7 @@ void weft__registry_destroy(struct weft__registry *registry)
 
         if (worker->driver)
             worker->driver->methods->destroy(worker->driver);
-        weft__large_free(worker, worker_size(registry));
+        weft__large_free(worker);
     }
     free(registry->workers);
     free(registry->trace.events);

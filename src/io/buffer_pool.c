@@ -166,14 +166,13 @@ WEFT__OUT_OF_LINE static void put_in_depot(struct weft__buffer *buffer)
     weft__unlock(&pool->lock);
 }
 
-static void put_back(struct weft__buffer *buffer)
+WEFT__INLINE void put_back(struct weft__buffer *buffer)
 {
     struct weft__buffer_pool *pool = buffer->region->pool;
     unsigned size_class = buffer->region->size_class;
     struct weft__buffer_cache *taker = buffer->taker;
     struct weft__worker *worker = weft__own_worker(pool->registry);
 
-    weft__poison(bytes_of(buffer), buffer_size(size_class));
     if (weft__unlikely(!worker)) {
         put_in_depot(buffer);
     } else if (weft__unlikely(taker != &weft__io_driver_of(worker->driver)->buffers)) {
@@ -183,6 +182,19 @@ static void put_back(struct weft__buffer *buffer)
             shed(pool, size_class, &taker->free[size_class]);
         push(&taker->free[size_class], &buffer->link);
     }
+}
+
+WEFT__COLD static void put_back_checked(struct weft__buffer *buffer)
+{
+    const struct weft__buffer_region *region = buffer->region;
+    size_t size = buffer_size(region->size_class);
+
+    weft__poison(bytes_of(buffer), size);
+
+    struct weft__link *leaving =
+        weft__quarantine_swap(&region->pool->quarantines[region->size_class], &buffer->link, size);
+    if (leaving)
+        put_back(buffer_at(leaving));
 }
 
 void weft__buffer_hold(struct weft__buffer *buffer)
@@ -197,7 +209,11 @@ void weft__buffer_drop(struct weft__buffer *buffer)
 
     if (weft__unlikely(holders == 0))
         weft__misuse("weft_buffer_release", "the buffer is already free; release each buffer once");
-    if (holders == 1)
+    if (holders > 1)
+        return;
+    if (weft__unlikely(weft__memory_is_checked))
+        put_back_checked(buffer);
+    else
         put_back(buffer);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/inbox.h"
 #include "base/lock.h"
+#include "base/memory/quarantine.h"
 
 #include <weft/buffer.h>
 
@@ -67,6 +68,8 @@ struct weft__buffer_pool {
     /* Regions for each ring to register. Entries below the count are constant. */
     WEFT__ATOMIC(uint32_t) published_count;
     struct weft__buffer_region *published[WEFT__MOST_PUBLISHED_REGIONS];
+
+    struct weft__quarantine quarantines[WEFT__BUFFER_CLASSES];
 
     _Alignas(WEFT__CACHE_LINE) struct weft__lock lock; /* guards the rest */
     struct weft__buffer_depot depots[WEFT__BUFFER_NODES][WEFT__BUFFER_CLASSES];

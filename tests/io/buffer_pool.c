@@ -1,4 +1,5 @@
 /* Pooled buffers, and receiving into them. */
+#include "base/memory/pool.h"
 #include "io/network.h"
 
 #include <criterion/redirect.h>
@@ -35,6 +36,10 @@ Test(buffer_pool, gives_aligned_buffers_of_each_size_or_an_error)
     stop_runtime(runtime);
 }
 
+enum {
+    TRADED_SIZE = 64 * 1024
+};
+
 /* Releases each buffer that is held, and acquires each that is not. */
 WEFT_ASYNC(int, trade, ((weft_buffer **, buffers), (int, count)), ())
 {
@@ -43,7 +48,7 @@ WEFT_ASYNC(int, trade, ((weft_buffer **, buffers), (int, count)), ())
         if (self->buffers[i])
             weft_buffer_release(&self->buffers[i]);
         else
-            CHECK_EQ(weft_buffer_acquire(&self->buffers[i], (size_t)64 * 1024), 0);
+            CHECK_EQ(weft_buffer_acquire(&self->buffers[i], TRADED_SIZE), 0);
     }
     WEFT_RETURN(0);
 }
@@ -57,17 +62,17 @@ static void trade_on(weft_runtime *runtime, int worker, weft_buffer **buffers, i
 }
 
 /* Worker 0 takes one buffer at a time, and worker 1 or this thread releases it. */
-static int count_buffers_in_circulation(bool releases_on_worker)
+static size_t count_buffers_in_circulation(bool releases_on_worker)
 {
     enum {
         ROUNDS = 400
     };
     weft_runtime *runtime = START_RUNTIME(.workers = 2);
     weft_buffer *buffer = NULL, *seen[ROUNDS];
-    int count = 0;
+    size_t count = 0;
 
     for (int round = 0; round < ROUNDS; round++) {
-        int place = 0;
+        size_t place = 0;
 
         trade_on(runtime, 0, &buffer, 1);
         for (seen[count] = buffer; seen[place] != buffer;)
@@ -84,8 +89,10 @@ static int count_buffers_in_circulation(bool releases_on_worker)
 
 Test(buffer_pool, touches_no_more_buffers_than_are_held_at_once_whoever_releases_them)
 {
-    cr_assert_eq(count_buffers_in_circulation(true), 1);
-    cr_assert_eq(count_buffers_in_circulation(false), 1);
+    size_t waiting = weft__memory_is_checked ? weft__quarantine_capacity(TRADED_SIZE) : 0;
+
+    cr_assert_eq(count_buffers_in_circulation(true), 1 + waiting);
+    cr_assert_eq(count_buffers_in_circulation(false), 1 + waiting);
 }
 
 Test(buffer_pool, a_burst_reuses_what_came_back_to_an_idle_worker)

@@ -161,6 +161,7 @@ Test(operation, one_that_cannot_be_polled_runs_off_the_workers)
 Test(operation, a_request_costs_no_allocation_and_few_system_calls)
 {
     enum {
+        WARM_UP = 1100, /* enough to fill a checker's quarantine */
         REQUESTS = 500
     };
     weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
@@ -170,7 +171,7 @@ Test(operation, a_request_costs_no_allocation_and_few_system_calls)
     char byte;
 
     cr_assert_eq(weft_runtime_spawn(runtime, echo(link.ours, false), NULL), 0);
-    for (int request = -10; request < REQUESTS; request++) {
+    for (int request = -WARM_UP; request < REQUESTS; request++) {
         if (request == 0) {
             allocations = test_memory.calls;
             calls = system_calls_of(runtime);

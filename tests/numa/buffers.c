@@ -1,4 +1,5 @@
 /* Who gets a buffer next, when workers are on different nodes. */
+#include "base/memory/poison.h"
 #include "numa/workers.h"
 
 /* Worker 0 acquires a buffer and worker 1 releases it. Says whether 1 is given it among the next
@@ -26,6 +27,8 @@ static bool releaser_gets_it(int releasers_node)
 
 Test(buffers, are_reused_on_their_own_node_before_the_pool_grows)
 {
+    if (weft__memory_is_checked)
+        cr_skip_test("the buffer waits in a quarantine");
     cr_assert(releaser_gets_it(0));
 }
 
@@ -42,8 +45,10 @@ Test(buffers, that_another_node_releases_are_used_again)
     pretend_node(runtime, 0, 1);
     pretend_node(runtime, 1, 4);
 
-    uint64_t before = metrics_of(runtime, 0).memory_bytes;
-    for (int i = 0; i < 3 * WEFT_BUFFER_MAX / 4096; i++) {
+    uint64_t before = 0;
+    for (int i = -1024; i < 3 * WEFT_BUFFER_MAX / 4096; i++) {
+        if (i == 0) /* by now a quarantine is full */
+            before = metrics_of(runtime, 0).memory_bytes;
         RUN_ON(runtime, 0, acquire_buffer(&buffer));
         RUN_ON(runtime, 1, release_buffer(&buffer));
     }

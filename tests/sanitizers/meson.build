@@ -1,6 +1,12 @@
 judge = find_program('judge.sh')
 sanitizer = get_option('b_sanitize')
-misuses_of_memory = ['finished_frame', 'returned_buffer']
+misuses_of_memory = [
+  'finished_frame',
+  'frame_after_other_tasks',
+  'large_frame_after_other_tasks',
+  'returned_buffer',
+  'buffer_after_other_buffers',
+]
 mistakes = executable('mistakes', 'mistakes.c', dependencies: weft_static)
 
 # Each is a name, the command before the program's name, what it must report, and for which.

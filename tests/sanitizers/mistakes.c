@@ -9,7 +9,9 @@
 #define REQUIRE(condition) ((condition) ? (void)0 : exit(2))
 
 enum {
-    ROUNDS = 200
+    ROUNDS = 200,
+    OTHERS = 1000, /* just within the quarantine */
+    LARGE_OTHERS = 15,
 };
 
 __attribute__((noinline)) static void mistake(volatile int *place)
@@ -35,18 +37,69 @@ WEFT_ASYNC(void, finished_frame, (), (int *loan; WEFT_HANDLE(void) lender;))
     WEFT_RETURN();
 }
 
+WEFT_ASYNC(void, lend_from_large_frame, ((int **, loan)), (int locals[16 * 1024];))
+{
+    WEFT_BEGIN;
+    self->locals[0] = 0;
+    *self->loan = self->locals;
+    WEFT_RETURN();
+}
+
+static void start_lender(bool is_large, int **loan, WEFT_HANDLE(void) *lender)
+{
+    REQUIRE((is_large ? weft_spawn_local(lend_from_large_frame(loan), lender)
+                      : weft_spawn_local(lend_a_local(loan), lender)) == 0);
+}
+
+/* The same, after `count` other lenders have come and gone, and while as many hold their blocks. */
+WEFT_ASYNC(void, use_loan_after_others, ((bool, is_large), (int, count)),
+           (int *stale, *loan, i; WEFT_HANDLE(void) lenders[OTHERS];))
+{
+    WEFT_BEGIN;
+    for (self->i = 0; self->i <= self->count; self->i++) {
+        start_lender(self->is_large, self->i == 0 ? &self->stale : &self->loan, &self->lenders[0]);
+        WEFT_AWAIT(weft_join(&self->lenders[0], NULL));
+    }
+    for (int i = 0; i < self->count; i++)
+        start_lender(self->is_large, &self->loan, &self->lenders[i]);
+    mistake(self->stale);
+    for (self->i = 0; self->i < self->count; self->i++)
+        WEFT_AWAIT(weft_join(&self->lenders[self->i], NULL));
+    WEFT_RETURN();
+}
+
+#define frame_after_other_tasks() use_loan_after_others(false, OTHERS)
+#define large_frame_after_other_tasks() use_loan_after_others(true, LARGE_OTHERS)
+
+static int *use_a_buffer(void)
+{
+    weft_buffer *buffer;
+
+    REQUIRE(weft_buffer_acquire(&buffer, 64) == 0);
+
+    int *data = memset(buffer->data, 0, sizeof *data);
+    weft_buffer_release(&buffer);
+    return data;
+}
+
 WEFT_ASYNC(void, returned_buffer, (), ())
 {
     WEFT_BEGIN;
-    {
-        weft_buffer *buffer;
+    mistake(use_a_buffer());
+    WEFT_RETURN();
+}
 
-        REQUIRE(weft_buffer_acquire(&buffer, 64) == 0);
-
-        int *data = memset(buffer->data, 0, sizeof *data);
-        weft_buffer_release(&buffer);
-        mistake(data);
-    }
+WEFT_ASYNC(void, buffer_after_other_buffers, (), (int *stale; weft_buffer * others[OTHERS];))
+{
+    WEFT_BEGIN;
+    self->stale = use_a_buffer();
+    for (int i = 0; i < OTHERS; i++)
+        use_a_buffer();
+    for (int i = 0; i < OTHERS; i++)
+        REQUIRE(weft_buffer_acquire(&self->others[i], 64) == 0);
+    mistake(self->stale);
+    for (int i = 0; i < OTHERS; i++)
+        weft_buffer_release(&self->others[i]);
     WEFT_RETURN();
 }
 
@@ -160,7 +213,10 @@ int main(int argc, char **argv)
 
     REQUIRE(argc == 2 && weft_runtime_create(&runtime, &(weft_runtime_options){.workers = 2}) == 0);
     RUN_IF_NAMED(finished_frame);
+    RUN_IF_NAMED(frame_after_other_tasks);
+    RUN_IF_NAMED(large_frame_after_other_tasks);
     RUN_IF_NAMED(returned_buffer);
+    RUN_IF_NAMED(buffer_after_other_buffers);
     RUN_IF_NAMED(race);
     RUN_IF_NAMED(hand_overs);
     weft_runtime_destroy(runtime);

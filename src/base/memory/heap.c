@@ -214,6 +214,19 @@ void weft__heap_free_foreign(struct weft__heap *own, struct weft__block *block)
     own->outgoing.to = heap;
 }
 
+void weft__heap_free_checked(struct weft__heap *own, struct weft__block *block)
+{
+    const struct weft__slab *slab = weft__slab_of(block);
+    struct weft__quarantine *quarantine =
+        &slab->heap->pool->quarantines[slab->bin % WEFT__SIZE_CLASSES];
+
+    weft__poison(block + 1, slab->block_size - sizeof *block);
+
+    struct weft__link *leaving = weft__quarantine_swap(quarantine, &block->link, slab->block_size);
+    if (leaving)
+        weft__heap_recycle(own, WEFT__CONTAINER(leaving, struct weft__block, link));
+}
+
 void weft__heap_tidy(struct weft__heap *heap, bool trim_reserve)
 {
     send_outgoing(heap);

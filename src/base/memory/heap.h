@@ -91,6 +91,7 @@ static inline struct weft__block *weft__slab_block(struct weft__slab *slab, size
 struct weft__slab *weft__heap_refill(struct weft__heap *heap, unsigned bin);
 void weft__heap_refile(struct weft__slab *slab);
 void weft__heap_free_foreign(struct weft__heap *own, struct weft__block *block);
+WEFT__COLD void weft__heap_free_checked(struct weft__heap *own, struct weft__block *block);
 
 static inline unsigned weft__bin_of(size_t size, bool listed)
 {
@@ -140,15 +141,21 @@ static inline void weft__slab_put(struct weft__slab *slab, struct weft__link *li
         weft__heap_refile(slab);
 }
 
-/* Any thread. `own` is the heap that the caller attends, or NULL. */
-static inline void weft__heap_free(struct weft__heap *own, void *memory)
+static inline void weft__heap_recycle(struct weft__heap *own, struct weft__block *block)
 {
-    struct weft__block *block = memory;
     struct weft__slab *slab = weft__slab_of(block);
 
-    weft__poison(block + 1, slab->block_size - sizeof *block);
     if (weft__likely(slab->heap == own))
         weft__slab_put(slab, &block->link);
     else
         weft__heap_free_foreign(own, block);
+}
+
+/* Any thread. `own` is the heap that the caller attends, or NULL. */
+static inline void weft__heap_free(struct weft__heap *own, void *memory)
+{
+    if (weft__unlikely(weft__memory_is_checked))
+        weft__heap_free_checked(own, memory);
+    else
+        weft__heap_recycle(own, memory);
 }

@@ -1,11 +1,7 @@
-/* A pool's life, its large blocks and its list of slabs. */
+/* A pool's life, and its list of slabs. */
 #include "base/memory/pool.h"
 
 #include <stdlib.h>
-
-struct large_header {
-    _Alignas(WEFT__CACHE_LINE) struct weft__heap *heap;
-};
 
 struct weft__pool *weft__pool_create(unsigned workers, const int *nodes, const weft_allocator *user)
 {
@@ -37,8 +33,22 @@ void weft__pool_release(struct weft__pool *pool)
     free(pool);
 }
 
+static void close_quarantines(struct weft__pool *pool)
+{
+    for (unsigned i = 0; i < WEFT__SIZE_CLASSES; i++) {
+        for (struct weft__link *link = weft__quarantine_close(&pool->quarantines[i]), *next; link;
+             link = next) {
+            next = link->next;
+            weft__heap_recycle(NULL, WEFT__CONTAINER(link, struct weft__block, link));
+        }
+    }
+    weft__large_close_quarantine(pool);
+}
+
 void weft__pool_close(struct weft__pool *pool)
 {
+    if (weft__memory_is_checked)
+        close_quarantines(pool);
     weft__store(&pool->closed, true, RELAXED);
     for (unsigned i = 0; i < pool->heap_count; i++) {
         weft__heap_attend(&pool->heaps[i]);
@@ -73,23 +83,6 @@ void weft__pool_unmap(struct weft__heap *heap, void *memory, size_t size)
     weft__unpoison(memory, size);
     weft__source_release(&heap->source, memory, size);
     weft__pool_release(heap->pool);
-}
-
-void *weft__large_allocate(struct weft__heap *heap, size_t size)
-{
-    struct large_header *header = weft__pool_map(heap, sizeof *header + size, WEFT__CACHE_LINE);
-
-    if (!header)
-        return NULL;
-    header->heap = heap;
-    return header + 1;
-}
-
-void weft__large_free(void *memory, size_t size)
-{
-    struct large_header *header = (struct large_header *)memory - 1;
-
-    weft__pool_unmap(header->heap, header, sizeof *header + size);
 }
 
 void weft__pool_list(struct weft__pool *pool, struct weft__slab *slab)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/memory/heap.h"
+#include "base/memory/quarantine.h"
 
 struct weft__pool {
     WEFT__ATOMIC(uint64_t) references;
@@ -15,6 +16,8 @@ struct weft__pool {
     struct weft__list listed; /* slabs; none leaves while there are walkers */
     struct weft__list doomed; /* listed slabs that emptied under a walker, by their `vacancy` */
     unsigned walkers;
+
+    struct weft__quarantine quarantines[WEFT__SIZE_CLASSES], large_quarantine;
 
     struct weft__heap heaps[];
 };
@@ -36,7 +39,7 @@ void *weft__pool_allocate(struct weft__pool *pool, size_t size, bool listed);
 
 /* For sizes past WEFT__SMALL_MAX, from `heap`'s node. */
 void *weft__large_allocate(struct weft__heap *heap, size_t size);
-void weft__large_free(void *memory, size_t size);
+void weft__large_free(void *memory);
 
 /* Any size. `own` is the heap that the caller attends. */
 static inline void *weft__allocate(struct weft__heap *own, size_t size)
@@ -51,7 +54,7 @@ static inline void weft__free(struct weft__heap *own, void *memory, size_t size)
     if (size <= WEFT__SMALL_MAX)
         weft__heap_free(own, memory);
     else
-        weft__large_free(memory, size);
+        weft__large_free(memory);
 }
 
 /* Between these two, a listed block's memory stays a listed block, whether live or free. */
@@ -66,13 +69,14 @@ bool weft__pool_lists(struct weft__pool *pool, const void *address);
 void weft__pool_walk(struct weft__pool *pool, void (*visit)(struct weft__block *, void *context),
                      void *context);
 
-/* For heaps. */
+/* For heaps and large blocks. */
 
 void weft__pool_retain(struct weft__pool *pool);
 void weft__pool_release(struct weft__pool *pool);
 void *weft__pool_map(struct weft__heap *heap, size_t size, size_t alignment);
 /* The caller, or the open runtime, holds another reference. */
 void weft__pool_unmap(struct weft__heap *heap, void *memory, size_t size);
+void weft__large_close_quarantine(struct weft__pool *pool);
 void weft__pool_list(struct weft__pool *pool, struct weft__slab *slab);
 /* Returns false if a walker may be reading the slab; the pool then keeps it and frees it later. */
 bool weft__pool_unlist(struct weft__pool *pool, struct weft__slab *slab);

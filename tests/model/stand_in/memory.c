@@ -36,9 +36,8 @@ void *weft__large_allocate(struct weft__heap *heap, size_t size)
     return aligned_alloc(WEFT__CACHE_LINE, size);
 }
 
-void weft__large_free(void *memory, size_t size)
+void weft__large_free(void *memory)
 {
-    (void)size;
     free(memory);
 }
 
