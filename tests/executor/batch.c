@@ -74,6 +74,57 @@ Test(fairness, two_tasks_that_wake_each_other_let_a_third_in_within_256_exchange
     }
 }
 
+/* One runs for each side. It notes the exchange at which the timer is surely due. */
+WEFT_ASYNC(void, play_past,
+           ((struct rally *, rally), (int, side), (weft_time, due), (long *, noted)), ())
+{
+    struct rally *rally = self->rally;
+
+    WEFT_BEGIN;
+    rally->players[self->side] = weft_waker_current();
+    while (!rally->is_over) {
+        if (!*self->noted && real_time() > self->due)
+            *self->noted = rally->exchanges + 1;
+        rally->exchanges += self->side;
+        weft_waker_wake(rally->players[!self->side]);
+        WEFT_SUSPEND();
+    }
+    weft_waker_wake(rally->players[!self->side]);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, sleep_through_rally, ((struct rally *, rally)),
+           (WEFT_SCOPE(void) players; weft_time deadline; long noted;))
+{
+    WEFT_BEGIN;
+    self->noted = 0;
+    self->deadline = weft_after(WEFT_MS(2));
+    WEFT_SCOPE_OPEN(self->players);
+    for (int side = 0; side < 2; side++)
+        CHECK_EQ(
+            weft_scope_spawn(self->players, play_past(self->rally, side,
+                                                      self->deadline + WEFT_US(10), &self->noted)),
+            0);
+    CHECK_AWAIT(weft_sleep_until(self->deadline), 0);
+    CHECK(!self->noted || self->rally->exchanges - self->noted <= 256);
+    self->rally->is_over = 1;
+    WEFT_RETURN();
+}
+
+Test(fairness, a_timer_that_falls_due_in_a_rally_fires_within_256_exchanges)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
+
+    for (int round = 0; round < 20; round++) {
+        struct rally rally = {0};
+
+        cr_assert_eq(weft_block_on(runtime, sleep_through_rally(&rally), NULL), 0);
+        weft_waker_release(rally.players[0]);
+        weft_waker_release(rally.players[1]);
+    }
+    stop_runtime(runtime);
+}
+
 WEFT_ASYNC(void, respawn_until, ((atomic_int *, counter), (int, goal)), ())
 {
     WEFT_BEGIN;

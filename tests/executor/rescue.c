@@ -51,6 +51,34 @@ Test(rescue, works_without_stealing_when_asked_for)
                   1);
 }
 
+WEFT_ASYNC(void, count_once_fired, ((weft_token *, token), (atomic_int *, counter)), (int status;))
+{
+    WEFT_BEGIN;
+    WEFT_AWAIT(self->status, weft_token_cancelled(self->token));
+    ++*self->counter;
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, wake_then_spin, (),
+           (weft_token * token; WEFT_HANDLE(void) woken; atomic_int counter;))
+{
+    WEFT_BEGIN;
+    atomic_init(&self->counter, 0);
+    CHECK_EQ(weft_token_create(&self->token, NULL), 0);
+    CHECK_EQ(weft_spawn_eager(count_once_fired(self->token, &self->counter), &self->woken), 0);
+    CHECK_EQ(self->counter, 0);
+    weft_token_cancel(self->token);
+    SPIN_UNTIL(self->counter);
+    CHECK_AWAIT(weft_join(&self->woken, NULL), 0);
+    weft_token_release(self->token);
+    WEFT_RETURN();
+}
+
+Test(rescue, a_task_runs_on_the_idle_worker_while_its_waker_spins)
+{
+    RUN(wake_then_spin(), .workers = 2, .spare_workers = -1);
+}
+
 static atomic_int started_mask, stopped_mask;
 
 static void note_start(void *context, unsigned worker)
