@@ -14,7 +14,7 @@ static struct weft__backend *current_backend(void)
 
 static int install(weft_io *io, int descriptor, unsigned traits, bool is_shared)
 {
-    struct weft__handle *handle = weft__handle_reserve(descriptor);
+    struct weft__handle *handle = weft__inject_shortage() ? NULL : weft__handle_reserve(descriptor);
 
     if (!handle)
         return -ENOMEM;

@@ -4,7 +4,7 @@
 #include "faults/site.h"
 #include "task/task.h"
 
-SITE(await, CANCELLATIONS, .reported = {ECANCELED, ETIMEDOUT});
+SITE(await, .is_cancellation = true, .reported = {ECANCELED, ETIMEDOUT});
 
 /* Its handle keeps it until the runtime has drained. */
 static struct weft__task *_Atomic root;
@@ -17,7 +17,7 @@ void aim_cancellation_at_caller(void)
 void weft__inject_at_await(void)
 {
     struct weft__context *here = weft__task_context();
-    int error = here ? strike(&await_site) : 0;
+    int error = here ? strike_from(&await_site, 1) : 0;
 
     if (!error)
         return;

@@ -5,17 +5,18 @@
 
 #include <liburing.h>
 
-SITE(ring_recv, COMPLETIONS, RECEIVE_FAULTS);
-SITE(ring_recv_pooled, COMPLETIONS, .hidden = {SHORT, ENOBUFS, EAGAIN, ECANCELED},
-     .reported = {ENOMEM, ECONNRESET});
-SITE(ring_send, COMPLETIONS, SEND_FAULTS);
-SITE(ring_send_zero_copy, COMPLETIONS, .hidden = {SHORT, EOPNOTSUPP, ENOMEM, ENOBUFS, EAGAIN},
-     .reported = {EPIPE, ECONNRESET});
-SITE(ring_accept, COMPLETIONS, ACCEPT_FAULTS);
-SITE(ring_poll, COMPLETIONS, .hidden = {ECANCELED}, .reported = {ENOMEM});
-SITE(ring_read, COMPLETIONS, READ_FAULTS);
-SITE(ring_write, COMPLETIONS, WRITE_FAULTS);
-SITE(ring_other, COMPLETIONS, .hidden = {EINTR, ECANCELED}, .reported = {EIO, ENOMEM, EMFILE});
+SITE(ring_recv, RECEIVE_FAULTS);
+SITE(ring_recv_pooled, .manual = "recv", .hidden = {SHORT, EAGAIN, ECANCELED, EINTR, ENOBUFS},
+     .reported = {RECEIVE_ERRORS});
+SITE(ring_send, SEND_FAULTS);
+SITE(ring_send_zero_copy, .manual = "send",
+     .hidden = {SHORT, EAGAIN, EINTR, ENOBUFS, ENOMEM, EOPNOTSUPP}, .reported = {SEND_ERRORS});
+SITE(ring_accept, ACCEPT_FAULTS);
+SITE(ring_poll, .manual = "poll", .hidden = {ECANCELED, EINTR}, .reported = {EINVAL, ENOMEM});
+SITE(ring_read, FILE_READ_FAULTS);
+SITE(ring_write, FILE_WRITE_FAULTS);
+SITE(ring_fsync, .manual = "fsync", .hidden = {ECANCELED, EINTR},
+     .reported = {EDQUOT, EINVAL, EIO, ENOSPC, EROFS});
 
 static struct site *site_of(const struct io_uring_sqe *sqe)
 {
@@ -40,10 +41,10 @@ static struct site *site_of(const struct io_uring_sqe *sqe)
     case IORING_OP_WRITEV:
     case IORING_OP_WRITE_FIXED:
         return &ring_write_site;
-    case IORING_OP_CLOSE:
-        return NULL; /* it takes effect even when it fails */
+    case IORING_OP_FSYNC:
+        return &ring_fsync_site;
     default:
-        return &ring_other_site;
+        check_failed(__FILE__, __LINE__, "each kind of request has a site");
     }
 }
 
@@ -77,8 +78,8 @@ static void shorten(struct io_uring_sqe *sqe)
 
 void weft__inject_into_request(int ring_descriptor, struct io_uring_sqe *sqe)
 {
-    struct site *site = site_of(sqe);
-    int fault = site ? strike(site) : 0;
+    /* All requests come from one place, so the opcode stands for the caller. */
+    int fault = strike_from(site_of(sqe), sqe->opcode);
 
     if (fault == SHORT) {
         if (is_stream(sqe->fd))

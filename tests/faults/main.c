@@ -1,77 +1,21 @@
-/* faults FAMILY [SCENARIO]: runs each scenario on each back end with each fault of the family, at
- * the first call that can meet it, then the second, and so on to the last. */
+/* The fault injector's commands. docs/faults.md describes them. */
+#include "faults/campaign.h"
 #include "faults/sabotage.h"
 #include "faults/supervisor.h"
-#include "faults/trial.h"
 
+#include <liburing.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    /* Idle workers make calls too, so a slow run can outgrow any count. This ends the chase. */
-    MOST_CALLS = 2000,
-    /* Sanitizers take a fixed share of the trials, unless WEFT_ALL_FAULTS is set. */
-    SANITIZED_STRIDE = UNDER_TSAN ? 7 : 3,
-    OUTAGE_STRIDE = 16, /* an outage may cost its whole length */
+    SANITIZED_STRIDE = UNDER_TSAN ? 7 : 3
 };
 
-static const char *const family_names[FAMILIES] = {"allocations", "system_calls", "completions",
-                                                   "cancellations"};
-static enum family family;
-static struct trial trial;
-static unsigned stride = 1;
+static struct campaign campaign = {.stride = 1};
 
-/* Gives how many runs met the fault. */
-static unsigned walk(struct site *site, int fault, bool is_lasting)
+static void run_chosen_campaign(void)
 {
-    static unsigned walks;
-    unsigned count = 0, first = is_lasting ? 1 : 1 + walks++ % stride;
-
-    trial.plan = (struct plan){site, fault, first, is_lasting};
-    for (; trial.plan.nth < MOST_CALLS && run_trial(&trial); count++)
-        trial.plan.nth += stride * (is_lasting && family != ALLOCATIONS ? OUTAGE_STRIDE : 1);
-    return count;
-}
-
-static unsigned try_site(struct site *site)
-{
-    unsigned count = site->lasting ? walk(site, site->lasting, true) : 0;
-
-    for (const int *fault = site->hidden; *fault; fault++)
-        count += walk(site, *fault, false);
-    for (const int *fault = site->reported; *fault; fault++)
-        count += walk(site, *fault, false);
-    return count;
-}
-
-static void try_scenario(void)
-{
-    struct site *reached[64];
-    unsigned reached_count = 0, count = 0;
-    weft_time began = real_time();
-
-    trial.plan = (struct plan){0};
-    run_trial(&trial);
-    for (struct site *site = sites; site; site = site->next) {
-        if (site->family == family && site->calls > 0)
-            reached[reached_count++] = site;
-    }
-    for (unsigned i = 0; i < reached_count; i++)
-        count += try_site(reached[i]);
-    printf("%-22s %-8s %2u sites %5u faults %6.2f s\n", subject_name(trial.scenario),
-           trial.backend == WEFT_BACKEND_EPOLL ? "epoll" : "io_uring", reached_count, count,
-           (double)(real_time() - began) / 1e9);
-}
-
-/* The library makes a few things once, and keeps them for the life of the process. */
-static void warm_up_and_try_scenario(void)
-{
-    weft_socket ends[2];
-
-    CHECK_EQ(weft_socket_pair(&ends[0], &ends[1]), 0);
-    weft_close(ends[0]);
-    weft_close(ends[1]);
-    try_scenario();
+    run_campaign(&campaign);
 }
 
 static void probe_for_rings(void)
@@ -83,33 +27,98 @@ static void probe_for_rings(void)
     weft_runtime_destroy(runtime);
 }
 
-int main(int count, char **arguments)
+/* Of all that the library asks of a ring, this came last. */
+static bool has_zero_copy_sends(void)
 {
+    struct io_uring_probe *probe = io_uring_get_probe();
+    bool has = probe && io_uring_opcode_supported(probe, IORING_OP_SEND_ZC);
+
+    io_uring_free_probe(probe);
+    return has;
+}
+
+/* Timing decides whether some callers are reached, so a fault need only have met one of them. */
+static bool has_each_fault_struck(bool has_modern_rings)
+{
+    unsigned pairs = 0, met_pairs = 0;
+    bool has_each = true;
+
+    EACH_SITE(site) {
+        unsigned met = 0;
+
+        if (site->is_cancellation != campaign.is_of_cancellations ||
+            (!has_modern_rings && (strstr(site->name, "ring_") || strstr(site->name, "barrier"))))
+            continue;
+        EACH_CALLER(caller, site) {
+            met |= caller->met;
+            pairs += site->fault_count;
+            met_pairs += (unsigned)__builtin_popcount(caller->met);
+        }
+        for (unsigned i = 0; i < site->fault_count; i++) {
+            if (!(met >> i & 1)) {
+                printf("NEVER TRIED: %s at %s\n", fault_name(site->faults[i]), site->name);
+                has_each = false;
+            }
+        }
+    }
+    printf("tried %u of %u pairs of a caller and a fault\n", met_pairs, pairs);
+    return has_each;
+}
+
+/* `only` names one subject, or is NULL. */
+static int run_campaigns(const char *only)
+{
+    bool has_rings = supervise(probe_for_rings, PATIENCE) == PASSED;
     unsigned tried = 0, failures = 0;
 
-    (void)setvbuf(stdout, NULL, _IOLBF, 0);
-    if (count == 2 && !strcmp(arguments[1], "sabotage"))
-        return !is_each_sabotage_caught();
-    while (count > 1 && family < FAMILIES && strcmp(arguments[1], family_names[family]) != 0)
-        family++;
-    if (UNDER_SANITIZER && !getenv("WEFT_ALL_FAULTS")) {
-        stride = SANITIZED_STRIDE;
-        printf("taking one fault in %u\n", stride);
+    campaign.is_exhaustive = getenv("WEFT_ALL_FAULTS");
+    if (UNDER_SANITIZER && !campaign.is_exhaustive) {
+        campaign.stride = SANITIZED_STRIDE;
+        printf("taking one fault in %u\n", campaign.stride);
     }
-
-    bool has_rings = supervise(probe_for_rings, PATIENCE) == PASSED;
     if (!has_rings)
         printf("io_uring is not available, so only epoll is tried\n");
-    for (; count > 1 && family < FAMILIES && trial.scenario <= LIFECYCLE; trial.scenario++) {
-        if (count > 2 && strcmp(arguments[2], subject_name(trial.scenario)) != 0)
+    for (; campaign.subject < SUBJECT_COUNT; campaign.subject++) {
+        if (only && strcmp(only, subject_name(campaign.subject)) != 0)
             continue;
-        for (trial.backend = has_rings ? WEFT_BACKEND_IO_URING : WEFT_BACKEND_EPOLL;
-             trial.backend <= WEFT_BACKEND_EPOLL; trial.backend++, tried++)
-            failures += supervise(warm_up_and_try_scenario, PATIENCE) != PASSED;
+        campaign.backend = has_rings && campaign.subject < FIRST_ERRAND ? WEFT_BACKEND_IO_URING
+                                                                        : WEFT_BACKEND_EPOLL;
+        for (; campaign.backend <= WEFT_BACKEND_EPOLL; campaign.backend++, tried++)
+            failures += supervise(run_chosen_campaign, PATIENCE) != PASSED;
     }
     if (tried == 0)
-        (void)fputs("give sabotage; or allocations, system_calls, completions or cancellations, "
-                    "and perhaps a scenario\n",
-                    stderr);
+        (void)fprintf(stderr, "no scenario is called %s\n", only);
+    if (!only && campaign.stride == 1)
+        failures += !has_each_fault_struck(has_rings && has_zero_copy_sends());
     return tried == 0 ? 2 : failures > 0;
+}
+
+/* For test_table.py. */
+static int print_table(void)
+{
+    EACH_SITE(site) {
+        printf("%s\t%s\t%s\t", site->name, site->manual ?: "", site->left_out ?: "");
+        for (unsigned i = 0; i < site->fault_count; i++)
+            printf("%d ", site->faults[i]);
+        printf("\n");
+    }
+    return 0;
+}
+
+int main(int count, char **arguments)
+{
+    const char *command = count > 1 ? arguments[1] : "";
+
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    if (!strcmp(command, "table"))
+        return print_table();
+    if (!strcmp(command, "sabotage"))
+        return !is_each_sabotage_caught();
+    campaign.is_of_cancellations = !strcmp(command, "cancellations");
+    if (campaign.is_of_cancellations || !strcmp(command, "refusals"))
+        return run_campaigns(arguments[2]);
+    (void)fputs(
+        "usage: faults {refusals [SCENARIO] | cancellations [SCENARIO] | sabotage | table}\n",
+        stderr);
+    return 2;
 }

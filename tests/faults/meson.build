@@ -9,6 +9,7 @@ scenario_library = static_library('scenarios',
     'scenarios/streams.c',
     'scenarios/sync.c',
     'scenarios/tasks.c',
+    'scenarios/terminals.c',
     'scenarios/tls.c',
     'scenarios/workers.c',
     'supervisor.c',
@@ -19,28 +20,38 @@ scenario_library = static_library('scenarios',
 )
 
 wrapped = '''
-  malloc calloc aligned_alloc realloc reallocarray free mmap64 munmap pthread_create pthread_join
-  eventfd timerfd_create signalfd epoll_create1 epoll_ctl epoll_wait ppoll sched_getaffinity
-  sched_setaffinity madvise socket socketpair bind listen connect shutdown getsockname setsockopt
+  malloc calloc aligned_alloc reallocarray strndup open_memstream free mmap64 munmap madvise mbind
+  pthread_create pthread_join sched_getaffinity sched_setaffinity prctl getrlimit64 nanosleep syscall
+  numa_available numa_node_of_cpu numa_distance
+  eventfd eventfd_write timerfd_create epoll_create1 epoll_ctl epoll_wait poll ppoll
   io_uring_queue_init_params io_uring_register_probe io_uring_register_buf_ring
-  io_uring_register_buffers_sparse io_uring_register_buffers_update_tag open64 close syscall
-  recv send read accept4 recvmsg sendmsg recvmmsg sendmmsg getsockopt write preadv64v2 pwritev64v2
-  sendfile64 splice fsync fallocate64 ftruncate64 fstat64 fstatat64 mkdir unlinkat renameat2 pipe2
-  posix_spawnp
+  io_uring_register_buffers_sparse io_uring_register_buffers_update_tag
+  socket socketpair bind listen connect shutdown getsockname getpeername getsockopt setsockopt
+  if_nametoindex getaddrinfo accept4 recv send recvmsg sendmsg recvmmsg sendmmsg
+  read write preadv64v2 pwritev64v2 sendfile64 splice
+  open64 close fcntl64 ioctl lseek64 pipe2 fsync fdatasync fallocate64 ftruncate64 fstat64 fstatfs64
+  fstatat64 mkdir unlinkat renameat2
+  posix_spawnp posix_spawn_file_actions_adddup2 posix_spawn_file_actions_addchdir_np
+  posix_spawn_file_actions_addclosefrom_np kill waitpid signalfd
 '''.split()
 
 # The library once more, with the hooks of base/injection.h. Fortified calls have other names.
 faults = executable('faults',
   files(
     '../support/harness.c',
+    'campaign.c',
     'cancellations.c',
     'completions.c',
-    'files.c',
+    'errands.c',
+    'file_calls.c',
     'main.c',
+    'process_calls.c',
+    'raw_calls.c',
     'resources.c',
+    'runtime_calls.c',
     'sabotage.c',
     'site.c',
-    'system_calls.c',
+    'socket_calls.c',
     'transfers.c',
     'trial.c',
   ),
@@ -54,6 +65,16 @@ faults = executable('faults',
   override_options: ['optimization=1'],
 )
 
-foreach family : ['allocations', 'system_calls', 'completions', 'cancellations', 'sabotage']
-  test('faults_' + family, faults, args: family, timeout: 900)
+foreach command : ['refusals', 'cancellations', 'sabotage']
+  test('faults_' + command, faults, args: command, timeout: 900)
 endforeach
+
+if get_option('b_sanitize') == 'none'
+  test('faults_table', python,
+    args: unittest + 'tests.faults.test_table',
+    kwargs: tooling_test + {
+      'env': tooling_test['env'] + {'WEFT_TEST_FAULTS': faults.full_path()},
+      'depends': [tooling_test['depends'], faults],
+    },
+  )
+endif

@@ -2,13 +2,21 @@
 #include "base/injection.h"
 #include "faults/wrap.h"
 
+#if WEFT_HAVE_OPENSSL
+#include <openssl/crypto.h>
+#endif
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
-SITE(pooled_block, ALLOCATIONS, .reported = {ENOMEM}, .lasting = ENOMEM);
-SITE(heap_block, ALLOCATIONS, .reported = {ENOMEM}, .lasting = ENOMEM);
-SITE(mapping, ALLOCATIONS, .reported = {ENOMEM}, .lasting = ENOMEM);
-SITE(pthread_create, SYSTEM_CALLS, .reported = {EAGAIN}, .lasting = EAGAIN);
+SITE(pooled_block, .reported = {ENOMEM}, .lasting = ENOMEM);
+SITE(malloc, .reported = {ENOMEM}, .lasting = ENOMEM);
+SITE(mmap64, .reported = {EAGAIN, ENFILE, ENOMEM, EPERM}, .reported_as = {ENOMEM},
+     .lasting = ENOMEM,
+     .left_out =
+         "EACCES EEXIST EINVAL ENODEV EOVERFLOW ETXTBSY: only for files and fixed addresses");
+SITE(pthread_create, .reported = {EAGAIN}, .lasting = EAGAIN,
+     .left_out = "EINVAL EPERM: only for attributes, and the library gives none");
 
 /* Addresses rather than a count, since `free` also takes what the C library allocated. */
 static atomic_uintptr_t live[256];
@@ -48,36 +56,40 @@ struct holdings count_holdings(void)
 
 bool weft__inject_shortage(void)
 {
-    return strike(&pooled_block_site);
+    return STRIKE(&pooled_block_site);
 }
 
 WRAPPER(void *, malloc, (size_t size))
 {
-    return fails(&heap_block_site) ? NULL : note_live(REAL(malloc)(size));
+    return FAILS(&malloc_site) ? NULL : note_live(REAL(malloc)(size));
 }
 
 WRAPPER(void *, calloc, (size_t count, size_t size))
 {
-    return fails(&heap_block_site) ? NULL : note_live(REAL(calloc)(count, size));
+    return FAILS(&malloc_site) ? NULL : note_live(REAL(calloc)(count, size));
 }
 
 WRAPPER(void *, aligned_alloc, (size_t alignment, size_t size))
 {
-    return fails(&heap_block_site) ? NULL : note_live(REAL(aligned_alloc)(alignment, size));
+    return FAILS(&malloc_site) ? NULL : note_live(REAL(aligned_alloc)(alignment, size));
 }
 
 WRAPPER(void *, reallocarray, (void *block, size_t count, size_t size))
 {
-    if (fails(&heap_block_site))
+    if (FAILS(&malloc_site))
         return NULL;
     replace_live((uintptr_t)block, 0);
     return note_live(REAL(reallocarray)(block, count, size));
 }
 
-void *__wrap_realloc(void *block, size_t size); /* NOLINT(*-reserved-identifier,cert-dcl*) */
-void *__wrap_realloc(void *block, size_t size)
+WRAPPER(char *, strndup, (const char *text, size_t most))
 {
-    return __wrap_reallocarray(block, 1, size);
+    return FAILS(&malloc_site) ? NULL : note_live(REAL(strndup)(text, most));
+}
+
+WRAPPER(FILE *, open_memstream, (char **text, size_t *size))
+{
+    return FAILS(&malloc_site) ? NULL : REAL(open_memstream)(text, size);
 }
 
 WRAPPER(void, free, (void *block))
@@ -89,7 +101,7 @@ WRAPPER(void, free, (void *block))
 WRAPPER(void *, mmap64, (void *at, size_t size, int access, int flags, int file, off_t offset))
 {
     void *memory =
-        fails(&mapping_site) ? MAP_FAILED : REAL(mmap64)(at, size, access, flags, file, offset);
+        FAILS(&mmap64_site) ? MAP_FAILED : REAL(mmap64)(at, size, access, flags, file, offset);
 
     if (memory != MAP_FAILED)
         add(&mapped_bytes, (long)size);
@@ -106,7 +118,7 @@ WRAPPER(int, pthread_create,
         (pthread_t * thread, const pthread_attr_t *attributes, void *(*run)(void *),
          void *argument))
 {
-    int error = strike(&pthread_create_site);
+    int error = STRIKE(&pthread_create_site);
 
     if (!error && !(error = REAL(pthread_create)(thread, attributes, run, argument)))
         add(&threads, 1);
@@ -118,3 +130,32 @@ WRAPPER(int, pthread_join, (pthread_t thread, void **result))
     add(&threads, -1);
     return REAL(pthread_join)(thread, result);
 }
+
+#if WEFT_HAVE_OPENSSL
+/* OpenSSL does not always say that memory was what it lacked, and the peer sees only an alert. */
+SITE(openssl_block, .reported = {ENOMEM}, .reported_as = {EPROTO, EKEYREJECTED, ECONNRESET, EINVAL},
+     .stride = 127);
+
+static void *reallocate_for_openssl(void *block, size_t size, const char *file, int line)
+{
+    (void)file, (void)line;
+    return size > 0 && strike_from(&openssl_block_site, 1) ? NULL : realloc(block, size);
+}
+
+static void *allocate_for_openssl(size_t size, const char *file, int line)
+{
+    return size > 0 ? reallocate_for_openssl(NULL, size, file, line) : NULL;
+}
+
+static void free_for_openssl(void *block, const char *file, int line)
+{
+    (void)file, (void)line;
+    REAL(free)(block);
+}
+
+/* Before any other constructor has used OpenSSL. */
+__attribute__((constructor(101))) static void take_over_openssl_memory(void)
+{
+    CHECK(CRYPTO_set_mem_functions(allocate_for_openssl, reallocate_for_openssl, free_for_openssl));
+}
+#endif

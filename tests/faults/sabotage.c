@@ -60,13 +60,13 @@ static void hang(void)
     idle(NULL);
 }
 
-static struct trial trial = {.scenario = SCENARIO_timers, .backend = WEFT_BACKEND_EPOLL};
+static struct trial trial = {.subject = SCENARIO_timers, .backend = WEFT_BACKEND_EPOLL};
 
 /* By count, not by time: the outage is begun anew if a busy machine lets it lapse. */
 static void spin(void)
 {
     for (unsigned strikes = 0; strikes < 1000;) {
-        if (strike(trial.plan.site))
+        if (STRIKE(trial.plan.site))
             strikes++;
         else
             trial.plan.site->calls = 0;
@@ -101,7 +101,8 @@ bool is_each_sabotage_caught(void)
     bool are_all_caught = true;
 
     /* Only the spin calls this site. */
-    trial.plan = (struct plan){&(struct site){.name = "spin"}, EAGAIN, 1, true};
+    struct site site = {.name = "spin", .callers = (struct caller[MOST_CALLERS]){{0}}};
+    trial.plan = (struct plan){.site = &site, .fault = EAGAIN, .nth = 1, .is_lasting = true};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         trial.sabotage = cases[i].sabotage;
 

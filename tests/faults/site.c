@@ -1,24 +1,55 @@
-/* Counting calls against the plan. The atomics are relaxed, to hide no race from a sanitizer. */
+/* Counting calls against the plans. The atomics are relaxed, to hide no race from a sanitizer. */
 #include "faults/site.h"
 
 #include "faults/scenarios/scenario.h"
+
+#include <string.h>
+#include <sys/mman.h>
 
 #define OUTAGE WEFT_MS(10)
 
 struct site *sites;
 
-static struct plan plan;
+static struct armed_plan {
+    struct plan plan;
+    atomic_uint strikes;
+    _Atomic weft_time outage_end;
+} main_plan, prelude_plan;
 static atomic_bool is_armed;
-static atomic_uint strikes;
-static _Atomic weft_time outage_end;
 
-void set_plan(struct plan new_plan)
+static void list_faults(struct site *site, const int *faults)
 {
-    plan = new_plan;
-    strikes = 0;
-    outage_end = WEFT_FOREVER;
-    for (struct site *site = sites; site; site = site->next)
+    for (; *faults; faults++) {
+        CHECK(site->fault_count < MOST_FAULTS - 1);
+        site->faults[site->fault_count++] = *faults;
+    }
+}
+
+void list_site(struct site *site)
+{
+    list_faults(site, site->hidden);
+    list_faults(site, site->reported);
+    site->callers = mmap(NULL, MOST_CALLERS * sizeof *site->callers, PROT_READ | PROT_WRITE,
+                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CHECK(site->callers != MAP_FAILED);
+    site->next = sites;
+    sites = site;
+}
+
+const char *fault_name(int fault)
+{
+    return fault == SHORT ? "a short result" : strerror(fault);
+}
+
+void set_plans(struct plan plan, struct plan prelude)
+{
+    main_plan = (struct armed_plan){plan, 0, WEFT_FOREVER};
+    prelude_plan = (struct armed_plan){prelude, 0, WEFT_FOREVER};
+    EACH_SITE(site) {
         site->calls = 0;
+        EACH_CALLER(caller, site)
+            caller->calls = 0;
+    }
 }
 
 void arm(void)
@@ -26,25 +57,66 @@ void arm(void)
     is_armed = true;
 }
 
-unsigned disarm(void)
+struct strikes disarm(void)
 {
     is_armed = false;
-    return strikes;
+    return (struct strikes){main_plan.strikes, prelude_plan.strikes};
 }
 
-int strike(struct site *site)
+static struct caller *find_caller(struct site *site, uintptr_t address)
+{
+    for (struct caller *caller = site->callers;; caller++) {
+        uintptr_t seen = 0;
+
+        CHECK(caller < site->callers + MOST_CALLERS - 1);
+        if (atomic_compare_exchange_strong_explicit(&caller->address, &seen, address,
+                                                    memory_order_relaxed, memory_order_relaxed) ||
+            seen == address)
+            return caller;
+    }
+}
+
+static unsigned count(atomic_uint *counter)
+{
+    return atomic_fetch_add_explicit(counter, 1, memory_order_relaxed) + 1;
+}
+
+static bool is_due(struct armed_plan *armed, unsigned number)
+{
+    if (number == armed->plan.nth)
+        atomic_store_explicit(&armed->outage_end, real_time() + OUTAGE, memory_order_relaxed);
+    return number == armed->plan.nth ||
+           (number > armed->plan.nth && armed->plan.is_lasting &&
+            real_time() <= atomic_load_explicit(&armed->outage_end, memory_order_relaxed));
+}
+
+static int inflict(struct armed_plan *armed, struct caller *caller)
+{
+    const struct plan *plan = &armed->plan;
+
+    count(&armed->strikes);
+    for (unsigned i = 0; i < plan->site->fault_count; i++) {
+        if (plan->site->faults[i] == plan->fault)
+            atomic_fetch_or_explicit(&caller->met, 1U << i, memory_order_relaxed);
+    }
+    return plan->fault;
+}
+
+int strike_from(struct site *site, uintptr_t address)
 {
     if (!atomic_load_explicit(&is_armed, memory_order_relaxed) || faults_held_off)
         return 0;
 
-    unsigned number = atomic_fetch_add_explicit(&site->calls, 1, memory_order_relaxed) + 1;
-    if (site != plan.site || number < plan.nth)
-        return 0;
-    if (number == plan.nth)
-        atomic_store_explicit(&outage_end, real_time() + OUTAGE, memory_order_relaxed);
-    else if (!plan.is_lasting ||
-             real_time() > atomic_load_explicit(&outage_end, memory_order_relaxed))
-        return 0;
-    atomic_fetch_add_explicit(&strikes, 1, memory_order_relaxed);
-    return plan.fault;
+    struct caller *caller = find_caller(site, address);
+    unsigned of_site = count(&site->calls), of_caller = count(&caller->calls);
+    struct armed_plan *const both[] = {&prelude_plan, &main_plan};
+
+    for (unsigned i = 0; i < 2; i++) {
+        const struct plan *plan = &both[i]->plan;
+
+        if (plan->site == site && (!plan->caller || plan->caller == caller) &&
+            is_due(both[i], plan->caller ? of_caller : of_site))
+            return inflict(both[i], caller);
+    }
+    return 0;
 }

@@ -3,55 +3,83 @@
 
 #include "support/harness.h"
 
-/* In place of an errno: the call moves only half of the bytes. */
+/* In place of an errno: the call moves only half of the bytes or messages. */
 #define SHORT 10000
 
-enum family {
-    ALLOCATIONS,
-    SYSTEM_CALLS,
-    COMPLETIONS,
-    CANCELLATIONS,
-    FAMILIES
+enum {
+    MOST_FAULTS = 32,
+    MOST_CALLERS = 96
 };
 
-/* The lists end at a zero. */
+/* One place in the code that makes a site's call. It is shared with the supervising process. */
+struct caller {
+    atomic_uintptr_t address;
+    atomic_uint met;   /* a bit for each of the site's faults that it has been given */
+    atomic_uint calls; /* in this trial */
+};
+
+/* The lists end at a zero. Between them, they and `left_out` have each error of the manual's pages,
+ * as test_table.py checks. The exceptions are EBADF, EFAULT and ENOTSOCK, which only a bug gives:
+ * the library passes live memory, and descriptors that it holds open. */
 struct site {
     const char *name;
-    enum family family;
-    int hidden[6];    /* faults that the program must never notice */
-    int reported[14]; /* those that it may be given as its error */
-    int lasting;      /* a shortage that is also tried for a while, to find spins */
-    atomic_uint calls;
+    const char *manual;   /* the pages that list its errors, if not the one of its name */
+    const char *left_out; /* errors that are not tried, each with the reason */
+    int hidden[16];       /* faults that the program must never notice */
+    int reported[28];     /* those that it may be given as its error */
+    int reported_as[6];   /* errors that it may be given in place of those */
+    int lasting;          /* a shortage that is also tried for a while, to find spins */
+    unsigned stride;      /* it is called so often that only one call in this many is tried */
+    bool is_cancellation;
+
+    int faults[MOST_FAULTS]; /* `hidden`, then `reported` */
+    unsigned fault_count;
+    struct caller *callers; /* MOST_CALLERS of them, ending at one without an address */
+    atomic_uint calls;      /* in this trial */
     struct site *next;
 };
 
 extern struct site *sites;
+void list_site(struct site *site);
 
-#define SITE(identifier, its_family, ...)                            \
-    static struct site identifier##_site = {                         \
-        .name = #identifier, .family = (its_family), __VA_ARGS__};   \
-    __attribute__((constructor)) static void list_##identifier(void) \
-    {                                                                \
-        identifier##_site.next = sites;                              \
-        sites = &identifier##_site;                                  \
-    }                                                                \
+#define SITE(identifier, ...)                                                  \
+    static struct site identifier##_site = {.name = #identifier, __VA_ARGS__}; \
+    __attribute__((constructor)) static void list_##identifier(void)           \
+    {                                                                          \
+        list_site(&identifier##_site);                                         \
+    }                                                                          \
     struct site
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define EACH_SITE(site) for (struct site *site = sites; site; site = site->next)
+#define EACH_CALLER(caller, site) \
+    for (struct caller *caller = (site)->callers; caller->address; caller++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 struct plan {
-    struct site *site; /* NULL only counts the calls */
+    struct site *site;     /* NULL only counts the calls */
+    struct caller *caller; /* NULL counts the calls from anywhere */
     int fault;
     unsigned nth;    /* from 1 */
     bool is_lasting; /* later calls fail too, for a while */
 };
 
-/* Call it while the library has no thread. The plan is in force from `arm` to `disarm`. */
-void set_plan(struct plan plan);
+/* Call it while the library has no thread. The plans are in force from `arm` to `disarm`. The
+ * prelude is an earlier fault, which leads to code that only runs after one. */
+void set_plans(struct plan plan, struct plan prelude);
 void arm(void);
-/* Gives how many calls met the fault. */
-unsigned disarm(void);
+
+/* How many calls met each plan's fault. */
+struct strikes {
+    unsigned plan, prelude;
+};
+struct strikes disarm(void);
 
 /* Counts a call, and gives its fault or 0. Any thread. */
-int strike(struct site *site);
+int strike_from(struct site *site, uintptr_t address);
+#define STRIKE(site) strike_from(site, (uintptr_t)__builtin_return_address(0))
+
+const char *fault_name(int fault);
 
 /* What the library holds through the calls that are wrapped. */
 struct holdings {
@@ -61,6 +89,3 @@ struct holdings count_holdings(void);
 
 /* The task that a cancellation reaches as well as the running one. */
 void aim_cancellation_at_caller(void);
-
-/* Says whether a transfer on it may be cut short, as a datagram may not. */
-bool is_stream(int descriptor);

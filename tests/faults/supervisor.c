@@ -16,7 +16,7 @@
 /* The child writes it. The parent reads the text only once the child has gone. */
 static struct noticeboard {
     _Atomic weft_time began;
-    char trial[256];
+    char trial[384];
 } * noticeboard;
 
 void announce(const char *format, ...)

@@ -16,11 +16,12 @@ static struct {
     atomic_ullong name;
 } watched[MOST_DESCRIPTORS];
 
-SITE(epoll_ctl, SYSTEM_CALLS, .reported = {ENOMEM, ENOSPC}, .lasting = ENOSPC);
+SITE(epoll_ctl, .reported = {EINVAL, ELOOP, ENOMEM, ENOSPC, EPERM}, .lasting = ENOSPC,
+     .left_out = "EEXIST ENOENT: the answers that a descriptor is or is not in the set");
 
 WRAPPER(int, epoll_ctl, (int set, int action, int descriptor, struct epoll_event *event))
 {
-    if (action == EPOLL_CTL_ADD && fails(&epoll_ctl_site))
+    if (action == EPOLL_CTL_ADD && FAILS(&epoll_ctl_site))
         return -1;
     if (action != EPOLL_CTL_DEL && descriptor < MOST_DESCRIPTORS) {
         watched[descriptor].set = set;
@@ -30,30 +31,21 @@ WRAPPER(int, epoll_ctl, (int set, int action, int descriptor, struct epoll_event
     return REAL(epoll_ctl)(set, action, descriptor, event);
 }
 
-/* Pretending that a descriptor has run dry obliges us to the edge that more data would bring. */
-static void raise_edge(int descriptor)
+void raise_edge(int descriptor)
 {
+    if (descriptor >= MOST_DESCRIPTORS)
+        return;
+
     struct epoll_event event = {watched[descriptor].events, {.u64 = watched[descriptor].name}};
 
     REAL(epoll_ctl)(watched[descriptor].set, EPOLL_CTL_MOD, descriptor, &event);
-}
-
-FAILING(int, getsockopt, (int socket, int level, int name, void *value, socklen_t *size),
-        (socket, level, name, value, size), .reported = {ENOBUFS});
-
-bool is_stream(int descriptor)
-{
-    int type = SOCK_STREAM;
-
-    REAL(getsockopt)(descriptor, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
-    return type == SOCK_STREAM;
 }
 
 static ssize_t conclude(int descriptor, int fault, ssize_t result)
 {
     int error = fault && fault != SHORT ? fault : errno;
 
-    if ((fault == SHORT || fault == EAGAIN) && descriptor < MOST_DESCRIPTORS)
+    if (fault == SHORT || fault == EAGAIN)
         raise_edge(descriptor);
     errno = error;
     return result;
@@ -61,10 +53,10 @@ static ssize_t conclude(int descriptor, int fault, ssize_t result)
 
 /* The parameters include `descriptor`. `shorten` is a statement that halves the request. */
 #define TRANSFER(type, name, parameters, arguments, shorten, ...)                   \
-    SITE(name, SYSTEM_CALLS, __VA_ARGS__);                                          \
+    SITE(name, __VA_ARGS__);                                                        \
     WRAPPER(type, name, parameters)                                                 \
     {                                                                               \
-        int fault = strike(&name##_site);                                           \
+        int fault = STRIKE(&name##_site);                                           \
                                                                                     \
         if (fault == SHORT && is_stream(descriptor)) {                              \
             shorten;                                                                \
@@ -80,24 +72,27 @@ TRANSFER(ssize_t, send, (int descriptor, const void *data, size_t size, int flag
          (descriptor, data, size, flags), size = half_of(size), SEND_FAULTS);
 TRANSFER(ssize_t, read, (int descriptor, void *data, size_t size), (descriptor, data, size),
          size = size == sizeof(struct signalfd_siginfo) || size == 8 ? size : half_of(size),
-         READ_FAULTS);
+         .hidden = {SHORT, EINTR, EAGAIN}, .reported = {READ_ERRORS});
 TRANSFER(int, accept4, (int descriptor, struct sockaddr *address, socklen_t *size, int flags),
          (descriptor, address, size, flags), (void)0, ACCEPT_FAULTS);
 
 TRANSFER(ssize_t, write, (int descriptor, const void *data, size_t size), (descriptor, data, size),
-         size = size == 8 ? size : half_of(size), WRITE_FAULTS);
+         size = half_of(size), .hidden = {SHORT, EINTR, EAGAIN}, .reported = {WRITE_ERRORS});
+
+#define SHORT_BATCH (fault == SHORT ? (unsigned)half_of(count) : count)
+
 TRANSFER(int, recvmmsg,
          (int descriptor, struct mmsghdr *batch, unsigned count, int flags, struct timespec *limit),
-         (descriptor, batch, count, flags, limit), (void)0, RECEIVE_FAULTS);
+         (descriptor, batch, SHORT_BATCH, flags, limit), (void)0, RECEIVE_FAULTS);
 TRANSFER(int, sendmmsg, (int descriptor, struct mmsghdr *batch, unsigned count, int flags),
-         (descriptor, batch, count, flags), (void)0, SEND_FAULTS);
+         (descriptor, batch, SHORT_BATCH, flags), (void)0, SEND_FAULTS);
 TRANSFER(ssize_t, sendfile64, (int descriptor, int file, off_t *offset, size_t size),
          (descriptor, file, offset, size), size = half_of(size), .hidden = {SHORT, EINTR, EAGAIN},
-         .reported = {EIO, ENOMEM, EPIPE});
+         .reported = {EINVAL, EIO, ENOMEM, EOVERFLOW, EPIPE, ESPIPE});
 TRANSFER(ssize_t, splice,
          (int descriptor, off_t *from, int sink, off_t *to, size_t size, unsigned flags),
-         (descriptor, from, sink, to, size, flags), size = half_of(size), .hidden = {SHORT, EINTR},
-         .reported = {ENOMEM});
+         (descriptor, from, sink, to, size, flags), size = half_of(size),
+         .hidden = {SHORT, EINTR, EAGAIN}, .reported = {ECONNRESET, EINVAL, ENOMEM, EPIPE, ESPIPE});
 
 #define VECTORED(name, ...)                                                                   \
     TRANSFER(ssize_t, name,                                                                   \
@@ -107,14 +102,12 @@ TRANSFER(ssize_t, splice,
               fault == SHORT ? 1 : count, offset, flags),                                     \
              (void)0, __VA_ARGS__)
 
-VECTORED(preadv64v2, READ_FAULTS);
-VECTORED(pwritev64v2, WRITE_FAULTS);
+VECTORED(preadv64v2, FILE_READ_FAULTS);
+VECTORED(pwritev64v2, FILE_WRITE_FAULTS);
 
-static ssize_t transfer_message(struct site *site, ssize_t (*real)(int, struct msghdr *, int),
+static ssize_t transfer_message(int fault, ssize_t (*real)(int, struct msghdr *, int),
                                 int descriptor, struct msghdr *message, int flags)
 {
-    int fault = strike(site);
-
     if (fault != SHORT || !is_stream(descriptor) || message->msg_control)
         return conclude(descriptor, fault,
                         fault && fault != SHORT ? -1 : real(descriptor, message, flags));
@@ -124,15 +117,15 @@ static ssize_t transfer_message(struct site *site, ssize_t (*real)(int, struct m
                     real(descriptor, &(struct msghdr){.msg_iov = &start, .msg_iovlen = 1}, flags));
 }
 
-SITE(recvmsg, SYSTEM_CALLS, RECEIVE_FAULTS);
-SITE(sendmsg, SYSTEM_CALLS, SEND_FAULTS);
+SITE(recvmsg, RECEIVE_FAULTS);
+SITE(sendmsg, SEND_FAULTS);
 
 WRAPPER(ssize_t, recvmsg, (int descriptor, struct msghdr *message, int flags))
 {
-    return transfer_message(&recvmsg_site, REAL(recvmsg), descriptor, message, flags);
+    return transfer_message(STRIKE(&recvmsg_site), REAL(recvmsg), descriptor, message, flags);
 }
 
 WRAPPER(ssize_t, sendmsg, (int descriptor, struct msghdr *message, int flags))
 {
-    return transfer_message(&sendmsg_site, REAL(sendmsg), descriptor, message, flags);
+    return transfer_message(STRIKE(&sendmsg_site), REAL(sendmsg), descriptor, message, flags);
 }

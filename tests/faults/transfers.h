@@ -3,16 +3,38 @@
 
 #include "faults/site.h"
 
+#define RECEIVE_ERRORS ECONNREFUSED, ECONNRESET, EHOSTUNREACH, EINVAL, ENOMEM, ENOTCONN, ETIMEDOUT
 #define RECEIVE_FAULTS \
-    .hidden = {SHORT, EINTR, EAGAIN}, .reported = {ENOMEM, ECONNRESET, ECONNREFUSED, ETIMEDOUT}
-#define SEND_FAULTS                   \
-    .hidden = {SHORT, EINTR, EAGAIN}, \
-    .reported = {ENOMEM, ENOBUFS, EPIPE, ECONNRESET, ETIMEDOUT, EHOSTUNREACH}
-#define ACCEPT_FAULTS                                \
-    .hidden = {EINTR, EAGAIN, ECONNABORTED, EPROTO}, \
-    .reported = {EMFILE, ENFILE, ENOBUFS, ENOMEM, EPERM}, .lasting = EMFILE
-#define READ_FAULTS .hidden = {SHORT, EINTR}, .reported = {EIO, ENOMEM}
-#define WRITE_FAULTS .hidden = {SHORT, EINTR}, .reported = {EIO, ENOSPC, EDQUOT, EPIPE}
+    .manual = "recv", .hidden = {SHORT, EINTR, EAGAIN}, .reported = {RECEIVE_ERRORS}
+
+#define SEND_ERRORS                                                                                \
+    EACCES, EALREADY, ECONNRESET, EDESTADDRREQ, EHOSTUNREACH, EINVAL, EISCONN, EMSGSIZE, ENOTCONN, \
+        EPIPE, ETIMEDOUT
+#define SEND_FAULTS                                     \
+    .manual = "send", .hidden = {SHORT, EINTR, EAGAIN}, \
+    .reported = {SEND_ERRORS, ENOBUFS, ENOMEM, EOPNOTSUPP}
+
+/* The manual says to retry the errors of a connection that died in the backlog. */
+#define ACCEPT_FAULTS                                                                        \
+    .manual = "accept", .hidden = {EAGAIN,   ECONNABORTED, EHOSTDOWN, EHOSTUNREACH, EINTR,   \
+                                   ENETDOWN, ENETUNREACH,  ENONET,    ENOPROTOOPT,  EPROTO}, \
+    .reported = {EINVAL, EMFILE, ENFILE, ENOBUFS, ENOMEM, EOPNOTSUPP, EPERM}, .lasting = EMFILE
+
+#define READ_ERRORS EINVAL, EIO, EISDIR, ENOMEM
+#define WRITE_ERRORS EDESTADDRREQ, EDQUOT, EFBIG, EINVAL, EIO, ENOSPC, EPERM, EPIPE
+
+/* Nothing says when a file that would block is ready. */
+#define FILE_READ_FAULTS \
+    .manual = "read readv", .hidden = {SHORT, EINTR}, .reported = {READ_ERRORS, EAGAIN, EOPNOTSUPP}
+#define FILE_WRITE_FAULTS                               \
+    .manual = "write writev", .hidden = {SHORT, EINTR}, \
+    .reported = {WRITE_ERRORS, EAGAIN, EOPNOTSUPP}
+
+/* Pretending that a descriptor is not ready obliges us to the edge that readiness would bring. */
+void raise_edge(int descriptor);
+
+/* Says whether a transfer on it may be cut short, as a datagram may not. */
+bool is_stream(int descriptor);
 
 static inline size_t half_of(size_t size)
 {

@@ -3,17 +3,22 @@
 
 #include "faults/supervisor.h"
 
-#include <string.h>
-
 enum {
     STEPS = 8,
     /* A loop that pauses, or gives up, stays far below this in one outage. A spin passes it. */
     MOST_STRIKES = 500,
 };
 
-const char *subject_name(enum scenario scenario)
+const char *subject_name(unsigned subject)
 {
-    return scenario == LIFECYCLE ? "lifecycle" : scenario_facts[scenario].name;
+    if (subject >= FIRST_ERRAND)
+        return errands[subject - FIRST_ERRAND].name;
+    return subject == LIFECYCLE ? "lifecycle" : scenario_facts[subject].name;
+}
+
+const char *backend_name(weft_backend backend)
+{
+    return backend == WEFT_BACKEND_EPOLL ? "epoll" : "io_uring";
 }
 
 WEFT_ASYNC(int, first_task, ((const struct trial *, trial)), ())
@@ -24,10 +29,10 @@ WEFT_ASYNC(int, first_task, ((const struct trial *, trial)), ())
     aim_cancellation_at_caller();
     if (trial->sabotage)
         trial->sabotage();
-    if (trial->scenario == LIFECYCLE)
+    if (trial->subject == LIFECYCLE)
         WEFT_TRY(weft_sleep(WEFT_US(10)));
     else
-        WEFT_TRY(play(trial->scenario, (struct script){.steps = STEPS}));
+        WEFT_TRY(play(trial->subject, (struct script){.steps = STEPS}));
     WEFT_RETURN(0);
 }
 
@@ -38,8 +43,10 @@ static int report(weft_runtime *runtime)
     CHECK(nowhere);
 
     int dumped = weft_dump_tasks(runtime, nowhere), written = weft_metrics_write(runtime, nowhere);
+    int traced = weft_trace_start(runtime, &(weft_trace_options){.memory = 4096})
+                     ?: weft_trace_stop(runtime, nowhere);
     CHECK_EQ(fclose(nowhere), 0);
-    return dumped < 0 ? dumped : written;
+    return dumped < 0 ? dumped : written < 0 ? written : traced;
 }
 
 static int run_on(weft_runtime *runtime, const struct trial *trial)
@@ -47,7 +54,7 @@ static int run_on(weft_runtime *runtime, const struct trial *trial)
     WEFT_HANDLE(int) task;
     int status = weft_runtime_spawn(runtime, first_task(trial), &task), result;
 
-    if (status == 0 && trial->scenario == LIFECYCLE)
+    if (status == 0 && trial->subject == LIFECYCLE)
         status = report(runtime);
     shut_down(runtime, WEFT_SHUTDOWN_DRAIN);
     if (!task)
@@ -58,16 +65,16 @@ static int run_on(weft_runtime *runtime, const struct trial *trial)
     return status < 0 ? status : joined < 0 ? joined : result;
 }
 
-static int run(const struct trial *trial)
+static int run_with_runtime(const struct trial *trial)
 {
-    bool is_lifecycle = trial->scenario == LIFECYCLE;
+    bool is_lifecycle = trial->subject == LIFECYCLE;
     weft_runtime_options options = {
-        .workers = is_lifecycle ? 2 : scenario_facts[trial->scenario].workers,
+        .workers = is_lifecycle ? 2 : scenario_facts[trial->subject].workers,
         .max_workers = 2,
         .backend = trial->backend,
         .bind_to_cpus = is_lifecycle ? WEFT_SWITCH_ON : WEFT_SWITCH_DEFAULT,
         .ring_entries = 8,
-        .stall_threshold = trial->scenario == SCENARIO_rescue ? WEFT_US(200) : WEFT_MS(50),
+        .stall_threshold = trial->subject == SCENARIO_rescue ? WEFT_US(200) : WEFT_MS(50),
         .blocking_threads = 2,
         .blocking_queue = 1};
     int files = count_open_files();
@@ -90,48 +97,61 @@ static int run(const struct trial *trial)
     return status;
 }
 
-static bool may_be_reported(const struct plan *plan)
+static int run(const struct trial *trial)
 {
-    for (const int *fault = plan->site->reported; *fault; fault++) {
-        if (*fault == plan->fault)
-            return true;
-    }
-    return false;
+    if (trial->subject < FIRST_ERRAND)
+        return run_with_runtime(trial);
+    arm();
+    return errands[trial->subject - FIRST_ERRAND].run();
 }
 
-static void announce_trial(const struct trial *trial)
+static bool is_among(int error, const int *list)
 {
-    const struct plan *plan = &trial->plan;
-    const char *backend = trial->backend == WEFT_BACKEND_EPOLL ? "epoll" : "io_uring";
+    while (*list && *list != error)
+        list++;
+    return *list;
+}
 
+static bool explains(const struct plan *plan, unsigned strikes, int status)
+{
+    return strikes > 0 && is_among(plan->fault, plan->site->reported) &&
+           (-status == plan->fault || is_among(-status, plan->site->reported_as));
+}
+
+static const char *describe(const struct plan *plan, char *text, size_t size)
+{
     if (!plan->site)
-        announce("%s on %s with no fault", subject_name(trial->scenario), backend);
-    else
-        announce("%s on %s: %s %s %s number %u", subject_name(trial->scenario), backend,
-                 plan->fault == SHORT ? "a short result" : strerror(plan->fault),
-                 plan->is_lasting ? "from" : "at", plan->site->name, plan->nth);
+        return "no fault";
+    (void)snprintf(text, size, "%s %s %s number %u%s", fault_name(plan->fault),
+                   plan->is_lasting ? "from" : "at", plan->site->name, plan->nth,
+                   plan->caller ? " of one caller" : "");
+    return text;
 }
 
 bool run_trial(const struct trial *trial)
 {
     struct holdings before = count_holdings();
     int descriptors = count_descriptors();
+    char plan[128], prelude[128];
 
-    announce_trial(trial);
+    announce("%s on %s: %s, after %s", subject_name(trial->subject), backend_name(trial->backend),
+             describe(&trial->plan, plan, sizeof plan),
+             describe(&trial->prelude, prelude, sizeof prelude));
     aim_cancellation_at_caller();
-    set_plan(trial->plan);
+    set_plans(trial->plan, trial->prelude);
 
     int status = run(trial);
-    unsigned strikes = disarm();
+    struct strikes strikes = disarm();
     struct holdings after = count_holdings();
 
-    if (status != 0)
-        CHECK_EQ(status, strikes > 0 && may_be_reported(&trial->plan) ? -trial->plan.fault : 0);
-    CHECK(strikes < MOST_STRIKES);
+    if (!explains(&trial->plan, strikes.plan, status) &&
+        !explains(&trial->prelude, strikes.prelude, status))
+        CHECK_EQ(status, 0);
+    CHECK(strikes.plan < MOST_STRIKES);
     CHECK(is_ledger_balanced());
     CHECK_EQ(after.blocks, before.blocks);
     CHECK_EQ(after.mapped_bytes, before.mapped_bytes);
     CHECK_EQ(after.threads, before.threads);
     CHECK_EQ(count_descriptors(), descriptors);
-    return strikes > 0;
+    return strikes.plan > 0;
 }

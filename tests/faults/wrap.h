@@ -7,34 +7,31 @@
 #define WRAPPER(type, name, parameters) \
     type __real_##name parameters;      \
     type __wrap_##name parameters;      \
-    type __wrap_##name parameters
+    __attribute__((noinline)) type __wrap_##name parameters
 
 #define REAL(name) __real_##name
 
-/* A call that fails by giving -1 and setting errno, with no effect. */
-#define FAILING(type, name, parameters, arguments, ...)         \
-    SITE(name, SYSTEM_CALLS, __VA_ARGS__);                      \
-    WRAPPER(type, name, parameters)                             \
-    {                                                           \
-        return fails(&name##_site) ? -1 : REAL(name) arguments; \
-    }                                                           \
-    struct site
-
-/* One that gives a negative errno, as liburing's do. */
-#define REFUSING(name, parameters, arguments, ...)                  \
-    SITE(name, SYSTEM_CALLS, __VA_ARGS__);                          \
-    WRAPPER(int, name, parameters)                                  \
-    {                                                               \
-        return fails(&name##_site) ? -errno : REAL(name) arguments; \
-    }                                                               \
+/* A call with no effect when it fails, which it shows by setting errno and giving `failure`. */
+#define FAILING_WITH(failure, type, name, parameters, arguments, ...)  \
+    SITE(name, __VA_ARGS__);                                           \
+    WRAPPER(type, name, parameters)                                    \
+    {                                                                  \
+        return FAILS(&name##_site) ? (failure) : REAL(name) arguments; \
+    }                                                                  \
     struct site
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static inline bool fails(struct site *site)
-{
-    int fault = strike(site);
+#define FAILING(...) FAILING_WITH(-1, __VA_ARGS__)
 
+#define FAILS(site) sets_errno(STRIKE(site))
+
+static inline bool sets_errno(int fault)
+{
     if (fault)
         errno = fault;
     return fault;
 }
+
+#define NO_DESCRIPTOR EMFILE, ENFILE, ENOMEM
+#define NO_ROOM ENOSPC, EDQUOT
+#define BAD_PATH EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOMEM, ENOTDIR

@@ -96,6 +96,7 @@ WEFT_ASYNC_DEFINE(int, datagrams, ((struct script, script)),
     REQUIRE(weft_udp_open(&post->from, &post->address));
     REQUIRE(weft_udp_open(&post->to, &post->address));
     REQUIRE(weft_socket_address(post->to, &post->address));
+    REQUIRE(weft_udp_connect(post->from, &post->address));
     OPEN_TEAM(self->team);
     ENLIST(self->team, receive_datagrams(post, offshoot(&self->script)));
     ENLIST(self->team, send_datagrams(post, offshoot(&self->script)));
@@ -148,7 +149,7 @@ WEFT_ASYNC_DEFINE(int, connecting_by_name, ((struct script, script)),
 /* One end of a pair travels over another, and is then adopted and watched. */
 WEFT_ASYNC_DEFINE(int, passing_descriptors, ((struct script, script)),
                   (weft_socket carrier[2], cargo[2], adopted; weft_pollable pollable;
-                   weft_descriptors arrived; int descriptor; char byte;))
+                   weft_descriptors arrived; int sent[2], descriptor; char byte;))
 {
     WEFT_BEGIN;
     self->cargo[0] = self->cargo[1] = self->adopted = (weft_socket){{0}};
@@ -164,8 +165,9 @@ WEFT_ASYNC_DEFINE(int, passing_descriptors, ((struct script, script)),
             (void)UNFAULTED(close(self->descriptor));
     }
     REQUIRE(weft_socket_pair(&self->cargo[0], &self->cargo[1]));
-    self->descriptor = weft_descriptor(self->cargo[0]);
-    INSIST(weft_send_descriptors(self->carrier[0], "!", 1, &self->descriptor, 1));
+    /* There is no room for the second. */
+    self->sent[0] = self->sent[1] = weft_descriptor(self->cargo[0]);
+    INSIST(weft_send_descriptors(self->carrier[0], "!", 1, self->sent, 2));
     INSIST(weft_recv_descriptors(self->carrier[1], &self->byte, 1, &self->arrived));
     CHECK_EQ(self->arrived.count, 1);
     REQUIRE(weft_pollable_open(&self->pollable, self->descriptor));

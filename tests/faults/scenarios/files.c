@@ -23,6 +23,23 @@ static bool holds_pattern(weft_file file, size_t size)
     return offset == size;
 }
 
+/* It asks for too much to be done in the task. The file ends before the second part. */
+WEFT_ASYNC(int, read_past_end, ((weft_file, file), (size_t, size), (struct script, script)),
+           (char data[CHUNK]; struct iovec parts[2]; size_t offset; ssize_t result;))
+{
+    static char untouched[512 * 1024];
+
+    WEFT_BEGIN;
+    self->offset = self->size < CHUNK ? 0 : self->size - CHUNK;
+    self->parts[0] = (struct iovec){self->data, CHUNK};
+    self->parts[1] = (struct iovec){untouched, sizeof untouched};
+    PERSIST(self->result, weft_file_read_vectored(self->file, self->parts, 2, self->offset));
+    REQUIRE((int)self->result);
+    check_pattern(self->data, (size_t)self->result, &self->offset);
+    CHECK_EQ(self->offset, self->size);
+    WEFT_RETURN(0);
+}
+
 WEFT_ASYNC(int, write_and_read_back, ((weft_file, file), (struct script, script)),
            (char data[CHUNK]; struct iovec parts[3]; struct stat status;
             size_t size, offset, progress; ssize_t result; unsigned step;))
@@ -58,6 +75,7 @@ WEFT_ASYNC(int, write_and_read_back, ((weft_file, file), (struct script, script)
         check_pattern(self->data, (size_t)self->result, &self->offset);
         CHECK(self->result == CHUNK || self->offset == self->size);
     }
+    WEFT_TRY(read_past_end(self->file, self->size, self->script));
     WEFT_RETURN(0);
 }
 
@@ -83,15 +101,38 @@ WEFT_ASYNC_DEFINE(int, files, ((struct script, script)), (weft_file file;))
     }
     WEFT_TRY(write_and_read_back(self->file, self->script));
     INSIST(weft_file_sync(self->file));
+    INSIST(weft_file_sync_data(self->file));
     INSIST(weft_file_allocate(self->file, 0, 0, CHUNK));
     INSIST(weft_file_truncate(self->file, 0));
+    WEFT_RETURN(0);
+}
+
+/* One entry at a time, so that the position is wound back. */
+WEFT_ASYNC(int, list_with_another, ((weft_file, directory), (struct script, script)),
+           (weft_directory_entry entry; unsigned seen; ssize_t result;))
+{
+    int descriptor = weft_descriptor(self->directory);
+
+    WEFT_BEGIN;
+    CHECK_EQ(mknodat(descriptor, "other", S_IFREG | 0600, 0), 0);
+    WEFT_DEFER {
+        CHECK_EQ(UNFAULTED(unlinkat(descriptor, "other", 0)), 0);
+    }
+    for (self->seen = 0;;) {
+        PERSIST(self->result, weft_directory_read(self->directory, &self->entry, 1));
+        REQUIRE((int)self->result);
+        if (self->result == 0)
+            break;
+        self->seen += strcmp(self->entry.name, "second") == 0 ? 1 : 10;
+    }
+    CHECK_EQ(self->seen, 11);
     WEFT_RETURN(0);
 }
 
 /* The clean-up removes just what the results say exists, so a hidden effect shows. */
 WEFT_ASYNC_DEFINE(int, directories, ((struct script, script)),
                   (char top[64], first[80], second[80]; const char *existing;
-                   weft_file file, directory; weft_directory_entry entry; struct stat status;))
+                   weft_file file, directory; struct stat status;))
 {
     WEFT_BEGIN;
     CHECK(mkdtemp(strcpy(self->top, "/dev/shm/weft-scenario-XXXXXX")));
@@ -110,8 +151,7 @@ WEFT_ASYNC_DEFINE(int, directories, ((struct script, script)),
     INSIST(weft_path_rename(self->first, self->second, 0));
     self->existing = self->second;
     INSIST(weft_file_open(&self->directory, self->top, O_RDONLY | O_DIRECTORY));
-    INSIST(weft_directory_read(self->directory, &self->entry, 1));
-    CHECK(strcmp(self->entry.name, "second") == 0);
+    WEFT_TRY(list_with_another(self->directory, self->script));
     INSIST(weft_directory_remove(self->second));
     CHECK_EQ(mknod(self->existing = self->first, S_IFREG | 0600, 0), 0);
     INSIST(weft_file_open(&self->file, self->first, O_WRONLY));

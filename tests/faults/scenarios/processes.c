@@ -17,7 +17,7 @@ WEFT_ASYNC_DEFINE(int, child_process, ((struct script, script)),
 
     WEFT_BEGIN;
     WEFT_TRY(weft_process_spawn(&self->child, arguments, .input = WEFT_REDIRECT_PIPE,
-                                .output = WEFT_REDIRECT_PIPE, .errors = WEFT_REDIRECT_DISCARD));
+                                .output = WEFT_REDIRECT_PIPE, .directory = "/"));
     self->id = self->child.id;
     weft_stream_init(&self->streams[0], self->child.input);
     weft_stream_init(&self->streams[1], self->child.output);
@@ -27,10 +27,25 @@ WEFT_ASYNC_DEFINE(int, child_process, ((struct script, script)),
         CHECK_AWAIT(weft_process_close(&self->child), 0);
         CHECK(is_reaped(self->id));
     }
+    REQUIRE(weft_process_kill(&self->child, 0));
     WEFT_TRY(exchange_messages(&self->streams[0], &self->streams[1], self->script));
     PERSIST(self->status, weft_process_join(&self->child));
     CHECK(self->status <= 0);
     WEFT_RETURN(self->status);
+}
+
+/* It ends with its input, so it also goes when the signal is refused. */
+WEFT_ASYNC_DEFINE(int, killed_child, ((struct script, script)), (weft_process child; pid_t id;))
+{
+    static const char *const arguments[] = {"cat", NULL};
+
+    WEFT_BEGIN;
+    WEFT_TRY(weft_process_spawn(&self->child, arguments, .input = WEFT_REDIRECT_PIPE,
+                                .output = WEFT_REDIRECT_DISCARD, .errors = WEFT_REDIRECT_OUTPUT));
+    self->id = self->child.id;
+    CHECK_AWAIT(weft_process_close(&self->child), 0);
+    CHECK(is_reaped(self->id));
+    WEFT_RETURN(0);
 }
 
 /* Real-time signals queue, so they can be counted. */
@@ -61,7 +76,7 @@ WEFT_ASYNC_DEFINE(int, queued_signals, ((struct script, script)),
             CHECK(self->number < 0);
             REQUIRE(self->number == -ETIMEDOUT ? 0 : self->number);
         }
-        CHECK_EQ(kill(getpid(), SIGRTMIN), 0);
+        CHECK_EQ(UNFAULTED(kill(getpid(), SIGRTMIN)), 0);
         self->is_owed = true;
         PERSIST(self->number, weft_signals_next(self->signals));
         REQUIRE(self->number);

@@ -38,7 +38,10 @@
     X(directories, 1)          \
     X(kernel_copies, 1)        \
     X(relayed_messages, 1)     \
+    X(long_message, 1)         \
+    X(terminal, 1)             \
     X(child_process, 1)        \
+    X(killed_child, 1)         \
     X(queued_signals, 1)       \
     IF_TLS(X(tls_messages, 1))
 

@@ -112,6 +112,9 @@ WEFT_ASYNC_DEFINE(int, tcp_stream, ((struct script, script)),
     REQUIRE(listen_on_loopback(&self->listener, &self->address));
     WEFT_TRY(weft_connect(&self->ends[0], &self->address, .keep_alive = WEFT_SECONDS(60)));
     INSIST(weft_accept(self->listener, &self->ends[1]));
+    REQUIRE(weft_socket_peer_address(self->ends[1], &self->address));
+    REQUIRE(
+        weft_socket_get_option(self->ends[0], SOL_SOCKET, SO_KEEPALIVE, &(int){0}, sizeof(int)));
     WEFT_TRY(transfer_pattern(self->ends, self->script));
     WEFT_RETURN(0);
 }

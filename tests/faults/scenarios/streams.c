@@ -110,3 +110,20 @@ WEFT_ASYNC_DEFINE(int, relayed_messages, ((struct script, script)),
     WEFT_TRY(weft_scope_join(self->team));
     WEFT_RETURN(0);
 }
+
+/* It is more than the largest pooled buffer holds. */
+WEFT_ASYNC_DEFINE(int, long_message, ((struct script, script)), (weft_stream stream;))
+{
+    static char zeros[WEFT_BUFFER_MAX + 1];
+    weft_socket ends[2];
+
+    WEFT_BEGIN;
+    REQUIRE(weft_socket_pair(&ends[0], &ends[1]));
+    weft_close(ends[1]);
+    weft_stream_init(&self->stream, ends[0]);
+    WEFT_DEFER {
+        close_streams(&self->stream, 1);
+    }
+    REQUIRE((int)weft_stream_queue(&self->stream, zeros, sizeof zeros));
+    WEFT_RETURN(0);
+}

@@ -37,8 +37,8 @@ __attribute__((constructor)) static void create_contexts(void)
     CHECK(file);
     write_certificate_and_key(file);
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
-    CHECK_EQ(weft_tls_server_create(&server, .certificate_file = path), 0);
-    CHECK_EQ(weft_tls_client_create(&client, .trust_file = path), 0);
+    CHECK_EQ(weft_tls_server_create(&server, .certificate_file = path, .protocols = "h2"), 0);
+    CHECK_EQ(weft_tls_client_create(&client, .trust_file = path, .protocols = "h2"), 0);
     CHECK_EQ(fclose(file), 0);
 }
 
