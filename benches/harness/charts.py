@@ -23,11 +23,11 @@ def _colour(name: str) -> str:
 
 def _panel(x: int, y: int, label: str, ranking: Sequence[tuple[str, Summary]]) -> Iterator[str]:
     yield _text(x, y + 14, label, 'font-weight="bold"')
-    scale = BAR_WIDTH / (max(max(summary.values) for _, summary in ranking) or 1)
+    scale = BAR_WIDTH / (max(summary.interval[1] for _, summary in ranking) or 1)
     left = x + NAME_WIDTH
     for row, (name, summary) in enumerate(ranking, start=1):
         top = y + row * ROW + 2
-        low, high = left + min(summary.values) * scale, left + max(summary.values) * scale
+        low, high = (left + end * scale for end in summary.interval)
         yield _text(left - 8, top + 11, name, 'text-anchor="end"')
         yield (
             f'<rect x="{left}" y="{top}" width="{max(1, summary.median * scale):.1f}" '
@@ -46,7 +46,7 @@ def draw(workload: Workload, results: Results) -> str | None:
         return None
 
     better = "Higher" if metric.higher_is_better else "Lower"
-    legend = f"{metric.title}. {better} is better. Bars are medians; lines span all runs."
+    legend = f"{metric.title}. {better} is better. Bars are medians; lines are their 95% intervals."
     body = [
         _text(MARGIN, 24, workload.title, 'font-size="16" font-weight="bold"'),
         _text(MARGIN, 42, legend, 'fill="#627d98"'),

@@ -10,14 +10,20 @@ from .results import Results
 from .workload import Workload
 
 
+def _finite(value: float) -> float | None:
+    """JSON has no infinity."""
+    return value if math.isfinite(value) else None
+
+
 def _metric(results: Results, case: str, metric: Metric) -> dict[str, object]:
     entries: dict[str, object] = {}
     for name, summary in results.ranking(case, metric):
-        lead = results.advantage(case, name, metric)
+        lead = results.lead(case, name, metric)
         entries[name] = {
             "median": summary.median,
             "spread": summary.spread,
-            "weft_lead": None if lead == math.inf else lead,  # JSON has no infinity.
+            "weft_lead": _finite(lead.median) if lead else None,
+            "weft_lead_interval": [_finite(end) for end in lead.interval] if lead else None,
             "samples": summary.values,
         }
     return entries

@@ -1,6 +1,8 @@
 """The vocabulary of the catalogue: contestants, probes and cases."""
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,6 +10,9 @@ from .paths import BUILD
 
 Sample = dict[str, float]
 """What one run measured, by metric key."""
+
+Sampler = Callable[[], Sample]
+"""Measures a contestant once and checks its answers, or raises RunError."""
 
 
 class RunError(Exception):
@@ -46,8 +51,24 @@ class Probe(Protocol):
     def tools(self) -> Sequence[str]:
         """The other programs it needs, named as in `Contestant.programs`."""
 
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
-        """Runs the contestant once and checks its answers, or raises RunError."""
+    @property
+    def turns(self) -> int:
+        """How many samples to take from each start."""
+
+    def start(self, contestant: Contestant, effort: Effort) -> AbstractContextManager[Sampler]:
+        """Gets the contestant ready. It must use no CPU between samples."""
+
+
+class OneShot(ABC):
+    """For a probe that starts a new process for every sample."""
+
+    turns = 1
+
+    @abstractmethod
+    def measure(self, contestant: Contestant, effort: Effort) -> Sample: ...
+
+    def start(self, contestant: Contestant, effort: Effort) -> AbstractContextManager[Sampler]:
+        return nullcontext(lambda: self.measure(contestant, effort))
 
 
 @dataclass(frozen=True)

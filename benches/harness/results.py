@@ -1,5 +1,6 @@
 """Collects the samples of one workload and summarises them."""
 
+import math
 import statistics
 from dataclasses import dataclass, field
 
@@ -19,11 +20,22 @@ class Summary:
         return statistics.median(self.values)
 
     @property
+    def interval(self) -> tuple[float, float]:
+        """Holds the true median with 95% confidence, by the sign test. With fewer than nine values
+        it is their whole range, and with fewer than six that is less sure."""
+        values, count = sorted(self.values), len(self.values)
+        outside = 0
+        while sum(math.comb(count, k) for k in range(outside + 2)) <= 0.025 * 2**count:
+            outside += 1
+        return values[outside], values[-1 - outside]
+
+    @property
     def spread(self) -> float | None:
-        """Half the range, as a fraction of the median."""
+        """Half the interquartile range, as a fraction of the median."""
         if len(self.values) < 2 or self.median == 0:
             return None
-        return (max(self.values) - min(self.values)) / 2 / abs(self.median)
+        low, _, high = statistics.quantiles(self.values, method="inclusive")
+        return (high - low) / 2 / abs(self.median)
 
 
 @dataclass
@@ -55,7 +67,16 @@ class Results:
         ]
         return sorted(rows, key=lambda row: row[1].median, reverse=metric.higher_is_better)
 
-    def advantage(self, case: str, rival: str, metric: Metric) -> float | None:
-        """How many times better weft's median is than the rival's."""
-        ours, theirs = self.summary(case, SUBJECT, metric), self.summary(case, rival, metric)
-        return metric.advantage(ours.median, theirs.median) if ours and theirs else None
+    def lead(self, case: str, rival: str, metric: Metric, subject: str = SUBJECT) -> Summary | None:
+        """How many times better than the rival weft was, in each turn."""
+        ours, theirs = self.summary(case, subject, metric), self.summary(case, rival, metric)
+        if not ours or not theirs:
+            return None
+        pairs = zip(ours.values, theirs.values, strict=True)
+        return Summary([metric.advantage(*pair) for pair in pairs])
+
+
+def ratio(lead: Summary) -> str:
+    low, high = lead.interval
+    interval = f" ({low:.2f} to {high:.2f})" if len(lead.values) > 1 else ""
+    return f"{lead.median:.2f}×{interval}".replace("inf", "∞")

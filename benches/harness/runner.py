@@ -1,12 +1,17 @@
 """Runs a workload's contestants in turn, so that drift in the machine falls on all alike."""
 
-from collections.abc import Collection
+import random
+from collections.abc import Collection, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 from . import programs, progress
 from .metrics import SYSTEM_CALLS
 from .model import Case, Contestant, Effort, RunError
 from .results import Results
 from .workload import Workload
+
+_ORDER = random.Random(1)
+"""Shuffles each turn, so that nobody always follows the same contestant."""
 
 
 def _entrants(case: Case, only: Collection[str], results: Results) -> list[Contestant]:
@@ -22,25 +27,42 @@ def _entrants(case: Case, only: Collection[str], results: Results) -> list[Conte
     return entrants
 
 
+@contextmanager
+def _blaming(case: Case, contestant: Contestant, results: Results) -> Iterator[None]:
+    try:
+        yield
+    except (RunError, OSError) as error:
+        results.fail(case.label, contestant.name, str(error))
+
+
+def _take_turns(case: Case, entrants: list[Contestant], effort: Effort, results: Results) -> None:
+    """All stay up while they take short turns, so that each turn's samples can be paired."""
+
+    def samples(contestant: Contestant) -> Generator[None, None, None]:
+        with _blaming(case, contestant, results), case.probe.start(contestant, effort) as sample:
+            while True:
+                yield
+                results.add(case.label, contestant.name, sample())
+
+    with ExitStack() as running:
+        players = [running.enter_context(closing(samples(each))) for each in entrants]
+        for _ in range(1 + case.probe.turns):  # The first pass only starts them.
+            for player in players:
+                next(player, None)
+            _ORDER.shuffle(players)
+
+
 def run(workload: Workload, rounds: int, time_scale: float, only: Collection[str]) -> Results:
     results = Results()
     fields = [(case, _entrants(case, only, results)) for case in workload.cases]
-    total, done = rounds * sum(len(entrants) for _, entrants in fields), 0
 
     # Rounds are outermost because some targets compare one case with another.
     for number in range(rounds):
         progress.note(f"{workload.name}: round {number + 1} of {rounds}")
         effort = Effort(time_scale, number == 0 and SYSTEM_CALLS in workload.metrics)
         for case, entrants in fields:
-            first = number * len(entrants) // rounds
-            for contestant in entrants[first:] + entrants[:first]:
-                done += 1
-                if (case.label, contestant.name) in results.failures:
-                    continue
-                progress.step(f"{workload.name} [{done}/{total}] {case.label}: {contestant.name}")
-                try:
-                    results.add(case.label, contestant.name, case.probe.measure(contestant, effort))
-                except (RunError, OSError) as error:
-                    results.fail(case.label, contestant.name, str(error))
+            progress.step(f"{workload.name} [{number + 1}/{rounds}] {case.label}")
+            sound = [each for each in entrants if (case.label, each.name) not in results.failures]
+            _take_turns(case, sound, effort, results)
     progress.step("")
     return results

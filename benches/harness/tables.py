@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 from .metrics import figure
-from .results import SUBJECT, Results, Summary
+from .results import SUBJECT, Results, Summary, ratio
 from .targets import Verdict
 from .workload import Workload
 
@@ -33,14 +33,14 @@ def _figures(workload: Workload, results: Results) -> str:
     rows = [header + [metric.title for metric in others]]
     for case in workload.cases:
         for place, (name, summary) in enumerate(results.ranking(case.label, main)):
-            lead = None if name == SUBJECT else results.advantage(case.label, name, main)
+            lead = None if name == SUBJECT else results.lead(case.label, name, main)
             rows.append(
                 [
                     "" if place else case.label,
                     name,
                     _median(summary),
                     "-" if summary.spread is None else f"±{summary.spread:.0%}",
-                    "-" if lead is None else f"{lead:.2f}×".replace("inf", "∞"),
+                    ratio(lead) if lead else "-",
                     *(_median(results.summary(case.label, name, metric)) for metric in others),
                 ]
             )

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from .metrics import Metric, figure
 from .model import Case, Contestant
-from .results import SUBJECT, Results
+from .results import SUBJECT, Results, ratio
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Beats:
     only: str = ""
     """Limits the target to cases whose label contains this."""
     within_noise: bool = False
-    """Also met when weft's best run reaches the rival's median."""
+    """Also met when the interval of each lead reaches the factor."""
     subject: str = SUBJECT
 
     def judge(self, cases: Sequence[Case], results: Results) -> Iterator[Verdict]:
@@ -42,19 +42,23 @@ class Beats:
                 yield self._judge_case(case.label, rivals, results)
 
     def _judge_case(self, case: str, rivals: list[str], results: Results) -> Verdict:
-        ranking = dict(results.ranking(case, self.metric))
-        absent = [name for name in (self.subject, *rivals) if name not in ranking]
+        measured = dict(results.ranking(case, self.metric))
+        absent = [name for name in (self.subject, *rivals) if name not in measured]
         unmeasured = Verdict(self.text, case, "not measured", "needs " + ", ".join(absent))
-        best = next((name for name in ranking if name in rivals), None)
-        if self.subject not in ranking or best is None:
+        leads = {
+            name: lead
+            for name in rivals
+            if (lead := results.lead(case, name, self.metric, self.subject))
+        }
+        if not leads:
             return unmeasured
 
-        ours, theirs = ranking[self.subject], ranking[best].median
-        ratio = self.metric.advantage(ours.median, theirs)
-        detail = f"{ratio:.2f}× {best}"
-        if ratio < self.factor:
-            luckiest = max(self.metric.advantage(value, theirs) for value in ours.values)
-            if not self.within_noise or luckiest < self.factor:
+        best = min(leads, key=lambda name: leads[name].median)
+        detail = f"{ratio(leads[best])} {best}"
+        if leads[best].median < self.factor:
+            if not self.within_noise or any(
+                lead.interval[1] < self.factor for lead in leads.values()
+            ):
                 return Verdict(self.text, case, "missed", detail)
             detail += ", within noise"
         return unmeasured if absent else Verdict(self.text, case, "met", detail)
@@ -95,6 +99,6 @@ class Scales:
         if not ours or not base:
             yield Verdict(self.text, self.case, "not measured", f"needs {SUBJECT}")
             return
-        ratio = self.metric.advantage(ours.median, base.median)
-        detail = f"{ratio:.2f}× as good as with {self.baseline}"
-        yield Verdict(self.text, self.case, "met" if ratio >= self.factor else "missed", detail)
+        gain = self.metric.advantage(ours.median, base.median)
+        detail = f"{gain:.2f}× as good as with {self.baseline}"
+        yield Verdict(self.text, self.case, "met" if gain >= self.factor else "missed", detail)

@@ -17,7 +17,7 @@ class Workload:
     """The first is ranked, compared with weft and charted."""
     cases: Sequence[Case]
     targets: Sequence[Target] = ()
-    rounds: int = 5
+    rounds: int = 9
 
     def verdicts(self, results: Results) -> list[Verdict]:
         return [verdict for target in self.targets for verdict in target.judge(self.cases, results)]

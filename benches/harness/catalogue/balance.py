@@ -42,7 +42,7 @@ def _heavy_tail(light_us: int, heavy_us: int) -> str:
 def _h2(label: str, streams: int, spread: str, routes: str) -> Case:
     options = f"--protocol h2 --connections 8 --streams {streams} {routes}"
     options += " --skew" if spread == "uneven" else ""
-    load = Load("h2", options, WORKERS, seconds=0.2)
+    load = Load("h2", options, WORKERS, seconds=0.1, turns=3)
     return Case(f"{label}, {streams} streams, {spread}", load, H2_FIELD)
 
 
@@ -53,7 +53,7 @@ def _orders(mix: tuple[int, int, int]) -> str:
 
 def _stall(route: str) -> Load:
     options = f"--connections 32 --rate 2000 --route {route} --aside 1:300000:/cpu?us=300000"
-    return Load("http", options, WORKERS, seconds=0.1)
+    return Load("http", options, WORKERS, seconds=0.1, turns=2)
 
 
 WORKLOADS = [
@@ -64,12 +64,12 @@ WORKLOADS = [
         [
             Case(
                 "8 busy connections on one worker",
-                Load("http-extra", f"--connections 32 --hot 8 {_cpu(1, 500)}", WORKERS),
+                Load("http-extra", f"--connections 32 --hot 8 {_cpu(1, 500)}", WORKERS, 0.1, 4),
                 [*WEFT_POLICIES, *SERVERS],
             ),
             Case(
                 "4 busy connections, wherever they land",
-                Load("http", f"--connections 4 {_cpu(1, 500)}", WORKERS),
+                Load("http", f"--connections 4 {_cpu(1, 500)}", WORKERS, 0.1, 4),
                 [WEFT, *SERVERS],
             ),
         ],
@@ -86,7 +86,7 @@ WORKLOADS = [
         [
             Case(
                 "200 µs and 5 ms",
-                Load("http", f"--connections 256 {_heavy_tail(200, 5000)}", WORKERS, seconds=1),
+                Load("http", f"--connections 256 {_heavy_tail(200, 5000)}", WORKERS, 0.5, 4),
                 [*WEFT_POLICIES, *SERVERS],
             )
         ],

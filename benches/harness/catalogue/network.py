@@ -26,7 +26,10 @@ BALANCED: list[Target] = [
 
 def _sweep(protocol: str, large: Load) -> list[Case]:
     def load(connections: int, workers: int = 1) -> Load:
-        return Load(protocol, f"--protocol {protocol} --connections {connections}", workers)
+        options = f"--protocol {protocol} --connections {connections}"
+        if connections < 10_000:
+            return Load(protocol, options, workers)
+        return Load(protocol, options, workers, seconds=0.2, turns=3)  # Each gets two requests.
 
     return [
         *(Case(f"{n:,} connections", load(n), EVERYONE) for n in (16, 256, 1000, 10_000)),
@@ -64,6 +67,7 @@ WORKLOADS = [
         COSTS,
         [Case("256 connections", Load("echo", ECHO_256), [WEFT, WEFT_EPOLL, LIBUV, TOKIO])],
         [Beats("CPU per request at most libuv's", CPU, 1, [LIBUV], subject=WEFT_EPOLL.name)],
+        rounds=5,
     ),
     Workload(
         "churn",
@@ -76,14 +80,18 @@ WORKLOADS = [
         "latency",
         "Open-loop HTTP/1.1 latency",
         [P99, P50, CPU],
-        [Case("20,000 requests/s", Load("http", "--connections 64 --rate 20000"), EVERYONE)],
+        [
+            Case(
+                "20,000 requests/s", Load("http", "--connections 64 --rate 20000", 1, 0.1), EVERYONE
+            )
+        ],
         rounds=3,
     ),
     Workload(
         "low-rate",
         "CPU used at 1,000 requests a second",
         [CPU, P50, SYSTEM_CALLS],
-        [Case("2 workers", Load("http", "--connections 16 --rate 1000", 2, 0.5), EVERYONE)],
+        [Case("2 workers", Load("http", "--connections 16 --rate 1000", 2, 0.1), EVERYONE)],
         [Beats("At most Tokio's", CPU, 1, [TOKIO])],
         rounds=3,
     ),
@@ -96,7 +104,6 @@ WORKLOADS = [
             Case("echo, 2 workers", Load("echo", ECHO_256, workers=2), RESCUE_OR_NOT),
         ],
         [Beats("At most 3% of throughput", RATE, 0.97, [WEFT_NO_RESCUE])],
-        rounds=9,
     ),
     Workload(
         "rescue-tasks",
@@ -107,7 +114,6 @@ WORKLOADS = [
             Case("yield", Task("yield", 10_000_000, workers=2), RESCUE_OR_NOT),
         ],
         [Beats("At most 3% of throughput", TIME, 0.97, [WEFT_NO_RESCUE])],
-        rounds=9,
     ),
     Workload(
         "kv",
@@ -116,7 +122,7 @@ WORKLOADS = [
         [
             Case(f"{name.upper()}, pipeline {depth}", Redis(name, depth, count), [WEFT, REDIS])
             for name in ("set", "get", "incr")
-            for depth, count in ((1, 32_000), (16, 320_000))
+            for depth, count in ((1, 16_000), (16, 160_000))
         ],
         [Beats("At least redis-server's rate", RATE, 1, [REDIS])],
         rounds=3,

@@ -72,7 +72,6 @@ WORKLOADS = [
             AtMost("At most 256 bytes a task", MEMORY, 256, only="1,000,000"),
             Scales(TENFOLD, TIME, 1 / 1.5, "1,000,000 tasks", baseline="100,000 tasks"),
         ],
-        rounds=3,
     ),
     Workload(
         "fib",
@@ -80,7 +79,6 @@ WORKLOADS = [
         [TIME],
         _one_and_two("fib", 35, FORK_JOIN),
         FORK_JOIN_TARGETS,
-        rounds=3,
     ),
     Workload(
         "skynet",
@@ -88,7 +86,6 @@ WORKLOADS = [
         [TIME],
         _one_and_two("skynet", 1_000_000, [*FORK_JOIN, *STEALING]),
         FORK_JOIN_TARGETS,
-        rounds=3,
     ),
     Workload(
         "spawn-outside",
@@ -148,7 +145,6 @@ WORKLOADS = [
             Case("200,000 timers", Task("timers", 200_000), [WEFT, *ASYNC, LIBUV]),
         ],
         [Scales(TENFOLD, TASK_CPU, 1 / 1.5, "200,000 timers", baseline="20,000 timers")],
-        rounds=3,
     ),
     Workload(
         "sleep",
@@ -163,7 +159,6 @@ WORKLOADS = [
         [TIME, TASK_CPU],
         [Case(ONE, Task("file-read", 64_000), [WEFT, *ASYNC, TOKIO_PREAD, LIBUV, BARE])],
         [Beats("3 times tokio::fs and libuv", TIME, 3, [TOKIO, LIBUV])],
-        rounds=3,
     ),
     Workload(
         "instructions",

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 
 from .. import counters, metrics
-from ..model import Contestant, Effort, RunError, Sample
+from ..model import Contestant, Effort, OneShot, RunError, Sample
 from ..paths import BUILD
 from .servers import LOADGEN, connect, serve
 
@@ -15,7 +15,7 @@ SETTLE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
-class IdleConnections:
+class IdleConnections(OneShot):
     """Resident memory gained for each connection that has had one echo and gone quiet."""
 
     connections: int
@@ -38,7 +38,7 @@ class IdleConnections:
 
 
 @dataclass(frozen=True)
-class WakeUps:
+class WakeUps(OneShot):
     """How often a server's threads run while its connections are silent."""
 
     service = "echo"
@@ -59,7 +59,7 @@ class WakeUps:
 
 
 @dataclass(frozen=True)
-class Allocations:
+class Allocations(OneShot):
     """Allocator calls for each request, once the server has warmed up."""
 
     service: str
@@ -88,7 +88,7 @@ class Allocations:
 
 
 @dataclass(frozen=True)
-class Growth:
+class Growth(OneShot):
     """Memory and descriptors gained when the same load is run a second time."""
 
     service: str

@@ -1,10 +1,12 @@
 """A server under load: its rate, latency, CPU time and system calls."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from .. import counters, metrics
-from ..model import Contestant, Effort, Sample
-from .servers import LOADGEN, connect, serve
+from ..model import Contestant, Effort, Sample, Sampler
+from .servers import LOADGEN, Client, Server, connect, serve
 
 
 @dataclass(frozen=True)
@@ -13,32 +15,38 @@ class Load:
     options: str
     """For the load generator."""
     workers: int = 1
-    seconds: float = 0.25
+    seconds: float = 0.04
+    """Of one turn. The shorter it is, the less the machine drifts between contestants."""
+    turns: int = 6
 
     tools = (LOADGEN,)
 
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
+    @contextmanager
+    def start(self, contestant: Contestant, effort: Effort) -> Iterator[Sampler]:
         seconds = self.seconds * effort.time_scale
         with (
             serve(contestant, self.service, self.workers) as server,
             connect(server, self.options) as client,
         ):
-            client.run(min(seconds / 4, 0.1))
-            cpu_before = counters.cpu_ns(server.pid)
-            run = client.run(seconds)
-            cpu_ns = counters.cpu_ns(server.pid) - cpu_before
-            sample = {
-                metrics.RATE.key: run["requests"] * 1e9 / run["ns"],
-                metrics.CPU.key: cpu_ns / run["requests"] / 1000,
-                metrics.P50.key: run["p50_ns"] / 1000,
-                metrics.P99.key: run["p99_ns"] / 1000,
-                metrics.WORST_DELAY.key: (run["max_ns"] - run["min_ns"]) / 1e6,
-            }
+            client.run(min(seconds, 0.1))
+            extras: Sample = {}
             # Tracing slows each call, so it gets a pass of its own.
             if effort.count_system_calls:
                 calls = counters.system_calls_per_request(
-                    server.pid, lambda: client.run(seconds / 3)["requests"]
+                    server.pid, lambda: client.run(seconds)["requests"]
                 )
-                if calls is not None:
-                    sample[metrics.SYSTEM_CALLS.key] = calls
-        return sample
+                extras = {} if calls is None else {metrics.SYSTEM_CALLS.key: calls}
+            yield lambda: _sample(server, client, seconds) | extras
+
+
+def _sample(server: Server, client: Client, seconds: float) -> Sample:
+    cpu_before = counters.cpu_ns(server.pid)
+    run = client.run(seconds)
+    cpu_ns = counters.cpu_ns(server.pid) - cpu_before
+    return {
+        metrics.RATE.key: run["requests"] * 1e9 / run["ns"],
+        metrics.CPU.key: cpu_ns / run["requests"] / 1000,
+        metrics.P50.key: run["p50_ns"] / 1000,
+        metrics.P99.key: run["p99_ns"] / 1000,
+        metrics.WORST_DELAY.key: (run["max_ns"] - run["min_ns"]) / 1e6,
+    }

@@ -1,5 +1,6 @@
 """A key-value server under redis-benchmark, checked afterwards by what it has stored."""
 
+import itertools
 import socket
 import subprocess
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from .. import counters, metrics, process
-from ..model import Contestant, Effort, RunError, Sample
+from ..model import Contestant, Effort, RunError, Sample, Sampler
 from .servers import Server, serve
 
 KEYS = 1000
@@ -45,11 +46,13 @@ class Redis:
     pipeline: int
     requests: int
     workers: int = 1
+    turns: int = 6
 
     service = "kv"
     tools = ("redis-benchmark", "redis-cli", "taskset")
 
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
+    @contextmanager
+    def start(self, contestant: Contestant, effort: Effort) -> Iterator[Sampler]:
         with (
             _serve_redis(contestant, self.workers)
             if contestant.program(self.service) == "redis-server"
@@ -57,10 +60,14 @@ class Redis:
         ) as server:
             # So many draws leave no key unset, and GET then always has a value to send.
             self._benchmark(server, "set", requests=32 * KEYS, pipeline=16)
-            cpu_before = counters.cpu_ns(server.pid)
-            rate = self._benchmark(server, self.command, self.requests, self.pipeline)
-            cpu_ns = counters.cpu_ns(server.pid) - cpu_before
-            self._verify(server)
+            totals = itertools.count(self.requests, self.requests)
+            yield lambda: self._sample(server, next(totals))
+
+    def _sample(self, server: Server, requests_so_far: int) -> Sample:
+        cpu_before = counters.cpu_ns(server.pid)
+        rate = self._benchmark(server, self.command, self.requests, self.pipeline)
+        cpu_ns = counters.cpu_ns(server.pid) - cpu_before
+        self._verify(server, requests_so_far)
         return {metrics.RATE.key: rate, metrics.CPU.key: cpu_ns / self.requests / 1000}
 
     def _benchmark(self, server: Server, command: str, requests: int, pipeline: int) -> float:
@@ -70,7 +77,7 @@ class Redis:
                 return float(line.split(",")[1].strip('"'))
         raise RunError("redis-benchmark printed no rate")
 
-    def _verify(self, server: Server) -> None:
+    def _verify(self, server: Server, requests: int) -> None:
         def stored(prefix: str) -> list[str]:
             keys = (f"{prefix}:{number:012}" for number in range(KEYS))
             return _call(server, "redis-cli", "--raw", "MGET", *keys)
@@ -79,5 +86,5 @@ class Redis:
             raise RunError("values that were set are missing or damaged")
         if self.command == "incr":
             total = sum(int(value) for value in stored("counter") if value.isdigit())
-            if total != self.requests:
-                raise RunError(f"the counters add up to {total}, not {self.requests}")
+            if total != requests:
+                raise RunError(f"the counters add up to {total}, not {requests}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import metrics, process
-from ..model import Contestant, Effort, RunError, Sample
+from ..model import Contestant, Effort, OneShot, RunError, Sample
 from .answers import answer, numbered_file, operations
 
 
@@ -18,7 +18,7 @@ def _children_cpu_ns() -> float:
 
 
 @dataclass(frozen=True)
-class Task:
+class Task(OneShot):
     workload: str
     count: int
     workers: int = 1
@@ -57,7 +57,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Instructions:
+class Instructions(OneShot):
     """Counts two sizes and takes the difference, which cancels start-up and shutdown."""
 
     workload: str

@@ -6,7 +6,7 @@ from ..catalogue import WORKLOADS
 from ..metrics import RATE, TIME, Metric
 from ..model import Case, Contestant
 from ..probes.tasks import Task
-from ..results import Results
+from ..results import Results, Summary
 from ..targets import AtMost, Beats, Scales, Target
 
 RIVALS = [Contestant("a", {}), Contestant("b", {})]
@@ -43,9 +43,22 @@ class TargetTests(unittest.TestCase):
         self.assertEqual(status(target, measured(TIME, weft=[10], a=[5])), "missed")
 
     def test_noise_counts_only_where_the_target_allows_it(self) -> None:
-        results = measured(RATE, weft=[8, 9, 10], a=[10], b=[1])
+        results = measured(RATE, weft=[8, 9, 10], a=[10] * 3, b=[1] * 3)
         self.assertEqual(status(Beats("", RATE, 1, RIVALS), results), "missed")
         self.assertEqual(status(Beats("", RATE, 1, RIVALS, within_noise=True), results), "met")
+
+    def test_drift_that_both_share_cancels_out(self) -> None:
+        results = measured(TIME, weft=[10, 50, 20], a=[20, 100, 40])
+        lead = results.lead("case", "a", TIME)
+        self.assertEqual(lead and lead.interval, (2, 2))
+
+    def test_one_lucky_turn_of_many_is_not_within_noise(self) -> None:
+        results = measured(RATE, weft=[9.0] * 11 + [11.0], a=[10] * 12, b=[1] * 12)
+        self.assertEqual(status(Beats("", RATE, 1, RIVALS, within_noise=True), results), "missed")
+
+    def test_the_interval_matches_the_sign_test_tables(self) -> None:
+        for count, ranks in {5: (1, 5), 9: (2, 8), 18: (5, 14), 100: (40, 61)}.items():
+            self.assertEqual(Summary(list(range(1, count + 1))).interval, ranks)
 
     def test_a_failure_discards_earlier_runs(self) -> None:
         results = measured(TIME, weft=[1])
