@@ -111,8 +111,20 @@ enum weft__spawn_kind {
     WEFT__SPAWN_PLACED,
 };
 
-WEFT__API int weft__spawn(weft_runtime *runtime, uint64_t kind_and_worker, const weft__call *call,
-                          void *handle, const weft_spawn_options *options, size_t options_size);
+WEFT__API int weft__spawn_plainly(const weft__call *call, void *handle);
+WEFT__API int weft__spawn_any(weft_runtime *runtime, uint64_t kind_and_worker,
+                              const weft__call *call, void *handle,
+                              const weft_spawn_options *options, size_t options_size);
+
+WEFT__ALWAYS_INLINE int weft__spawn(weft_runtime *runtime, uint64_t kind_and_worker,
+                                    const weft__call *call, void *handle,
+                                    const weft_spawn_options *options, size_t options_size)
+{
+    if (kind_and_worker == WEFT__SPAWN_HERE && !options)
+        return weft__spawn_plainly(call, handle);
+    return weft__spawn_any(runtime, kind_and_worker, call, handle, options, options_size);
+}
+
 WEFT__AWAITABLE(int, weft__join, ((void *, handle), (void *, result)));
 WEFT__API int weft__join_wait(void *handle, void *result, weft_time timeout);
 WEFT__API void weft__detach(void *handle);

@@ -34,6 +34,11 @@ static inline size_t weft__deque_length(const struct weft__deque *deque)
     return length > 0 ? (size_t)length : 0;
 }
 
+static inline bool weft__deque_is_empty(const struct weft__deque *deque)
+{
+    return weft__load(&deque->bottom, RELAXED) <= weft__load(&deque->top, RELAXED);
+}
+
 /* Owner only. Gives the new length, or 0 if the ring is full. */
 static inline size_t weft__deque_push(struct weft__deque *deque, void *item)
 {
@@ -47,6 +52,7 @@ static inline size_t weft__deque_push(struct weft__deque *deque, void *item)
     weft__store(weft__deque_slot(ring, bottom), item, RELAXED);
     /* Pairs with a thief's load of `bottom`, and publishes the item. */
     weft__store(&deque->bottom, bottom + 1, RELEASE);
+    weft__assume(length < SIZE_MAX);
     return length + 1;
 }
 
@@ -65,7 +71,7 @@ static inline void *weft__deque_pop(struct weft__deque *deque)
     int64_t top = weft__load(&deque->top, RELAXED);
     void *item = weft__load(weft__deque_slot(weft__load(&deque->ring, RELAXED), last), RELAXED);
 
-    if (top < last)
+    if (weft__likely(top < last))
         return item;
     if (top > last || !weft__cas(&deque->top, &top, last + 1, SEQ_CST, RELAXED))
         item = NULL;
@@ -79,9 +85,9 @@ static inline void *weft__deque_shift(struct weft__deque *deque)
     struct weft__deque_ring *ring = weft__load(&deque->ring, RELAXED);
     int64_t bottom = weft__load(&deque->bottom, RELAXED), top = weft__load(&deque->top, RELAXED);
 
-    while (top < bottom) {
+    while (weft__likely(top < bottom)) {
         /* The owner wrote the slot and nobody else does, so the claim orders nothing. */
-        if (weft__cas(&deque->top, &top, top + 1, RELAXED, RELAXED))
+        if (weft__likely(weft__cas(&deque->top, &top, top + 1, RELAXED, RELAXED)))
             return weft__load(weft__deque_slot(ring, top), RELAXED);
     }
     return NULL;

@@ -6,6 +6,7 @@
 
 #define weft__likely(condition) __builtin_expect(!!(condition), 1)
 #define weft__unlikely(condition) __builtin_expect(!!(condition), 0)
+#define weft__assume(condition) ((condition) ? (void)0 : __builtin_unreachable())
 
 #define WEFT__COLD __attribute__((cold, noinline))
 #define WEFT__OUT_OF_LINE __attribute__((noinline))

@@ -47,7 +47,7 @@ static struct weft__task *take_pinned(struct weft__worker *worker)
 
 WEFT__INLINE struct weft__task *take_woken(struct weft__worker *worker, unsigned turn)
 {
-    if (!worker->pinned)
+    if (weft__likely(!worker->pinned))
         return weft__deque_shift(&worker->ready.deque);
 
     uint32_t served = (uint32_t)weft__load(&worker->ready.deque.top, RELAXED);
@@ -59,12 +59,11 @@ WEFT__INLINE struct weft__task *take_woken(struct weft__worker *worker, unsigned
     return task ? task : take_pinned(worker);
 }
 
-WEFT__INLINE struct weft__task *pick(struct weft__worker *worker)
+WEFT__INLINE struct weft__task *pick(struct weft__worker *worker, unsigned turn)
 {
-    unsigned turn = ++worker->turn;
     struct weft__task *task;
 
-    if (weft__deque_length(&worker->fresh.deque) == 0)
+    if (weft__deque_is_empty(&worker->fresh.deque))
         return take_woken(worker, turn);
     if (turn % WOKEN_EVERY == 0 && (task = take_woken(worker, turn)))
         return task;
@@ -76,7 +75,7 @@ WEFT__INLINE struct weft__task *pick(struct weft__worker *worker)
 
 struct weft__task *weft__worker_pick(struct weft__worker *worker)
 {
-    return pick(worker);
+    return pick(worker, ++worker->turn);
 }
 
 WEFT__OUT_OF_LINE static void queue_fresh_as_woken(struct weft__worker *worker)
@@ -87,23 +86,26 @@ WEFT__OUT_OF_LINE static void queue_fresh_as_woken(struct weft__worker *worker)
 
 WEFT__INLINE void requeue(struct weft__worker *worker, struct weft__task *task)
 {
-    /* A task that chose to yield goes behind its children too. */
-    if (weft__unlikely(weft__deque_length(&worker->fresh.deque) > 0) &&
-        worker->context.yield == WEFT__YIELD_BY_CHOICE)
-        queue_fresh_as_woken(worker);
-    if (task->flags & WEFT__TASK_PINNED)
+    if (worker->context.yield == WEFT__YIELD_BY_CHOICE) {
+        worker->yields++;
+        /* It goes behind its children too. */
+        if (weft__unlikely(!weft__deque_is_empty(&worker->fresh.deque)))
+            queue_fresh_as_woken(worker);
+    }
+    if (weft__unlikely(task->flags & WEFT__TASK_PINNED))
         weft__worker_push_pinned(worker, task);
     else
         weft__worker_push_ready(worker, task);
 }
 
-WEFT__INLINE void run_task(struct weft__worker *worker, struct weft__task *task)
+/* Says whether the task is still runnable, and has given its reason in the context. */
+WEFT__INLINE bool run_task(struct weft__worker *worker, struct weft__task *task)
 {
     struct weft__context *here = &worker->context;
 
     if (weft__unlikely(task->home != here)) {
         weft__fetch_sub(&weft__worker_of(task->home)->arrivals, 1, RELAXED);
-        worker->migrated_in++;
+        worker->taken_in++;
         weft__store(&task->home, here, RELAXED);
     }
     weft__count(&worker->counters.polls, 1);
@@ -111,11 +113,14 @@ WEFT__INLINE void run_task(struct weft__worker *worker, struct weft__task *task)
         bool is_pinned = task->flags & WEFT__TASK_PINNED;
 
         weft__task_finish(here, task);
-        if (is_pinned)
+        if (weft__unlikely(is_pinned))
             weft__service_unpin(&worker->service);
-    } else if (here->yield != WEFT__NO_YIELD || !weft__state_suspend(&task->state)) {
-        requeue(worker, task);
+        return false;
     }
+    if (here->yield == WEFT__NO_YIELD && weft__state_suspend(&task->state))
+        return false;
+    requeue(worker, task);
+    return true;
 }
 
 void weft__worker_run_task(struct weft__worker *worker, struct weft__task *task)
@@ -126,18 +131,18 @@ void weft__worker_run_task(struct weft__worker *worker, struct weft__task *task)
 /* Without a `run`, tasks run in line. */
 WEFT__INLINE unsigned run_batch(struct weft__worker *worker, weft__task_runner *run)
 {
-    unsigned ran = 0;
+    unsigned turn = worker->turn, last = turn + worker->budget;
 
-    for (struct weft__task *task; ran < worker->budget && (task = pick(worker));) {
-        if (run)
-            run(worker, task);
-        else
-            run_task(worker, task);
-        ran++;
-        if (weft__unlikely(worker->context.yield == WEFT__YIELD_FOR_SLICE))
+    for (struct weft__task *task; turn != last && (task = pick(worker, turn + 1));) {
+        turn++;
+        if ((run ? (run(worker, task), true) : run_task(worker, task)) &&
+            weft__unlikely(worker->context.yield == WEFT__YIELD_FOR_SLICE))
             break;
     }
-    worker->context.task = NULL;
+    weft__store(&worker->context.task, NULL, RELAXED);
+
+    unsigned ran = turn - worker->turn;
+    worker->turn = turn;
     return ran;
 }
 

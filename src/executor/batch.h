@@ -22,8 +22,7 @@ unsigned weft__worker_run_batch_with(struct weft__worker *worker, weft__task_run
 /* Load is the tasks that live here, with extra weight for those that wait to run. */
 static inline void weft__worker_publish_load(struct weft__worker *worker)
 {
-    int64_t residents =
-        worker->migrated_in - (int64_t)weft__load(&worker->context.finished, RELAXED);
+    int64_t residents = worker->taken_in - (int64_t)weft__load(&worker->context.finished, RELAXED);
 
     weft__store(&worker->load, residents + 2 * (int64_t)weft__worker_backlog(worker), RELAXED);
 }

@@ -87,13 +87,17 @@ static void gather(struct weft__worker *worker)
     weft__worker_sink_inboxes(worker);
 }
 
-/* A batch's cost includes the I/O that it queued. */
+/* A batch's cost includes the I/O that it queued. A task that yields is moved only once for all its
+ * polls, so they count as one piece of work. */
 static void learn_cost(struct weft__worker *worker, unsigned ran, int64_t elapsed)
 {
-    worker->budget = weft__policy_next_budget(worker->budget, ran, (uint64_t)elapsed);
-    worker->mean_poll += (elapsed / ran - worker->mean_poll) / 8;
+    unsigned pieces = worker->yields < ran ? ran - worker->yields : 1;
 
-    int64_t gain = worker->mean_poll - COST_OF_MOVING;
+    worker->yields = 0;
+    worker->budget = weft__policy_next_budget(worker->budget, ran, (uint64_t)elapsed);
+    worker->mean_work += (elapsed / pieces - worker->mean_work) / 8;
+
+    int64_t gain = worker->mean_work - COST_OF_MOVING;
     int64_t backlog = WAIT_WORTH_SHARING / (gain > 0 ? gain : 1) + 1;
     weft__store(&worker->share_at,
                 backlog < LONGEST_UNSHARED_BACKLOG ? (uint32_t)backlog : LONGEST_UNSHARED_BACKLOG,

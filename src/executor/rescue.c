@@ -53,7 +53,7 @@ static void report(struct weft__worker *worker, int64_t now)
 
     weft__pool_hold_listed(registry->host.pool);
 
-    struct weft__task *task = weft__load(&worker->context.running, RELAXED);
+    struct weft__task *task = weft__load(&worker->context.task, RELAXED);
     if (task && weft__pool_lists(registry->host.pool, task) &&
         weft__state_try_retain(&task->state)) {
         const weft__function *function = weft__load(&worker->context.resumed_function, RELAXED);

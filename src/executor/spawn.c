@@ -15,7 +15,7 @@ void weft__assign(struct weft__worker *own, struct weft__worker *home, struct we
 {
     weft__store(&task->home, &home->context, RELAXED);
     if (weft__likely(home == own))
-        own->migrated_in++;
+        own->taken_in++;
     else
         weft__fetch_add(&home->arrivals, 1, RELAXED);
 }
@@ -82,11 +82,10 @@ static void run_eagerly(struct weft__context *here, struct weft__task *task)
     here->eager_depth++;
     weft__worker_run_task(weft__worker_of(here), task);
     here->eager_depth--;
-    here->task = outer.task;
+    weft__store(&here->task, outer.task, RELAXED);
     here->strand = outer.strand;
     here->budget = outer.budget;
     here->yield = outer.yield;
-    weft__store(&here->running, outer.task, RELAXED);
     weft__store(&here->resumed_function, outer.resumed_function, RELAXED);
     weft__store(&here->resumed_line, outer.resumed_line, RELAXED);
 }
@@ -139,9 +138,8 @@ WEFT__OUT_OF_LINE static int spawn_anywhere(struct weft__registry *registry,
     return 0;
 }
 
-WEFT__OUT_OF_LINE static int spawn_any_kind(weft_runtime *runtime, uint64_t kind_and_worker,
-                                            const weft__call *call, void *handle,
-                                            const weft_spawn_options *options, size_t options_size)
+int weft__spawn_any(weft_runtime *runtime, uint64_t kind_and_worker, const weft__call *call,
+                    void *handle, const weft_spawn_options *options, size_t options_size)
 {
     enum weft__spawn_kind kind = (enum weft__spawn_kind)(uint32_t)kind_and_worker;
     bool is_pinned = kind >= WEFT__SPAWN_LOCAL && kind <= WEFT__SPAWN_PINNED;
@@ -160,16 +158,14 @@ WEFT__OUT_OF_LINE static int spawn_any_kind(weft_runtime *runtime, uint64_t kind
                           handle);
 }
 
-int weft__spawn(weft_runtime *runtime, uint64_t kind_and_worker, const weft__call *call,
-                void *handle, const weft_spawn_options *options, size_t options_size)
+int weft__spawn_plainly(const weft__call *call, void *handle)
 {
     struct weft__context *here = weft__task_context();
-    struct weft__task_plan plan = {.call = call, .has_handle = handle != NULL, .options = options};
+    struct weft__task_plan plan = {.call = call, .has_handle = handle != NULL};
     struct weft__task *task;
 
-    if (kind_and_worker != WEFT__SPAWN_HERE || !here ||
-        !(task = weft__task_create_quickly(here, &plan)))
-        return spawn_any_kind(runtime, kind_and_worker, call, handle, options, options_size);
+    if (weft__unlikely(!here || !(task = weft__task_create_quickly(here, &plan))))
+        return weft__spawn_any(NULL, WEFT__SPAWN_HERE, call, handle, NULL, 0);
     weft__handle_write(handle, task);
     weft__assign(weft__worker_of(here), weft__worker_of(here), task);
     push_fresh(weft__worker_of(here), task);

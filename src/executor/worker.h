@@ -39,8 +39,9 @@ struct weft__worker {
     unsigned budget;                         /* polls in a batch */
     unsigned next_in_turn;                   /* for placement in turn */
     int unwatched_wakes;                     /* counts down to the next that is sampled or traced */
-    int64_t mean_poll;                       /* nanoseconds, I/O included */
-    int64_t migrated_in;                     /* tasks that came without being placed */
+    unsigned yields;                         /* by choice, since the last batch was weighed */
+    int64_t mean_work; /* nanoseconds that a queued task runs for, I/O included */
+    int64_t taken_in;  /* tasks that it spawned here or stole; `arrivals` has the rest */
     int64_t last_trim, next_timer_wake;
     bool runs_stealable; /* false while it only passes such tasks on */
     bool is_searching;

@@ -105,8 +105,7 @@ static void dump_claimed(struct dump *dump, struct weft__task *task)
 static void dump_active(struct dump *dump, struct weft__task *task, const struct weft__worker *home)
 {
     uint64_t polls = weft__counter_read(&home->counters.polls);
-    bool is_running = weft__load(&home->batch_began, RELAXED) != 0 &&
-                      weft__load(&home->context.running, RELAXED) == task;
+    bool is_running = weft__load(&home->context.task, RELAXED) == task;
     const weft__function *resumed = weft__load(&home->context.resumed_function, RELAXED);
     uint32_t line = weft__load(&home->context.resumed_line, RELAXED);
     bool knows_line = is_running && resumed && polls == weft__counter_read(&home->counters.polls);

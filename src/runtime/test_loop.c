@@ -113,7 +113,7 @@ static void poll_one(struct weft__test_loop *loop)
     weft__blocking_hold(jobs, true);
     weft__store(&worker->batch_began, now_in(loop), RELAXED);
     (weft__is_tracing(worker->registry) ? weft__trace_task : weft__worker_run_task)(worker, task);
-    worker->context.task = NULL;
+    weft__store(&worker->context.task, NULL, RELAXED);
     weft__store(&worker->batch_began, 0, RELAXED);
     weft__blocking_hold(jobs, false);
     weft__heap_tidy(worker->context.heap, false);

@@ -12,8 +12,11 @@
 static inline int weft__cancel_error_in(struct weft__context *here)
 {
     struct weft__region *inner = here->strand->region;
-    struct weft__region *cancelled = weft__region_find_cancelled(inner);
 
+    if (weft__likely(weft__region_is_plainly_live(inner)))
+        return 0;
+
+    struct weft__region *cancelled = weft__region_find_cancelled(inner);
     return weft__unlikely(cancelled) ? weft__region_tell(inner, cancelled) : 0;
 }
 

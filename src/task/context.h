@@ -47,20 +47,20 @@ enum weft__bounce {
 
 /* A worker's or a blocking thread's. Only that thread touches the plain fields. */
 struct weft__context {
-    struct weft__task *task;     /* being polled, or NULL */
+    struct weft__task *task;     /* being polled, or NULL; stored atomically, for stall reports */
     struct weft__strand *strand; /* of that task */
     int budget;                  /* operations left in this poll */
     uint8_t yield;               /* enum weft__yield */
     uint8_t bounce;              /* enum weft__bounce */
     uint8_t new_segments;        /* in this poll */
-    uint8_t eager_depth;
-    struct weft__heap *heap; /* NULL unless this is a worker */
+    struct weft__heap *heap;     /* NULL unless this is a worker */
     struct weft__host *host;
     struct weft__wheel *timers;
     struct weft__deque *forks; /* calls on offer to thieves */
     size_t most_offers;
     char *stack_limit; /* deeper awaits bounce off the poll loop */
     int64_t batch_start;
+    uint32_t eager_depth;
     int64_t slice_checked;
     unsigned slice_stride, slice_countdown;
     struct weft__random random;
@@ -69,7 +69,6 @@ struct weft__context {
     WEFT__ATOMIC(uint64_t) spawned, finished;
 
     /* For stall reports. */
-    WEFT__ATOMIC(struct weft__task *) running;
     WEFT__ATOMIC(const weft__function *) resumed_function;
     WEFT__ATOMIC(uint32_t) resumed_line;
 };

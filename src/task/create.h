@@ -72,7 +72,7 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
     __builtin_prefetch(task->link.next, 1);
     end->next = NULL;
     task->flags = plan->flags;
-    task->first_frame = weft__frame_place((char *)task + record_size, end, plan->call, NULL);
+    task->first_frame = weft__frame_place_near((char *)task + record_size, end, plan->call, NULL);
     weft__count_spawn(here);
     weft__task_fill(task, plan, here->batch_start - here->host->epoch);
     return weft__task_publish(task, plan);

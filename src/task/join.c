@@ -35,8 +35,8 @@ static int collect_and_empty(void *handle, struct weft__task *task, void *result
     return weft__join_collect(task, result);
 }
 
-WEFT_ASYNC_DEFINE(int, weft__join, ((void *, handle), (void *, result)),
-                  (struct weft__task * task; struct weft__wakeup ended;))
+WEFT_ASYNC(int, join_slowly, ((void *, handle), (void *, result)),
+           (struct weft__task * task; struct weft__wakeup ended;))
 {
     WEFT_BEGIN;
     self->task = task_to_join(self->handle, "weft_join");
@@ -57,6 +57,33 @@ WEFT_ASYNC_DEFINE(int, weft__join, ((void *, handle), (void *, result)),
     }
     WEFT_RETURN(collect_and_empty(self->handle, self->task, self->result));
 }
+
+/* Mostly the task has ended already, and nothing about it or the joiner is unusual. */
+static weft__step step_join(weft__frame *frame, void *awaited_result)
+{
+    struct join_slowly__frame *self = (struct join_slowly__frame *)(void *)frame;
+    struct weft__context *here = weft__here;
+    struct weft__task *task = frame->line || !self->handle ? NULL : weft__handle_read(self->handle);
+
+    if (weft__unlikely(WEFT__INJECTING || !task || !weft__state_is_only_result(&task->state) ||
+                       task->flags & (WEFT__TASK_EXTRAS | WEFT__TASK_FAR_FRAME) ||
+                       weft__task_is_abandoned(task) || here->budget <= 0 ||
+                       !weft__region_is_plainly_live(here->strand->region)))
+        return join_slowly__step(frame, awaited_result);
+    here->budget--;
+    self->weft__result = 0;
+    weft__handle_write(self->handle, NULL);
+    if (weft__likely(self->result))
+        weft__copy_value(self->result, weft__frame_result(task->first_frame),
+                         task->first_frame->function->result_size);
+    weft__state_clear(&task->state);
+    weft__heap_free(here->heap, task);
+    return (weft__step){NULL};
+}
+
+const weft__function weft__join__function =
+    WEFT__DESCRIBE(struct join_slowly__frame, struct weft__join__arguments, step_join, "weft__join",
+                   WEFT__BUILT_IN);
 
 int weft__join_wait(void *handle, void *result, weft_time timeout)
 {

@@ -44,6 +44,12 @@ static inline struct weft__region *weft__region_find_cancelled(struct weft__regi
     return NULL;
 }
 
+/* A short way to know that weft__region_find_cancelled would find nothing. */
+static inline bool weft__region_is_plainly_live(const struct weft__region *region)
+{
+    return region->role == WEFT__ROLE_BOUNDARY && !weft__load(&region->error, RELAXED);
+}
+
 /* Any thread. The first error stays; says whether this was it. */
 static inline bool weft__region_cancel(struct weft__region *region, int error)
 {

@@ -108,12 +108,29 @@ static inline bool weft__state_drop_handle(uint32_t *state)
     return weft__fetch_and(state, ~(uint32_t)WEFT__HANDLE, ACQUIRE) & WEFT__DONE;
 }
 
-/* For a block that may be free. */
+/* Handle only. Says whether the task is done and nobody else holds it. Nobody can then gain a
+ * reference, so the last needs no atomic step. */
+static inline bool weft__state_is_only_result(const uint32_t *state)
+{
+    const uint32_t stale = WEFT__NOTIFIED | WEFT__INTERRUPTED;
+
+    /* Pairs with weft__state_finish, and with the release of each other reference. */
+    return (weft__load(state, ACQUIRE) & ~stale) ==
+           (WEFT__ACTIVE | WEFT__DONE | WEFT__HANDLE | WEFT__REFERENCE);
+}
+
+/* Handle only, after weft__state_is_only_result. */
+static inline void weft__state_clear(uint32_t *state)
+{
+    weft__store(state, 0, RELAXED);
+}
+
+/* For a block that may be free. Fails for a task that is done. */
 static inline bool weft__state_try_retain(uint32_t *state)
 {
     uint32_t seen = weft__load(state, RELAXED);
 
-    while (seen >= WEFT__REFERENCE) {
+    while (seen >= WEFT__REFERENCE && !(seen & WEFT__DONE)) {
         /* Pairs with the store that starts the task's life. */
         if (weft__cas(state, &seen, seen + WEFT__REFERENCE, ACQUIRE, RELAXED))
             return true;

@@ -58,7 +58,7 @@ static inline size_t weft__frame_space(const weft__function *function)
 /* Results are small, and memcpy's call would cost more than the copy. */
 static inline void weft__copy_value(void *to, const void *from, size_t size)
 {
-    if (size == 8)
+    if (weft__likely(size == 8))
         memcpy(to, from, 8);
     else if (size == 4)
         memcpy(to, from, 4);
@@ -85,23 +85,43 @@ static inline bool weft__is_overaligned(const weft__function *function)
     return function->alignment > WEFT__FRAME_ALIGNMENT;
 }
 
-/* Lays out a frame for `call` at or after `space`, in the segment that ends at `end`. */
+WEFT__INLINE void weft__frame_begin(weft__frame *frame, struct weft__segment_end *end,
+                                    const weft__function *function, weft__frame *caller)
+{
+    frame->function = function;
+    frame->caller = caller;
+    frame->resume = 0;
+    frame->line = 0;
+    frame->room = (uint32_t)((char *)end - (char *)frame);
+    frame->cleanups = 0;
+}
+
+/* Lays out a frame at `space`, for a call whose `inline_size` fits before `end`. */
+WEFT__INLINE weft__frame *weft__frame_place_near(void *space, struct weft__segment_end *end,
+                                                 const weft__call *call, weft__frame *caller)
+{
+    const weft__function *function = call->function;
+    weft__frame *frame = space;
+
+    weft__frame_begin(frame, end, function, caller);
+    weft__copy_arguments((char *)(frame + 1), (const char *)(call + 1), function->arguments_size);
+    return frame;
+}
+
+/* Lays out a frame for any call, at or after `space`, in the segment that ends at `end`. */
 WEFT__INLINE weft__frame *weft__frame_place(void *space, struct weft__segment_end *end,
                                             const weft__call *call, weft__frame *caller)
 {
     const weft__function *function = call->function;
-    weft__frame *frame = space;
-    size_t in_frame = sizeof *frame, in_call = sizeof *call;
 
-    if (weft__unlikely(weft__is_overaligned(function))) {
-        frame = weft__align_pointer(space, function->alignment);
-        in_frame = weft__round_up(in_frame, function->arguments_alignment);
-        in_call = weft__round_up(in_call, function->arguments_alignment);
-    }
-    *frame = (weft__frame){
-        .function = function, .caller = caller, .room = (uint32_t)((char *)end - (char *)frame)};
-    weft__copy_arguments((char *)frame + in_frame, (const char *)call + in_call,
-                         function->arguments_size);
+    if (weft__likely(!weft__is_overaligned(function)))
+        return weft__frame_place_near(space, end, call, caller);
+
+    weft__frame *frame = weft__align_pointer(space, function->alignment);
+    weft__frame_begin(frame, end, function, caller);
+    memcpy((char *)frame + weft__round_up(sizeof *frame, function->arguments_alignment),
+           (const char *)call + weft__round_up(sizeof *call, function->arguments_alignment),
+           function->arguments_size);
     return frame;
 }
 
@@ -114,7 +134,7 @@ WEFT__INLINE weft__outcome weft__frame_call(weft__frame *caller, const weft__cal
         return weft__call_far(caller, call);
 
     weft__frame *callee =
-        weft__frame_place((char *)caller + taken, weft__segment_end_of(caller), call, caller);
+        weft__frame_place_near((char *)caller + taken, weft__segment_end_of(caller), call, caller);
     return (weft__outcome){callee->function->step(callee, NULL).suspended,
                            weft__frame_result(callee)};
 }

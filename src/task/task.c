@@ -12,7 +12,7 @@ void weft__task_free(struct weft__task *task)
     weft__heap_free(own, task);
 }
 
-static void count_finished_outside(struct weft__host *host)
+void weft__count_finished_outside(struct weft__host *host)
 {
     /* Pairs with weft__registry_is_drained. */
     weft__fetch_add(&host->finished, 1, RELEASE);
@@ -25,7 +25,7 @@ void weft__task_discard(struct weft__host *host, struct weft__task *task)
     if (weft__load(&task->state, RELAXED) & WEFT__HANDLE)
         weft__task_release(task);
     weft__task_release(task);
-    count_finished_outside(host);
+    weft__count_finished_outside(host);
 }
 
 void weft__task_drop_result(struct weft__task *task)
@@ -35,29 +35,14 @@ void weft__task_drop_result(struct weft__task *task)
         weft__task_extras(task)->drop_result(weft__frame_result(task->first_frame));
 }
 
-void weft__task_finish(struct weft__context *here, struct weft__task *task)
+void weft__task_hand_on(struct weft__task *task, enum weft__after_finish next)
 {
-    weft__store(&task->home, NULL, RELAXED);
-    if (task->flags & WEFT__TASK_SCOPED) {
-        weft__scope_take_finished(task);
+    if (next == WEFT__FINISH_FIRE_JOINER) {
+        weft__wakeup_fire(task->joiner);
     } else {
-        switch (weft__state_finish(&task->state)) {
-        case WEFT__FINISH_FIRE_JOINER:
-            weft__wakeup_fire(task->joiner);
-            break;
-        case WEFT__FINISH_DROP_RESULT:
-            weft__task_drop_result(task);
-            weft__task_release(task);
-            break;
-        case WEFT__FINISH_NOTHING:
-            break;
-        }
+        weft__task_drop_result(task);
+        weft__task_release(task);
     }
-    /* Pairs with weft__registry_is_drained. */
-    if (weft__likely(here->heap))
-        weft__store(&here->finished, weft__load(&here->finished, RELAXED) + 1, RELEASE);
-    else
-        count_finished_outside(here->host);
 }
 
 const char *weft__task_name(struct weft__task *task)

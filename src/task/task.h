@@ -68,9 +68,6 @@ static inline struct weft__segment_end *weft__task_block_end(struct weft__task *
 /* Undoes weft__task_create. */
 void weft__task_discard(struct weft__host *host, struct weft__task *task);
 
-/* Hands on the result of a task whose first frame has ended. The task is not the caller's after. */
-void weft__task_finish(struct weft__context *here, struct weft__task *task);
-
 void weft__task_drop_result(struct weft__task *task);
 void weft__task_free(struct weft__task *task);
 
@@ -88,8 +85,7 @@ void weft__task_cancel(struct weft__task *task, int error);
 
 const char *weft__task_name(struct weft__task *task);
 
-/* Any thread. Visits each task with a reference held. That includes finished ones that a handle or
- * a waker keeps. */
+/* Any thread. Visits each task with a reference held. That includes some that have ended. */
 void weft__task_walk(struct weft__host *host, void (*visit)(struct weft__task *, void *context),
                      void *context);
 
@@ -106,16 +102,38 @@ void weft__scope_take_finished(struct weft__task *child);
 /* The executor defines this. It hears of each poll that begins with an interruption. */
 void weft__schedule_interrupted(struct weft__task *task);
 
+void weft__task_hand_on(struct weft__task *task, enum weft__after_finish next);
+void weft__count_finished_outside(struct weft__host *host);
+
+/* Hands on the result of a task whose first frame has ended. The task is not the caller's after. */
+WEFT__INLINE void weft__task_finish(struct weft__context *here, struct weft__task *task)
+{
+    weft__store(&task->home, NULL, RELAXED);
+    if (weft__unlikely(task->flags & WEFT__TASK_SCOPED)) {
+        weft__scope_take_finished(task);
+    } else {
+        enum weft__after_finish next = weft__state_finish(&task->state);
+
+        if (next != WEFT__FINISH_NOTHING)
+            weft__task_hand_on(task, next);
+    }
+    /* Pairs with weft__registry_is_drained. */
+    if (weft__likely(here->heap))
+        weft__store(&here->finished, weft__load(&here->finished, RELAXED) + 1, RELEASE);
+    else
+        weft__count_finished_outside(here->host);
+}
+
 #define WEFT__POLL_BUDGET 128
 
 /* Runs an owned task. Returns true when it has ended, and weft__task_finish is due. */
 WEFT__INLINE bool weft__task_poll(struct weft__context *here, struct weft__task *task)
 {
-    here->task = task;
+    weft__store(&here->task, task, RELAXED);
     here->budget = WEFT__POLL_BUDGET;
     here->yield = WEFT__NO_YIELD;
+    here->bounce = WEFT__NO_BOUNCE; /* it is already, but all four then take one store */
     here->new_segments = 0;
-    weft__store(&here->running, task, RELAXED);
     weft__inject_at_await();
     if (weft__unlikely(weft__state_begin_poll(&task->state))) {
         weft__schedule_interrupted(task);

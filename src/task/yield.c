@@ -11,10 +11,17 @@ struct yield_frame {
     WEFT__FRAME_START(int *, struct weft_yield__arguments);
 };
 
+WEFT__OUT_OF_LINE static weft__step note_cancellation(struct yield_frame *frame)
+{
+    frame->weft__result = weft__cancel_error();
+    return (weft__step){&frame->weft__header};
+}
+
 /* Written without the macros, so that the caller resumes directly. */
 static weft__step step_yield(weft__frame *frame, void *awaited_result)
 {
     struct weft__context *here = weft__here;
+    struct yield_frame *self = (struct yield_frame *)(void *)frame;
 
     (void)awaited_result;
     if (weft__unlikely(frame->resume == WEFT__RESUME_CALLER))
@@ -22,7 +29,9 @@ static weft__step step_yield(weft__frame *frame, void *awaited_result)
     here->yield = WEFT__YIELD_BY_CHOICE;
     frame->resume = WEFT__RESUME_CALLER;
     frame->line = __LINE__;
-    ((struct yield_frame *)(void *)frame)->weft__result = weft__cancel_error_in(here);
+    if (weft__unlikely(!weft__region_is_plainly_live(here->strand->region)))
+        return note_cancellation(self);
+    self->weft__result = 0;
     return (weft__step){frame};
 }
 

@@ -7,35 +7,59 @@ WEFT__BEGIN_DECLS
 
 #define WEFT__ALWAYS_INLINE __attribute__((always_inline)) static inline
 
-/* Writes the header of a frame that fits behind its caller's. */
-WEFT__ALWAYS_INLINE weft__frame *weft__push(weft__frame *caller, uint32_t caller_size,
-                                            uint32_t room, const weft__function *function)
-{
-    weft__frame *callee = (weft__frame *)(void *)((char *)caller + caller_size);
-    weft__frame header = {function, caller, 0, 0, room, 0};
+/* Where a callee's frame goes: `offset` bytes after `base`, in the same segment. */
+typedef struct weft__site {
+    weft__frame *base;
+    uint32_t offset;
+} weft__site;
 
-    *callee = header;
-    return callee;
+WEFT__ALWAYS_INLINE weft__frame *weft__frame_at(weft__site site)
+{
+    return (weft__frame *)(void *)((char *)site.base + site.offset);
+}
+
+WEFT__ALWAYS_INLINE bool weft__fits(weft__site site, const weft__function *function)
+{
+    return function->inline_size <= site.base->room - site.offset;
+}
+
+/* Writes the header of a frame that fits. */
+WEFT__ALWAYS_INLINE weft__frame *weft__push(weft__site site, weft__frame *caller,
+                                            const weft__function *function)
+{
+    weft__frame header = {function, caller, 0, 0, site.base->room - site.offset, 0};
+
+    *weft__frame_at(site) = header;
+    return weft__frame_at(site);
 }
 
 /* For a size that the compiler knows. Word by word, it can take the values from registers; a wider
  * load of what was just stored would stall. */
 WEFT__ALWAYS_INLINE void weft__copy_words(void *to, const void *from, size_t size)
 {
-    size_t words = __builtin_constant_p(size) && size <= 64 ? size / 8 : 0;
+    size_t words = __builtin_constant_p(size) && size <= 128 ? size / 8 : 0;
 
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (size_t i = 0; i < words; i++)
         __builtin_memcpy((char *)to + 8 * i, (const char *)from + 8 * i, 8);
     __builtin_memcpy((char *)to + 8 * words, (const char *)from + 8 * words, size - 8 * words);
 }
 
-/* Runs a pushed frame until it finishes or suspends. Gives the innermost frame that waits. */
-WEFT__ALWAYS_INLINE weft__frame *weft__enter(weft__frame *callee, const weft__function *function,
-                                             const void *arguments, size_t arguments_size)
+WEFT__ALWAYS_INLINE weft__frame *weft__run_at(weft__site site, weft__frame *caller,
+                                              const weft__function *function, const void *arguments,
+                                              size_t arguments_size)
 {
+    weft__frame *callee = weft__push(site, caller, function);
+
     weft__copy_words(callee + 1, arguments, arguments_size);
     return function->step(callee, NULL).suspended;
+}
+
+/* Runs a call that fits until it finishes or suspends. Gives the innermost frame that waits. */
+WEFT__ALWAYS_INLINE weft__frame *weft__enter(weft__site site, const weft__function *function,
+                                             const void *arguments, size_t arguments_size)
+{
+    return weft__run_at(site, site.base, function, arguments, arguments_size);
 }
 
 typedef struct weft__branch_head {
@@ -62,52 +86,60 @@ WEFT__ALWAYS_INLINE const weft__function *weft__branch_function(const char *bran
     return function;
 }
 
-/* Says whether the compiler knows the branch's function, and its frame fits in `room`. */
-WEFT__ALWAYS_INLINE bool weft__branch_is_near(const char *branch, uint32_t room)
+/* Says whether the compiler knows the branch's function, and its frame fits. */
+WEFT__ALWAYS_INLINE bool weft__branch_is_near(weft__site site, const char *branch)
 {
     uint32_t size = weft__branch_function(branch)->inline_size;
 
-    return __builtin_constant_p(size) && size <= room;
+    return __builtin_constant_p(size) && weft__fits(site, weft__branch_function(branch));
 }
 
-WEFT__ALWAYS_INLINE weft__frame *weft__run_branch(weft__frame *fork, uint32_t fork_size,
-                                                  uint32_t room, const char *branch)
+#define WEFT__BRANCH_START (sizeof(weft__branch_head) + sizeof(weft__call))
+
+WEFT__ALWAYS_INLINE weft__frame *weft__run_branch(weft__site site, weft__frame *fork,
+                                                  const char *branch)
 {
     const weft__function *function = weft__branch_function(branch);
-    weft__frame *callee = weft__push(fork, fork_size, room, function);
     weft__frame *suspended =
-        weft__enter(callee, function, branch + sizeof(weft__branch_head) + sizeof(weft__call),
-                    function->arguments_size);
+        weft__run_at(site, fork, function, branch + WEFT__BRANCH_START, function->arguments_size);
     void *result;
 
     __builtin_memcpy(&result, branch, sizeof result);
-    if (!suspended && result)
-        __builtin_memcpy(result, (char *)callee + function->result_offset, function->result_size);
+    if (__builtin_expect(!suspended, 1) && result)
+        __builtin_memcpy(result, (char *)weft__frame_at(site) + function->result_offset,
+                         function->result_size);
     return suspended;
 }
 
-/* Most forks deep in a recursion are never offered, and then are just two direct calls. */
-WEFT__ALWAYS_INLINE weft__frame *weft__enter_fork(weft__frame *fork, const weft__function *function,
+/* Most forks deep in a recursion are never offered, and then are just two direct calls. The fork's
+ * own frame is written only if one suspends, and without the arguments of a call that has begun. */
+WEFT__ALWAYS_INLINE weft__frame *weft__enter_fork(weft__site site, const weft__function *function,
                                                   const void *branches, size_t size)
 {
+    weft__site beyond = {site.base, site.offset + function->size};
+    weft__frame *fork = weft__frame_at(site);
     const char *first = (const char *)branches;
-    uint32_t room = fork->room - function->size;
     size_t first_size;
 
     __builtin_memcpy(&first_size, first + offsetof(weft__branch_head, size), sizeof first_size);
-    if (!weft__branch_is_near(first, room) || !weft__branch_is_near(first + first_size, room) ||
-        !weft__fork_is_needless())
-        return weft__enter(fork, function, branches, size);
 
-    weft__frame *suspended = weft__run_branch(fork, function->size, room, first);
+    const char *second = first + first_size;
+    if (__builtin_expect(!weft__branch_is_near(beyond, first) ||
+                             !weft__branch_is_near(beyond, second) || !weft__fork_is_needless(),
+                         0))
+        return weft__enter(site, function, branches, size);
+
+    weft__frame *suspended = weft__run_branch(beyond, fork, first);
     bool in_second = !suspended;
 
-    if (__builtin_expect(in_second, 1))
-        suspended = weft__run_branch(fork, function->size, room, first + first_size);
-    if (__builtin_expect(suspended != NULL, 0)) {
-        __builtin_memcpy(fork + 1, branches, size);
-        weft__fork_take_over(fork, in_second);
-    }
+    if (__builtin_expect(!in_second, 0))
+        weft__copy_words((char *)(fork + 1) + first_size, second, size - first_size);
+    else if (__builtin_expect(!(suspended = weft__run_branch(beyond, fork, second)), 1))
+        return NULL;
+    else
+        weft__copy_words((char *)(fork + 1) + first_size, second, WEFT__BRANCH_START);
+    weft__copy_words(fork + 1, first, WEFT__BRANCH_START);
+    weft__fork_take_over(weft__push(site, site.base, function), in_second);
     return suspended;
 }
 

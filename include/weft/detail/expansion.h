@@ -173,18 +173,17 @@ weft__resume:;                                          \
                               __typeof__(weft__made.weft__arguments));                             \
         } weft__callee;                                                                            \
         weft__outcome weft__came;                                                                  \
-        uint32_t weft__room = self->weft__header.room - (uint32_t)sizeof *self;                    \
-        if (__builtin_expect(weft__made.weft__head.function->inline_size <= weft__room, 1)) {      \
-            weft__frame *weft__pushed = weft__push(&self->weft__header, sizeof *self, weft__room,  \
-                                                   weft__made.weft__head.function);                \
-            weft__came.result = (char *)weft__pushed + offsetof(weft__callee, weft__result);       \
+        weft__site weft__behind = {&self->weft__header, sizeof *self};                             \
+        if (__builtin_expect(weft__fits(weft__behind, weft__made.weft__head.function), 1)) {       \
+            weft__came.result = (char *)(self + 1) + offsetof(weft__callee, weft__result);         \
             weft__came.suspended =                                                                 \
                 __builtin_choose_expr(WEFT__IS(weft__made.weft__result[0], weft__forked *),        \
                                       weft__enter_fork, weft__enter)(                              \
-                    weft__pushed, weft__made.weft__head.function, &weft__made.weft__arguments,     \
+                    weft__behind, weft__made.weft__head.function, &weft__made.weft__arguments,     \
                     sizeof weft__made.weft__arguments);                                            \
         } else {                                                                                   \
-            __auto_type weft__copy = weft__made;                                                   \
+            __typeof__(weft__made) weft__copy;                                                     \
+            weft__copy_words(&weft__copy, &weft__made, sizeof weft__made);                         \
             weft__came = weft__call_far(&self->weft__header, &weft__copy.weft__head);              \
         }                                                                                          \
         if (weft__came.suspended)                                                                  \

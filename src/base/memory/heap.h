@@ -71,7 +71,7 @@ void weft__heap_tidy(struct weft__heap *heap, bool trim_reserve);
 /* Steps of 16 bytes up to 256, then four classes for each doubling. */
 static inline unsigned weft__size_class(size_t size)
 {
-    if (size <= 256)
+    if (weft__likely(size <= 256))
         return (unsigned)(size - 1) / 16;
 
     unsigned log = 31 - (unsigned)__builtin_clz((unsigned)size - 1);

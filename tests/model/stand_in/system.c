@@ -119,7 +119,7 @@ static int create_driver(struct weft__driver_factory *factory, unsigned worker, 
 static void ignore_statistics(struct weft__worker *worker)
 {
     IGNORE(worker->counters);
-    IGNORE(worker->context.running);
+    IGNORE(worker->context.task);
     IGNORE(worker->context.resumed_function);
     IGNORE(worker->context.resumed_line);
     IGNORE(worker->load);

@@ -74,6 +74,48 @@ static void task_has_one_owner_at_a_time(void)
     MODEL_ASSERT(state == WEFT__REFERENCE);
 }
 
+static void free_task(void)
+{
+    weft__note_write(&shared.in_task);
+    shared.drops++;
+}
+
+static void end_task(void *state)
+{
+    weft__note_write(&shared.in_task);
+    MODEL_ASSERT(weft__state_finish(state) == WEFT__FINISH_NOTHING);
+}
+
+static void walk(void *state)
+{
+    if (!weft__state_try_retain(state))
+        return;
+    weft__note_read(&shared.before_cancel);
+    if (weft__state_release(state))
+        free_task();
+}
+
+static void only_holder_of_a_result_frees_it_despite_a_walker(void)
+{
+    static uint32_t state;
+
+    shared = (struct shared){0};
+    state = WEFT__ACTIVE | WEFT__HANDLE | 2 * WEFT__REFERENCE;
+    model_spawn(end_task, &state);
+    model_spawn(walk, &state);
+
+    bool is_alone = weft__state_is_only_result(&state);
+    if (is_alone) {
+        weft__state_clear(&state);
+        weft__note_write(&shared.before_cancel);
+        free_task();
+    }
+    model_join_all();
+    if (!is_alone && weft__state_release(&state))
+        free_task();
+    MODEL_ASSERT(shared.drops == 1 && state < WEFT__REFERENCE);
+}
+
 WEFT_ASYNC(int, answer, (), ())
 {
     WEFT_BEGIN;
@@ -189,6 +231,7 @@ static void cancellation_reaches_a_scope_that_outlasts_its_child(void)
 
 static const struct model models[] = {
     MODEL(task_has_one_owner_at_a_time),
+    MODEL(only_holder_of_a_result_frees_it_despite_a_walker),
     MODEL(detached_result_is_dropped_once, .preemptions = 3),
     MODEL(joined_result_is_whole),
     MODEL(cancelled_task_sees_why_and_is_joined),
