@@ -2,10 +2,16 @@
 #include "faults/campaign.h"
 #include "faults/sabotage.h"
 #include "faults/supervisor.h"
+#include "io/buffer_pool.h"
 
 #include <liburing.h>
+#if WEFT_HAVE_NUMA
+#include <numa.h>
+#endif
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     SANITIZED_STRIDE = UNDER_TSAN ? 7 : 3
@@ -37,6 +43,21 @@ static bool has_zero_copy_sends(void)
     return has;
 }
 
+/* Says whether the library makes the site's call on this system. */
+static bool is_within_reach(const struct site *site, bool has_modern_rings)
+{
+    struct rlimit locked;
+
+    if (strstr(site->name, "register_buffers") && geteuid() != 0 &&
+        getrlimit(RLIMIT_MEMLOCK, &locked) == 0 && locked.rlim_cur < 2 * WEFT__REGION_SIZE)
+        return false;
+#if WEFT_HAVE_NUMA
+    if (strstr(site->name, "numa_") && numa_available() < 0)
+        return false;
+#endif
+    return has_modern_rings || !(strstr(site->name, "ring_") || strstr(site->name, "membarrier"));
+}
+
 /* Timing decides whether some callers are reached, so a fault need only have met one of them. */
 static bool has_each_fault_struck(bool has_modern_rings)
 {
@@ -47,7 +68,7 @@ static bool has_each_fault_struck(bool has_modern_rings)
         unsigned met = 0;
 
         if (site->is_cancellation != campaign.is_of_cancellations ||
-            (!has_modern_rings && (strstr(site->name, "ring_") || strstr(site->name, "barrier"))))
+            !is_within_reach(site, has_modern_rings))
             continue;
         EACH_CALLER(caller, site) {
             met |= caller->met;

@@ -81,7 +81,7 @@ def read_page(name: str) -> str:
 
 
 def errors_in(page: str) -> set[int]:
-    section = re.search(r"^\.SH ERRORS$(.*?)^\.SH", page, re.MULTILINE | re.DOTALL)
+    section = re.search(r"^\.SH ERRORS$(.*?)(^\.SH|\Z)", page, re.MULTILINE | re.DOTALL)
     tags = re.findall(r"^\.T[PQ].*\n(.*)", section[1] if section else "", re.MULTILINE)
     return numbers_of(" ".join(tags))
 
