@@ -106,7 +106,8 @@ WEFT__AWAITABLE(int, weft_directory_read,
     weft__send_file(socket, file, offset, size, WEFT__OR_NULL(__VA_ARGS__))
 
 /** Awaitable: like weft_send_file(), from one connection to another, by way of `pipe`: an array of
- * the reader and the writer that weft_pipe_create() made. Anything else gives `-EINVAL`.
+ * the reader and the writer that weft_pipe_create() made, which must last until the call ends. The
+ * ends of two different pipes give `-EINVAL`.
  *
  * Progress counts what was sent. After an error or a cancellation, the pipe keeps what was received
  * and not sent, at most 64 KiB. The next call sends that first, as part of its `size`; or read it
