@@ -2,7 +2,9 @@
  *
  * Each round has a runtime of its own. Two more, one for each back end, live through all rounds,
  * so that growth inside a runtime shows too. */
+#include "base/memory/source.h"
 #include "faults/supervisor.h"
+#include "stress/census.h"
 #include "stress/program.h"
 #include "stress/round.h"
 
@@ -10,64 +12,116 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 enum {
     PERIODS = 10,
-    WARM_PERIODS = PERIODS / 2, /* pools reach their size in these */
-    MEMORY_SLACK_KIB = 8 * 1024,
-    DESCRIPTOR_SLACK = 8, /* the drivers of workers that come and go */
+    FEWEST_JUDGED_ROUNDS = 2000,
 };
 
-#define SHORTEST_JUDGED WEFT_SECONDS(60)
+struct period {
+    uint64_t rounds; /* since the start */
+    struct usage least;
+};
+
+/* What the second half of a run may add. Pools follow their highest load so far, which rises by
+ * about as much each time that a run doubles. So the slack is constant, while a leak grows with the
+ * run. Descriptors vary with the drivers of workers that come and go. */
+static const struct usage slack = {.resident_kib = 3072, .malloc_kib = 256, .descriptors = 8};
 
 static weft_time duration;
 static uint64_t seed;
 
-/* The least of a period: a leak raises that, and a burst does not. */
-struct usage {
-    long memory_kib, descriptors;
-};
+/* One for each back end. */
+static weft_runtime *residents[2];
+static struct weft__source residents_memory;
 
-static long resident_kib(void)
+static void *allocate(void *source, size_t size, size_t alignment)
 {
-    FILE *file = fopen("/proc/self/statm", "re");
-    char line[128], *resident;
-
-    CHECK(file && fgets(line, sizeof line, file) && (resident = strchr(line, ' ')));
-    CHECK_EQ(fclose(file), 0);
-    return strtol(resident, NULL, 10) * (sysconf(_SC_PAGESIZE) / 1024);
+    return weft__source_allocate(source, size, alignment);
 }
 
-static long least(long a, long b)
+static void release(void *source, void *memory, size_t size)
 {
-    return a < b ? a : b;
+    weft__source_release(source, memory, size);
 }
 
-static struct usage play_period(weft_runtime *const residents[2], weft_time until)
+static void start_residents(void)
 {
-    struct usage usage = {LONG_MAX, LONG_MAX};
+    weft__source_init(&residents_memory, &(weft_allocator){0}, -1);
+    for (unsigned i = 0; i < 2; i++) {
+        weft_runtime_options options = {.workers = 3,
+                                        .max_workers = 4,
+                                        .backend = i ? WEFT_BACKEND_EPOLL : WEFT_BACKEND_AUTO,
+                                        .blocking_threads = 4,
+                                        .allocator = {allocate, release, &residents_memory}};
+
+        CHECK_EQ(weft_runtime_create(&residents[i], &options), 0);
+    }
+}
+
+static long pooled_kib(void)
+{
+    return (long)(weft__load(&residents_memory.bytes, RELAXED) / 1024);
+}
+
+/* A single leaked block keeps its slab. */
+static void stop_residents(void)
+{
+    announce("the end of the runtimes that lived through all rounds");
+    weft_runtime_destroy(residents[0]);
+    weft_runtime_destroy(residents[1]);
+    CHECK_EQ(pooled_kib(), 0);
+    weft__source_destroy(&residents_memory);
+}
+
+/* Gives the least usage of the period: a leak raises that, and a burst does not. */
+static struct usage play_period(weft_time until)
+{
+    struct usage least = {LONG_MAX, LONG_MAX, LONG_MAX};
 
     do {
         announce("the round with seed %" PRIu64 "; try ./dev soak 10 %" PRIu64, seed, seed);
         play_round(seed);
-        if (seed % 4 < 2)
-            play_round_on(residents[seed % 2], seed);
+        play_round_on(residents[seed % 2], seed);
         seed++;
-        usage.memory_kib = least(usage.memory_kib, resident_kib());
-        usage.descriptors = least(usage.descriptors, count_descriptors());
+
+        struct usage now = measure_usage();
+        least = (struct usage){MIN(least.resident_kib, now.resident_kib),
+                               MIN(least.malloc_kib, now.malloc_kib),
+                               MIN(least.descriptors, now.descriptors)};
     } while (real_time() < until);
-    return usage;
+    return least;
 }
 
-static void judge(struct usage warm, struct usage last)
+static bool is_flat(const char *what, long growth, long most)
 {
+    printf("  %s: %+ld, of %ld allowed\n", what, growth, most);
+    return growth <= most;
+}
+
+#define IS_FLAT(field) is_flat(#field, last->least.field - warm->least.field, slack.field)
+
+/* Halves are counted in rounds, since the machine's other load may vary. */
+static void judge(const struct period periods[PERIODS])
+{
+    const struct period *last = &periods[PERIODS - 1], *warm = periods;
+
+    if (last->rounds < FEWEST_JUDGED_ROUNDS) {
+        printf("nothing leaked; judging growth takes %d rounds\n", FEWEST_JUDGED_ROUNDS);
+        return;
+    }
+    while (warm + 1 < last && warm->rounds < last->rounds / 2)
+        warm++;
     announce("memory or descriptors grew");
-    CHECK(last.descriptors <= warm.descriptors + DESCRIPTOR_SLACK);
+    printf("growth from round %" PRIu64 " to %" PRIu64 "\n", warm->rounds, last->rounds);
+    CHECK(IS_FLAT(descriptors));
     /* A sanitizer's own records grow. */
-    if (!UNDER_SANITIZER)
-        CHECK(last.memory_kib <= warm.memory_kib + warm.memory_kib / 10 + MEMORY_SLACK_KIB);
+    if (!UNDER_SANITIZER) {
+        CHECK(IS_FLAT(malloc_kib));
+        CHECK(IS_FLAT(resident_kib));
+    }
     printf("%s stayed flat\n", UNDER_SANITIZER ? "descriptors" : "memory and descriptors");
 }
 
@@ -76,33 +130,24 @@ static void soak(void)
     int descriptors = count_descriptors();
     weft_time start = real_time();
     uint64_t first_seed = seed;
-    weft_runtime *residents[2];
-    struct usage usages[PERIODS];
+    struct period periods[PERIODS];
 
-    for (unsigned i = 0; i < 2; i++) {
-        weft_runtime_options options = {.workers = 3,
-                                        .max_workers = 4,
-                                        .backend = i ? WEFT_BACKEND_EPOLL : WEFT_BACKEND_AUTO,
-                                        .blocking_threads = 4};
-
-        CHECK_EQ(weft_runtime_create(&residents[i], &options), 0);
-    }
+    start_residents();
     printf("from seed %" PRIu64 ", on %s and epoll\n", seed, weft_runtime_backend(residents[0]));
-    printf("%8s %10s %12s %12s %11s %12s\n", "seconds", "rounds", "completed", "cancelled",
-           "memory KiB", "descriptors");
+    printf("%8s %8s %10s %10s %13s %11s %11s %12s\n", "seconds", "rounds", "completed", "cancelled",
+           "resident KiB", "malloc KiB", "pooled KiB", "descriptors");
     for (unsigned i = 0; i < PERIODS; i++) {
-        usages[i] = play_period(residents, start + duration / PERIODS * (i + 1));
-        printf("%8.1f %10" PRIu64 " %12llu %12llu %11ld %12ld\n",
-               (double)(real_time() - start) / 1e9, seed - first_seed, scenarios_completed,
-               scenarios_cancelled, usages[i].memory_kib, usages[i].descriptors);
+        struct usage least = play_period(start + duration / PERIODS * (i + 1));
+
+        periods[i] = (struct period){seed - first_seed, least};
+        printf("%8.1f %8" PRIu64 " %10llu %10llu %13ld %11ld %11ld %12ld\n",
+               (double)(real_time() - start) / 1e9, periods[i].rounds, scenarios_completed,
+               scenarios_cancelled, least.resident_kib, least.malloc_kib, pooled_kib(),
+               least.descriptors);
     }
-    weft_runtime_destroy(residents[0]);
-    weft_runtime_destroy(residents[1]);
+    stop_residents();
     CHECK_EQ(count_descriptors(), descriptors);
-    if (duration >= SHORTEST_JUDGED)
-        judge(usages[WARM_PERIODS - 1], usages[PERIODS - 1]);
-    else
-        printf("nothing leaked; judging growth takes a minute or more\n");
+    judge(periods);
 }
 
 static bool parse_duration(const char *text)

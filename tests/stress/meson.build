@@ -1,5 +1,5 @@
 test('stress',
-  executable('stress', files('main.c', 'program.c', 'round.c'),
+  executable('stress', files('census.c', 'main.c', 'program.c', 'round.c'),
     link_with: scenario_library,
     dependencies: test_support,
   ),

@@ -2,6 +2,7 @@
 #include "stress/round.h"
 
 #include "faults/supervisor.h"
+#include "stress/census.h"
 #include "stress/program.h"
 
 #include <unistd.h>
@@ -87,6 +88,7 @@ void play_round_on(weft_runtime *runtime, uint64_t seed)
     join_programs(&cast);
     SPIN_UNTIL(weft_metrics_of_runtime(runtime, &metrics) == 0 && metrics.tasks == 0);
     SPIN_UNTIL(is_ledger_balanced());
+    SPIN_UNTIL(count_lent_buffers(runtime) == 0);
 }
 
 static void read_stall(void *context, const weft_stall *stall)
