@@ -28,6 +28,7 @@ endforeach
 examples += {
   'kv_server': executable('kv_server',
     files(
+      'kv_server/blpop.c',
       'kv_server/client.c',
       'kv_server/commands.c',
       'kv_server/main.c',
@@ -35,6 +36,7 @@ examples += {
       'kv_server/request.c',
       'kv_server/shards.c',
       'kv_server/table.c',
+      'kv_server/wire.c',
     ),
     dependencies: example_server,
   ),

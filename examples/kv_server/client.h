@@ -33,8 +33,24 @@ struct client {
 /* Adds an operation, from designated initialisers, to the batch. */
 #define ADD(client, ...) batch_add(&(client)->batch, (struct operation){__VA_ARGS__})
 
+/* Adds an action on each of a list of keys. */
+void add_for_each(struct client *client, enum action action, struct blob *keys,
+                  WEFT_SENDER(struct delivery) listener);
+
+/* Adds a reply that begins with the line `start`, and takes over the delivery's blobs. */
+void add_delivery(struct client *client, const char *start, struct delivery delivery);
+
 /* Adds the operations of a request that is not empty to the batch. */
 void plan_command(struct client *client, const struct request *request);
+
+/* Applies the batch, sends its replies and empties it. */
+WEFT_ASYNC_DECLARE(int, answer, ((struct client *, client)));
+
+/* Gives 0 after more input, or -EPIPE at its end. */
+WEFT_ASYNC_DECLARE(int, read_more, ((struct client *, client)));
+
+/* Waits for an element of one of `pop_keys`, and replies. */
+WEFT_ASYNC_DECLARE(int, wait_and_pop, ((struct client *, client)));
 
 /* Serves a connection until it ends. The socket stays the caller's. */
 WEFT_ASYNC_DECLARE(int, serve_client, ((weft_socket, socket)));

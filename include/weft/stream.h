@@ -3,8 +3,9 @@
  *
  * A stream lives wherever its user puts it, and must not move while it is in use. One task may read
  * while another writes; a second reader or writer gets `-EBUSY`. A zeroed or closed stream gives
- * `-EBADF`. An idle one holds no buffer. Any call that buffers may give `-ENOMEM`, which loses no
- * data. Input that has arrived stays in the stream when a read fails or is cancelled.
+ * `-EBADF`. An idle one on a socket holds no buffer. Any call that buffers may give `-ENOMEM`,
+ * which loses no data. Input that has arrived stays in the stream when a read fails or is
+ * cancelled.
  */
 #pragma once
 

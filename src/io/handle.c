@@ -57,6 +57,20 @@ int weft__handle_open(weft_io *io, int descriptor, unsigned traits)
     return status;
 }
 
+int weft__handle_open_pair(weft_io *first, weft_io *second, const int descriptors[2],
+                           unsigned traits)
+{
+    int status = weft__handle_open(first, descriptors[0], traits);
+
+    if (status < 0) {
+        close(descriptors[1]);
+    } else if ((status = weft__handle_open(second, descriptors[1], traits)) < 0) {
+        weft_io_close(*first);
+        *first = (weft_io){0};
+    }
+    return status;
+}
+
 /* The record is free before the kernel can give the number out again. */
 WEFT__OUT_OF_LINE static int dispose(struct weft__handle *handle)
 {

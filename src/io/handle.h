@@ -87,6 +87,10 @@ static inline struct weft__handle *weft__handle_lock(weft_io io)
  * failure. Returns 0, -ENOMEM or -EEXIST; a negative `descriptor` is an error to pass on. */
 int weft__handle_open(weft_io *io, int descriptor, unsigned traits);
 
+/* The same for two empty handles: it opens both, or closes both descriptors. */
+int weft__handle_open_pair(weft_io *first, weft_io *second, const int descriptors[2],
+                           unsigned traits);
+
 /* The same for a descriptor from elsewhere, which stays the caller's on failure. */
 int weft__handle_adopt(weft_io *io, int descriptor, unsigned traits);
 

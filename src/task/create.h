@@ -3,7 +3,6 @@
 
 #include "task/task.h"
 
-#define WEFT__CALLEE_ROOM 96 /* enough to sleep or join without a second segment */
 #define WEFT__LARGEST_NEAR_FRAME (WEFT__SMALL_MAX - 512)
 
 struct weft__task_plan {

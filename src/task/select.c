@@ -21,15 +21,14 @@ enum stage {
     STARTED
 };
 enum {
-    CALLEE_ROOM = 96,
     STARTING_BUDGET = 16
 };
 
 static struct weft__branch *create_branch(struct weft__context *here, const weft__branch_head *head)
 {
     const weft__call *call = (const weft__call *)(const void *)(head + 1);
-    size_t size = sizeof(struct weft__branch) + weft__frame_space(call->function) + CALLEE_ROOM +
-                  sizeof(struct weft__segment_end);
+    size_t size = sizeof(struct weft__branch) + weft__frame_space(call->function) +
+                  WEFT__CALLEE_ROOM + sizeof(struct weft__segment_end);
     struct weft__branch *branch = weft__allocate(here->heap, size);
 
     if (!branch)

@@ -4,7 +4,7 @@
 enum {
     FIRST_SEGMENT = 384,
     MOST_DOUBLINGS = 6,
-    CALLEE_ROOM = 128, /* so that a large frame's own callees rarely need another segment */
+    SPARE_ROOM = 128, /* so that a large frame's own callees rarely need another segment */
 };
 
 struct weft__segment *weft__segment_init(void *memory, size_t size)
@@ -36,8 +36,8 @@ WEFT__OUT_OF_LINE static struct weft__segment *add_segment(struct weft__context 
 
     if (here->new_segments < MOST_DOUBLINGS)
         here->new_segments++;
-    if (size < needed + CALLEE_ROOM)
-        size = needed + CALLEE_ROOM;
+    if (size < needed + SPARE_ROOM)
+        size = needed + SPARE_ROOM;
     if (WEFT__INJECTING)
         size = needed; /* so that each deeper frame can be refused */
     weft__strand_trim(here->heap, caller);

@@ -23,6 +23,9 @@ struct weft__segment_end {
     struct weft__segment *next;
 };
 
+#define WEFT__CALLEE_ROOM \
+    96 /* after a first frame: enough to sleep or join without a new segment */
+
 /* In place of a label offset: the frame has its result, and suspended only to yield. */
 #define WEFT__RESUME_CALLER INT32_MIN
 

@@ -78,7 +78,8 @@ static void *map_aligned(size_t size, size_t alignment)
     return aligned;
 }
 
-bool weft__bind_to_node(void *memory, size_t size, int node)
+/* For whole pages. Returns false if the system refuses. */
+static bool bind_to_node(void *memory, size_t size, int node)
 {
 #if WEFT_HAVE_NUMA
     enum {
@@ -125,8 +126,7 @@ void *weft__source_allocate(struct weft__source *source, size_t size, size_t ali
         memory = map_aligned(size, alignment);
     if (!memory)
         return NULL;
-    if (source->node >= 0 && !source->user.allocate &&
-        !weft__bind_to_node(memory, size, source->node))
+    if (source->node >= 0 && !source->user.allocate && !bind_to_node(memory, size, source->node))
         weft__fetch_add(&source->refused_bindings, 1, RELAXED);
     weft__fetch_add(&source->bytes, size, RELAXED);
     weft__fetch_add(&source->allocations, 1, RELAXED);

@@ -23,6 +23,3 @@ void weft__source_destroy(struct weft__source *source);
 /* The memory is not zeroed. `alignment` is a power of two. */
 void *weft__source_allocate(struct weft__source *source, size_t size, size_t alignment);
 void weft__source_release(struct weft__source *source, void *memory, size_t size);
-
-/* Asks for whole pages to be on `node`. Returns false if the system refuses. */
-bool weft__bind_to_node(void *memory, size_t size, int node);

@@ -98,15 +98,7 @@ int weft_socket_pair(weft_socket *first, weft_socket *second)
     *first = *second = (weft_socket){{0}};
     if (socketpair(AF_UNIX, SOCK_STREAM | ALWAYS, 0, ends) < 0)
         return -errno;
-
-    int status = weft__handle_open(&first->io, ends[0], traits);
-    if (status < 0) {
-        close(ends[1]);
-    } else if ((status = weft__handle_open(&second->io, ends[1], traits)) < 0) {
-        weft_close(*first);
-        *first = (weft_socket){{0}};
-    }
-    return status;
+    return weft__handle_open_pair(&first->io, &second->io, ends, traits);
 }
 
 int weft_socket_adopt(weft_socket *socket, int descriptor)

@@ -30,15 +30,7 @@ int weft_pipe_create(weft_pipe *reader, weft_pipe *writer)
     reader->io = writer->io = (weft_io){0};
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
         return -errno;
-
-    int reading = weft__handle_open(&reader->io, ends[0], WEFT__PIPE_TRAITS);
-    int writing = weft__handle_open(&writer->io, ends[1], WEFT__PIPE_TRAITS);
-    if (reading == 0 && writing == 0)
-        return 0;
-    weft_close(*reader);
-    weft_close(*writer);
-    reader->io = writer->io = (weft_io){0};
-    return reading ?: writing;
+    return weft__handle_open_pair(&reader->io, &writer->io, ends, WEFT__PIPE_TRAITS);
 }
 
 /* Opening it again gives flags of our own. That would make a terminal's master a new terminal. */
