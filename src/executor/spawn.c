@@ -49,13 +49,30 @@ void weft__schedule_assign(struct weft__context *here, struct weft__task *task, 
     weft__assign(own, home, task);
 }
 
-WEFT__INLINE void push_fresh(struct weft__worker *own, struct weft__task *task)
+WEFT__OUT_OF_LINE static int grow_and_push_fresh(struct weft__worker *own, struct weft__task *task)
 {
     size_t backlog = weft__queue_push(&own->fresh, own->context.heap, task);
 
-    if (weft__unlikely(backlog == 0))
+    if (backlog == 0)
         weft__inbox_push(&own->injector, &task->link);
     weft__share(own, backlog);
+    return 0;
+}
+
+WEFT__OUT_OF_LINE static int share(struct weft__worker *own, size_t backlog)
+{
+    weft__share(own, backlog);
+    return 0;
+}
+
+/* These give a spawn's result, so that a plain spawn makes calls only in last place. */
+WEFT__INLINE int push_fresh(struct weft__worker *own, struct weft__task *task)
+{
+    size_t backlog = weft__deque_push(&own->fresh.deque, task);
+
+    if (weft__unlikely(backlog == 0))
+        return grow_and_push_fresh(own, task);
+    return weft__likely(backlog < weft__load(&own->share_at, RELAXED)) ? 0 : share(own, backlog);
 }
 
 void weft__schedule_new(struct weft__context *here, struct weft__task *task)
@@ -168,6 +185,5 @@ int weft__spawn_plainly(const weft__call *call, void *handle)
         return weft__spawn_any(NULL, WEFT__SPAWN_HERE, call, handle, NULL, 0);
     weft__handle_write(handle, task);
     weft__assign(weft__worker_of(here), weft__worker_of(here), task);
-    push_fresh(weft__worker_of(here), task);
-    return 0;
+    return push_fresh(weft__worker_of(here), task);
 }

@@ -51,16 +51,19 @@ WEFT__INLINE struct weft__task *weft__task_publish(struct weft__task *task,
 WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *here,
                                                           const struct weft__task_plan *plan)
 {
-    uint32_t frame_size = plan->call->function->inline_size;
+    const weft__function *function = plan->call->function;
     size_t record_size = weft__record_size(plan->flags);
 
-    if (weft__unlikely(plan->options || frame_size > WEFT__LARGEST_NEAR_FRAME - WEFT__CALLEE_ROOM ||
-                       plan->call->function->flags & WEFT__IS_REGION ||
+    if (weft__unlikely(plan->options ||
+                       function->inline_size > WEFT__LARGEST_NEAR_FRAME - WEFT__CALLEE_ROOM ||
+                       function->arguments_size > WEFT__FEW_ARGUMENT_BYTES ||
+                       function->flags & WEFT__IS_REGION ||
                        weft__load(&here->host->phase, RELAXED) != WEFT__PHASE_OPEN))
         return NULL;
 
     struct weft__task *task = weft__heap_take(
-        here->heap, record_size + frame_size + WEFT__CALLEE_ROOM + sizeof(struct weft__segment_end),
+        here->heap,
+        record_size + function->inline_size + WEFT__CALLEE_ROOM + sizeof(struct weft__segment_end),
         true);
     if (weft__unlikely(!task))
         return NULL;
@@ -69,9 +72,10 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
 
     /* A burst of spawns would otherwise wait for each block in turn. */
     __builtin_prefetch(task->link.next, 1);
+    weft__assume(plan->call->function->arguments_size <= WEFT__FEW_ARGUMENT_BYTES);
+    task->first_frame = weft__frame_place_near((char *)task + record_size, end, plan->call, NULL);
     end->next = NULL;
     task->flags = plan->flags;
-    task->first_frame = weft__frame_place_near((char *)task + record_size, end, plan->call, NULL);
     weft__count_spawn(here);
     weft__task_fill(task, plan, here->batch_start - here->host->epoch);
     return weft__task_publish(task, plan);

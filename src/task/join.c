@@ -58,27 +58,33 @@ WEFT_ASYNC(int, join_slowly, ((void *, handle), (void *, result)),
     WEFT_RETURN(collect_and_empty(self->handle, self->task, self->result));
 }
 
-/* Mostly the task has ended already, and nothing about it or the joiner is unusual. */
+WEFT__OUT_OF_LINE static weft__step free_and_end(struct weft__task *task)
+{
+    weft__task_free(task);
+    return (weft__step){NULL};
+}
+
+/* Mostly the task has ended already, and nothing about it or the joiner is unusual. That case makes
+ * no call but in last place, so it saves no registers. */
 static weft__step step_join(weft__frame *frame, void *awaited_result)
 {
     struct join_slowly__frame *self = (struct join_slowly__frame *)(void *)frame;
     struct weft__context *here = weft__here;
-    struct weft__task *task = frame->line || !self->handle ? NULL : weft__handle_read(self->handle);
+    void *handle = self->handle, *result = self->result;
+    struct weft__task *task = frame->line || !handle ? NULL : weft__handle_read(handle);
 
     if (weft__unlikely(WEFT__INJECTING || !task || !weft__state_is_only_result(&task->state) ||
                        task->flags & (WEFT__TASK_EXTRAS | WEFT__TASK_FAR_FRAME) ||
                        weft__task_is_abandoned(task) || here->budget <= 0 ||
-                       !weft__region_is_plainly_live(here->strand->region)))
+                       !weft__region_is_plainly_live(here->strand->region) ||
+                       (result && !weft__copy_word(result, weft__frame_result(task->first_frame),
+                                                   task->first_frame->function->result_size))))
         return join_slowly__step(frame, awaited_result);
     here->budget--;
     self->weft__result = 0;
-    weft__handle_write(self->handle, NULL);
-    if (weft__likely(self->result))
-        weft__copy_value(self->result, weft__frame_result(task->first_frame),
-                         task->first_frame->function->result_size);
+    weft__handle_write(handle, NULL);
     weft__state_clear(&task->state);
-    weft__heap_free(here->heap, task);
-    return (weft__step){NULL};
+    return weft__heap_give(here->heap, task) ? (weft__step){NULL} : free_and_end(task);
 }
 
 const weft__function weft__join__function =

@@ -58,22 +58,31 @@ static inline size_t weft__frame_space(const weft__function *function)
     return (size_t)function->size + function->alignment - WEFT__FRAME_ALIGNMENT;
 }
 
-/* Results are small, and memcpy's call would cost more than the copy. */
-static inline void weft__copy_value(void *to, const void *from, size_t size)
+/* Copies a value of a usual size with no call, and says whether it was one. */
+static inline bool weft__copy_word(void *to, const void *from, size_t size)
 {
     if (weft__likely(size == 8))
         memcpy(to, from, 8);
     else if (size == 4)
         memcpy(to, from, 4);
-    else if (size > 0)
+    else
+        return size == 0;
+    return true;
+}
+
+static inline void weft__copy_value(void *to, const void *from, size_t size)
+{
+    if (!weft__copy_word(to, from, size))
         memcpy(to, from, size);
 }
+
+#define WEFT__FEW_ARGUMENT_BYTES 96
 
 /* Both a call and a frame are padded to whole words. A wider load of words that were just stored
  * would stall. */
 static inline void weft__copy_arguments(char *to, const char *from, size_t size)
 {
-    if (weft__unlikely(size > 96)) {
+    if (weft__unlikely(size > WEFT__FEW_ARGUMENT_BYTES)) {
         memcpy(to, from, size);
         return;
     }
@@ -106,8 +115,8 @@ WEFT__INLINE weft__frame *weft__frame_place_near(void *space, struct weft__segme
     const weft__function *function = call->function;
     weft__frame *frame = space;
 
-    weft__frame_begin(frame, end, function, caller);
     weft__copy_arguments((char *)(frame + 1), (const char *)(call + 1), function->arguments_size);
+    weft__frame_begin(frame, end, function, caller);
     return frame;
 }
 

@@ -104,7 +104,6 @@ static inline void *weft__slab_take(struct weft__slab *slab)
 
     slab->free = block->link.next;
     slab->used++;
-    weft__unpoison(block + 1, slab->block_size - sizeof *block);
     return block;
 }
 
@@ -114,8 +113,8 @@ static inline void *weft__heap_take(struct weft__heap *heap, size_t size, bool l
 {
     struct weft__slab *slab = heap->current[weft__bin_of(size, listed)];
 
-    if (WEFT__INJECTING)
-        return NULL; /* so that every request reaches the hook below */
+    if (WEFT__INJECTING || weft__unlikely(weft__memory_is_checked))
+        return NULL; /* so that every request reaches the hooks below */
     return weft__likely(slab && slab->free) ? weft__slab_take(slab) : NULL;
 }
 
@@ -130,7 +129,12 @@ static inline void *weft__heap_allocate(struct weft__heap *heap, size_t size, bo
         return NULL;
 
     struct weft__slab *slab = weft__heap_refill(heap, weft__bin_of(size, listed));
-    return slab ? weft__slab_take(slab) : NULL;
+    if (!slab)
+        return NULL;
+
+    struct weft__block *taken = weft__slab_take(slab);
+    weft__unpoison(taken + 1, slab->block_size - sizeof *taken);
+    return taken;
 }
 
 static inline void weft__slab_put(struct weft__slab *slab, struct weft__link *link)
@@ -139,6 +143,18 @@ static inline void weft__slab_put(struct weft__slab *slab, struct weft__link *li
     slab->free = link;
     if (weft__unlikely(--slab->used == 0 || slab->is_full))
         weft__heap_refile(slab);
+}
+
+/* Frees a block only if that takes no call, and says whether it did. */
+static inline bool weft__heap_give(struct weft__heap *own, void *memory)
+{
+    struct weft__slab *slab = weft__slab_of(memory);
+
+    if (weft__unlikely(weft__memory_is_checked || slab->heap != own || slab->used == 1 ||
+                       slab->is_full))
+        return false;
+    weft__slab_put(slab, memory);
+    return true;
 }
 
 static inline void weft__heap_recycle(struct weft__heap *own, struct weft__block *block)
