@@ -24,6 +24,7 @@ static const char usage[] =
     "  --streams N               h2 requests in flight, over all connections\n"
     "  --skew                    one stream a connection, and all the rest on the first\n"
     "  --churn                   a new connection for each request\n"
+    "  --waves                   send on every connection, and again only when all have replied\n"
     "  --hot N                   load only N connections, which /worker says share a worker\n"
     "  --aside TIMES:US:PATH     sent TIMES times, in turn, on a connection of its own\n";
 
@@ -89,6 +90,9 @@ static void apply(int option)
     case 'C':
         plan.churn = true;
         break;
+    case 'w':
+        plan.waves = true;
+        break;
     case 'H':
         plan.hot = number(optarg, 25000);
         break;
@@ -113,6 +117,7 @@ void plan_parse(int argc, char **argv)
         {"streams", required_argument, NULL, 'm'},
         {"skew", no_argument, NULL, 'k'},
         {"churn", no_argument, NULL, 'C'},
+        {"waves", no_argument, NULL, 'w'},
         {"hot", required_argument, NULL, 'H'},
         {"aside", required_argument, NULL, 'a'},
         {"help", no_argument, NULL, 'h'},
@@ -132,6 +137,8 @@ void plan_parse(int argc, char **argv)
         errx(2, "--streams needs h2, and at least one stream a connection");
     if (multiplexed && plan.churn)
         errx(2, "--churn needs echo or http");
+    if (plan.waves && plan.rate)
+        errx(2, "--waves needs a closed loop");
     if (plan.hot && plan.protocol != &protocol_http1)
         errx(2, "--hot needs http");
 }

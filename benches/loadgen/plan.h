@@ -26,6 +26,7 @@ struct plan {
     unsigned hot;
     bool skew;
     bool churn;
+    bool waves;
     struct route routes[PLAN_MAX_ROUTES];
     size_t route_count;
     struct route aside; /* Its weight is how many times to send it. */

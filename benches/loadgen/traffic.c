@@ -113,6 +113,9 @@ static bool wanted(uint64_t planned_ns)
 
 static void send_due(void)
 {
+    if (plan.waves && in_flight)
+        return;
+
     uint64_t now = now_ns();
     if (run.asides_left && now >= run.aside_ns && !run.aside->slots->route) {
         issue(run.aside->slots, &plan.aside, now);

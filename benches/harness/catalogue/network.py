@@ -31,8 +31,10 @@ def _sweep(protocol: str, large: Load) -> list[Case]:
             return Load(protocol, options, workers)
         return Load(protocol, options, workers, seconds=0.2, turns=3)  # Each gets two requests.
 
+    waves = f"--protocol {protocol} --connections 256 --waves"
     return [
         *(Case(f"{n:,} connections", load(n), EVERYONE) for n in (16, 256, 1000, 10_000)),
+        Case("256 connections in waves", Load(protocol, waves), EVERYONE),
         Case("256 connections, 16 KiB", large, EVERYONE),
         Case("256 connections, 2 workers", load(256, workers=2), EVERYONE),
     ]

@@ -40,6 +40,7 @@ class Load:
 
 
 def _sample(server: Server, client: Client, seconds: float) -> Sample:
+    client.run(min(seconds / 4, 0.03))  # The others have had the caches.
     cpu_before = counters.cpu_ns(server.pid)
     run = client.run(seconds)
     cpu_ns = counters.cpu_ns(server.pid) - cpu_before
