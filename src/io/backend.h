@@ -12,6 +12,7 @@ enum weft__feature {
     WEFT__POLL_FIRST = 1 << 3,
     WEFT__REGISTERED_BUFFERS = 1 << 4,
     WEFT__PRECISE_EPOLL = 1 << 5,
+    WEFT__MULTISHOT_RECEIVE = 1 << 6,
 };
 
 struct weft__abilities {

@@ -204,9 +204,13 @@ void weft__buffer_hold(struct weft__buffer *buffer)
 
 void weft__buffer_drop(struct weft__buffer *buffer)
 {
-    /* Pairs with the other holders' drops. */
-    uint32_t holders = weft__fetch_sub(&buffer->holders, 1, ACQ_REL);
+    /* Both pair with the other holders' drops. Only a holder can add another. */
+    uint32_t holders = weft__load(&buffer->holders, ACQUIRE);
 
+    if (weft__likely(holders == 1))
+        weft__store(&buffer->holders, 0, RELAXED);
+    else
+        holders = weft__fetch_sub(&buffer->holders, 1, ACQ_REL);
     if (weft__unlikely(holders == 0))
         weft__misuse("weft_buffer_release", "the buffer is already free; release each buffer once");
     if (holders > 1)

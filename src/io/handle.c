@@ -4,6 +4,7 @@
 #include "io/epoll/driver.h"
 #include "io/operation.h"
 #include "io/uring/acceptor.h"
+#include "io/uring/receiver.h"
 
 #include <unistd.h>
 
@@ -29,7 +30,9 @@ static int install(weft_io *io, int descriptor, unsigned traits, bool is_shared)
     handle->descriptor = descriptor;
     handle->traits = (uint8_t)traits;
     handle->is_shared = is_shared;
-    handle->is_drained = false;
+    handle->is_polled = handle->is_drained = false;
+    handle->short_messages = 0;
+    weft__store(&handle->is_read_ahead, false, RELAXED);
     weft__list_init(&handle->operations);
     weft__store(&handle->has_exception, false, RELAXED);
     weft__store(&handle->backend, current_backend(), RELAXED);
@@ -75,15 +78,19 @@ int weft__handle_open_pair(weft_io *first, weft_io *second, const int descriptor
 WEFT__OUT_OF_LINE static int dispose(struct weft__handle *handle)
 {
     struct weft__acceptor *acceptor = handle->acceptor;
+    struct weft__receiver *receiver = handle->receiver;
     int descriptor = handle->descriptor;
 
     if (handle->poller)
         weft__epoll_forget(handle);
     handle->acceptor = NULL;
+    handle->receiver = NULL;
     weft__store(&handle->backend, NULL, RELAXED);
     weft__unlock(&handle->lock);
     if (acceptor)
         weft__acceptor_destroy(acceptor);
+    if (receiver)
+        weft__receiver_destroy(receiver);
     /* Linux has closed it even if it says that it was interrupted. */
     return close(descriptor) < 0 && errno != EINTR ? -errno : 0;
 }
@@ -132,6 +139,8 @@ static int admit(struct weft__handle *handle, struct weft__operation *operation)
     if (weft__unlikely(handle->busy & operation->holds))
         return -EBUSY;
     handle->busy |= operation->holds;
+    if (weft__unlikely(!kind->is_exclusive) && weft__operation_events(operation) & POLLIN)
+        handle->is_polled = true;
     handle->users++;
     operation->handle = handle;
     operation->descriptor = handle->descriptor;
@@ -194,6 +203,7 @@ static int close_locked(struct weft__handle *handle)
         weft__task_wake(operation_of(link)->task);
     if (handle->acceptor)
         weft__acceptor_stop(handle);
+    weft__receiver_stop(handle);
     return weft__handle_release_locked(handle);
 }
 
@@ -227,6 +237,8 @@ int weft_io_descriptor(weft_io io)
 
     int descriptor = handle->descriptor;
     handle->is_shared = true;
-    weft__unlock(&handle->lock);
+    handle->users++;
+    weft__receiver_stop(handle);
+    weft__handle_release_locked(handle);
     return descriptor;
 }

@@ -36,7 +36,9 @@ struct weft__handle {
     uint8_t traits; /* the same */
     uint8_t busy;   /* POLLIN and POLLOUT, as held by exclusive operations */
     bool is_shared; /* its file may have other descriptors */
+    bool is_polled; /* someone has asked whether it is readable, and may read it directly */
     WEFT__ATOMIC(bool) is_open;
+    WEFT__ATOMIC(bool) is_read_ahead; /* written under the lock; see uring/receiver.h */
 
     /* Counts hints that it may have become ready. Written under the lock. */
     WEFT__ATOMIC(uint32_t) edges;
@@ -45,11 +47,13 @@ struct weft__handle {
     /* The exclusive reader's: a read found nothing left, with `edges` at `drained_at`. */
     bool is_drained;
     uint32_t drained_at;
+    uint32_t short_messages; /* the same reader's: pooled receives in a row that drained it */
 
     struct weft__list operations;
     WEFT__ATOMIC(struct weft__backend *) backend; /* written under the lock */
     struct weft__epoll *poller;                   /* the driver that it is registered with */
 
+    struct weft__receiver *receiver;
     struct weft__acceptor *acceptor;
     struct weft__handle *next_accepted; /* before it is open, under its listener's lock */
 };

@@ -37,6 +37,7 @@ library_sources += files(
   'uring/acceptor.c',
   'uring/buffer_ring.c',
   'uring/driver.c',
+  'uring/receiver.c',
   'uring/registration.c',
   'uring/ring.c',
   'uring/setup.c',

@@ -2,6 +2,7 @@
 #include "io/operation.h"
 
 #include "io/epoll/driver.h"
+#include "io/uring/receiver.h"
 #include "io/uring/ring.h"
 
 #include <weft/blocking.h>
@@ -21,12 +22,22 @@ static int reason_to_stop(const struct weft__operation *operation)
     return error;
 }
 
+/* A ring gains only by sharing its system call, and costs a pass of the loop. */
+static bool would_be_alone(void)
+{
+    const struct weft__worker *worker = weft__worker_of(weft__here);
+
+    return !weft__own_ring()->has_company && !worker->pinned && weft__worker_backlog(worker) == 0;
+}
+
 static bool suits_ring(const struct weft__operation *operation)
 {
     const struct weft__operation_kind *kind = operation->kind;
 
-    return operation->is_polling ||
-           (kind->prepare && weft__backend_can(weft__own_backend(), kind->opcode, kind->features));
+    if (operation->is_polling)
+        return true;
+    return kind->prepare && weft__backend_can(weft__own_backend(), kind->opcode, kind->features) &&
+           !(kind->rarely_waits && is_pollable(operation) && would_be_alone());
 }
 
 static bool was_drained(const struct weft__operation *operation)
@@ -103,6 +114,21 @@ static bool has_left_ring(struct weft__operation *operation)
     return true;
 }
 
+/* At a deadline the request must end first, since it may hold what the kernel no longer has. */
+static bool awaits_receiver(struct weft__operation *operation)
+{
+    weft__receiver_take(operation);
+    if (operation->result != -EAGAIN)
+        return false;
+
+    int error = reason_to_stop(operation);
+    if (weft__likely(error != -ETIMEDOUT))
+        return !error;
+    operation->is_withdrawing = true;
+    weft__receiver_take(operation);
+    return operation->result == -EAGAIN;
+}
+
 /* The kernel also cancels requests by itself, when the thread that submitted them leaves. */
 static bool had_no_effect(const struct weft__operation *operation)
 {
@@ -120,7 +146,8 @@ static bool is_unfinished(struct weft__operation *operation)
  * looked yet. Says whether it did. */
 WEFT__COLD static bool completes_at_deadline(struct weft__operation *operation)
 {
-    if (!is_pollable(operation) || !weft__load(&operation->handle->is_open, RELAXED))
+    if (!is_pollable(operation) || !weft__load(&operation->handle->is_open, RELAXED) ||
+        weft__is_read_ahead(operation))
         return false;
     if (operation->holds & POLLIN)
         operation->handle->is_drained = false;
@@ -158,7 +185,10 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__perform, ((weft_io, io), (struct weft__operatio
         (self->status = weft__handle_enter(self->io, operation)) < 0)
         WEFT_RETURN(self->status);
     for (;;) {
-        if (operation->kind->shortcut && operation->kind->shortcut(operation)) {
+        if (weft__is_read_ahead(operation)) {
+            while (awaits_receiver(operation))
+                WEFT_SUSPEND();
+        } else if (operation->kind->shortcut && operation->kind->shortcut(operation)) {
             /* It has its result. */
         } else if (suits_ring(operation)) {
             weft__wakeup_init(&operation->completed, operation->task);

@@ -8,8 +8,10 @@
  *
  * A kind with more arguments embeds the operation, and finds them with WEFT__CONTAINER.
  * weft__perform takes the first of these routes that is open:
+ * 0. for a reader, whatever has been read ahead;
  * 1. the kind's `shortcut`;
- * 2. the ring, if it has `prepare` and the kernel has its `opcode` and `features`;
+ * 2. the ring, if it has `prepare` and the kernel has its `opcode` and `features`,
+ *    unless it `rarely_waits` and would be alone there;
  * 3. for a pollable handle, `attempt` in the task, waiting for `events` whenever it gives -EAGAIN;
  * 4. `attempt` on the blocking pool. */
 #pragma once
@@ -49,6 +51,10 @@ struct weft__operation_kind {
      * is worth making, in the driver's place. Gives 0 or the operation's error. */
     int (*watch)(struct weft__operation *operation);
 
+    /* For a reader of TCP sockets, in the task. Uses bytes that were read ahead, and gives how many
+     * or a negative errno. One that `takes_buffer` gets them in `buffer` instead. */
+    ssize_t (*absorb)(struct weft__operation *operation, const char *data, size_t size);
+
     /* Only for requests that no task awaits: takes each completion, with the ring's lock held. The
      * ring is done with the request at the one that `is_last`. */
     enum weft__repetition (*repeat)(struct weft__operation *operation, int result, bool is_last);
@@ -58,7 +64,9 @@ struct weft__operation_kind {
     uint8_t events;     /* POLLIN or POLLOUT; if 0, the operation's own */
     bool is_exclusive;  /* on a stream, it refuses company in its direction */
     bool has_no_handle; /* it works by path */
-    bool lends_buffer;  /* the kernel holds `buffer` until a later notification */
+    bool rarely_waits;  /* so `attempt` beats a ring that has nothing else to do */
+    bool takes_buffer;
+    bool lends_buffer; /* the kernel holds `buffer` until a later notification */
 };
 
 /* The task's, but for the marked fields, and for the ring's use of the arguments and `result` from

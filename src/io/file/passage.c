@@ -1,12 +1,25 @@
 /* Holding a copy's handles, and waiting on them. */
 #include "io/file/passage.h"
 
+#include <unistd.h>
 #include <weft/select.h>
+
+/* Only a splice has a socket for its source. */
+static ssize_t write_to_pipe(struct weft__operation *source, const char *data, size_t size)
+{
+    const struct weft__passage *passage =
+        WEFT__CONTAINER(source, struct weft__passage, ends[WEFT__SOURCE]);
+
+    return weft__system_result(write(passage->ends[WEFT__PIPE_WRITER].descriptor, data,
+                                     weft__passage_step(passage, size)));
+}
 
 int weft__passage_enter(struct weft__passage *passage, const weft_io *ends, unsigned count,
                         size_t size)
 {
-    static const struct weft__operation_kind reader = {.events = POLLIN, .is_exclusive = true},
+    static const struct weft__operation_kind reader = {.absorb = write_to_pipe,
+                                                       .events = POLLIN,
+                                                       .is_exclusive = true},
                                              writer = {.events = POLLOUT, .is_exclusive = true};
 
     *passage = (struct weft__passage){.size = size};

@@ -2,6 +2,7 @@
  * that they pass through is the caller's, and keeps them when a copy is cut short. */
 #include "io/file/passage.h"
 #include "io/file/sigpipe.h"
+#include "io/uring/receiver.h"
 
 #include <sys/ioctl.h>
 
@@ -31,8 +32,13 @@ static int examine(const struct weft__passage *passage)
 }
 
 /* Empties the pipe if it holds anything, and otherwise fills it. */
-static ssize_t splice_now(const struct weft__passage *passage, size_t held)
+static ssize_t splice_now(struct weft__passage *passage, size_t held)
 {
+    if (!held && weft__is_read_ahead(&passage->ends[WEFT__SOURCE])) {
+        weft__receiver_take(&passage->ends[WEFT__SOURCE]);
+        return passage->ends[WEFT__SOURCE].result;
+    }
+
     int from = passage->ends[held ? WEFT__PIPE_READER : WEFT__SOURCE].descriptor;
     int to = passage->ends[held ? WEFT__SINK : WEFT__PIPE_WRITER].descriptor;
     size_t size = weft__passage_step(passage, held ?: LONGEST_STEP);

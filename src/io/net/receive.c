@@ -1,5 +1,6 @@
 /* Receiving: into the caller's memory, or into a pooled buffer. */
 #include "io/net/message.h"
+#include "io/uring/receiver.h"
 #include "io/uring/ring.h"
 
 #include <limits.h>
@@ -32,7 +33,15 @@ static void prepare_receive(struct weft__operation *operation, struct io_uring_s
     spare_first_try(operation, sqe);
 }
 
+static ssize_t absorb(struct weft__operation *operation, const char *data, size_t size)
+{
+    size = size < operation->size ? size : operation->size;
+    memcpy(operation->data, data, size);
+    return (ssize_t)size;
+}
+
 static const struct weft__operation_kind receiving = {.attempt = receive_now,
+                                                      .absorb = absorb,
                                                       .prepare = prepare_receive,
                                                       .proceed = judge_length,
                                                       .opcode = IORING_OP_RECV,
@@ -64,7 +73,25 @@ static void prepare_receive_parts(struct weft__operation *operation, struct io_u
     spare_first_try(operation, sqe);
 }
 
+static ssize_t absorb_parts(struct weft__operation *operation, const char *data, size_t size)
+{
+    struct msghdr *message = operation->data;
+    size_t done = 0;
+
+    for (size_t i = 0; i < message->msg_iovlen; i++) {
+        const struct iovec *part = &message->msg_iov[i];
+        size_t length = part->iov_len < size - done ? part->iov_len : size - done;
+
+        if (length > 0)
+            memcpy(part->iov_base, data + done, length);
+        done += length;
+    }
+    message->msg_namelen = 0;
+    return (ssize_t)done;
+}
+
 const struct weft__operation_kind weft__receiving_message = {.attempt = receive_parts_now,
+                                                             .absorb = absorb_parts,
                                                              .prepare = prepare_receive_parts,
                                                              .proceed = judge_length,
                                                              .opcode = IORING_OP_RECVMSG,
@@ -118,10 +145,25 @@ static void prepare_receive_pooled(struct weft__operation *operation, struct io_
 static const struct weft__operation_kind receiving_when_ready = {
     .attempt = receive_pooled_now, .proceed = judge_length, .events = POLLIN, .is_exclusive = true};
 
+/* Each receive tries once, so a request that ends at once cannot make it spin. */
+static bool start_reading_ahead(struct weft__operation *operation)
+{
+    operation->result = -EINTR;
+    return operation->offset++ == 0 &&
+           weft__backend_has(weft__own_backend(), WEFT__BUFFER_RINGS | WEFT__MULTISHOT_RECEIVE) &&
+           weft__receiver_start(operation);
+}
+
 static bool judge_pooled(struct weft__operation *operation)
 {
-    if (weft__likely(operation->result != -ENOBUFS) || !operation->ring)
-        return judge_length(operation);
+    struct weft__handle *handle = operation->handle;
+
+    if (weft__likely(operation->result != -ENOBUFS) || !operation->ring) {
+        judge_length(operation);
+        handle->short_messages =
+            handle->is_drained && !weft__is_read_ahead(operation) ? handle->short_messages + 1 : 0;
+        return false;
+    }
     if (!weft__buffer_ring_meet_shortage(weft__own_ring()))
         operation->kind = &receiving_when_ready;
     return true;
@@ -129,7 +171,9 @@ static bool judge_pooled(struct weft__operation *operation)
 
 static const struct weft__operation_kind receiving_pooled = {.attempt = receive_pooled_now,
                                                              .prepare = prepare_receive_pooled,
+                                                             .shortcut = start_reading_ahead,
                                                              .proceed = judge_pooled,
+                                                             .takes_buffer = true,
                                                              .opcode = IORING_OP_RECV,
                                                              .features = WEFT__BUFFER_RINGS,
                                                              .events = POLLIN,

@@ -44,7 +44,7 @@ static ssize_t report(const struct weft__operation *operation, size_t *sent)
 
 #define WRITES_BY(attempt_function, prepare_function, ring_opcode)                         \
     .attempt = (attempt_function), .prepare = (prepare_function), .opcode = (ring_opcode), \
-    .events = POLLOUT, .is_exclusive = true
+    .events = POLLOUT, .is_exclusive = true, .rarely_waits = (ring_opcode) != IORING_OP_SEND_ZC
 
 static const struct weft__operation_kind sending = {
     WRITES_BY(send_now, prepare_send, IORING_OP_SEND)};

@@ -40,6 +40,16 @@ void weft__buffer_ring_refill(struct weft__buffer_ring *buffers)
     weft__store(&kernel_side(offers)->tail, (uint16_t)buffers->next, RELEASE);
 }
 
+void weft__buffer_ring_want_more(struct weft__buffer_ring *buffers)
+{
+    buffers->wanted += buffers->wanted < SLOTS;
+}
+
+void weft__buffer_ring_warm(const struct weft__buffer_ring *buffers, unsigned slot)
+{
+    __builtin_prefetch(buffers->offers->buffers[slot], 1);
+}
+
 weft_buffer *weft__buffer_ring_collect(struct weft__buffer_ring *buffers, unsigned slot)
 {
     weft_buffer *buffer = buffers->offers->buffers[slot];
@@ -75,8 +85,8 @@ bool weft__buffer_ring_meet_shortage(struct weft__uring *ring)
     weft__lock(&ring->lock);
     if (!buffers->offers && !buffers->is_refused && (buffers->offers = register_offers(ring)))
         buffers->wanted = FIRST_STOCK;
-    else if (buffers->offers && buffers->wanted < SLOTS)
-        buffers->wanted++;
+    else if (buffers->offers)
+        weft__buffer_ring_want_more(buffers);
     weft__buffer_ring_restock(buffers);
 
     bool has_stock = buffers->stock > 0;

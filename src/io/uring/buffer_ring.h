@@ -28,6 +28,12 @@ static inline void weft__buffer_ring_restock(struct weft__buffer_ring *buffers)
         weft__buffer_ring_refill(buffers);
 }
 
+/* Offers one more from the next restock on. */
+void weft__buffer_ring_want_more(struct weft__buffer_ring *buffers);
+
+/* Starts to load what weft__buffer_ring_collect will give. */
+void weft__buffer_ring_warm(const struct weft__buffer_ring *buffers, unsigned slot);
+
 /* Takes out the buffer that a completion names. */
 weft_buffer *weft__buffer_ring_collect(struct weft__buffer_ring *buffers, unsigned slot);
 

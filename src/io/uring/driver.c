@@ -84,6 +84,7 @@ static void drive(struct weft__uring *ring)
 
 static void get_ready(struct weft__uring *ring)
 {
+    ring->has_company = false;
     weft__uring_pull_regions(ring);
     weft__buffer_ring_restock(&ring->receive_buffers);
     listen_for_doorbell(ring);

@@ -18,6 +18,10 @@ enum {
     LENT_BUFFER = 1 /* marks the name of a buffer, which outlives its operation */
 };
 
+enum {
+    WARMED_TOGETHER = 8
+};
+
 static struct weft__operation *operation_of(struct weft__list *link)
 {
     return WEFT__CONTAINER(link, struct weft__operation, on_ring);
@@ -82,6 +86,7 @@ void weft__uring_submit_locked(struct weft__uring *ring, struct weft__operation 
 
 void weft__uring_submit(struct weft__uring *ring, struct weft__operation *operation)
 {
+    ring->has_company = true;
     weft__lock(&ring->lock);
     weft__uring_submit_locked(ring, operation);
     weft__unlock(&ring->lock);
@@ -192,7 +197,9 @@ static void complete(struct weft__uring *ring, const struct io_uring_cqe *cqe)
 
     if (weft__unlikely(cqe->user_data & LENT_BUFFER)) {
         complete_lending(ring, cqe);
-    } else if (weft__unlikely(cqe->flags & IORING_CQE_F_MORE)) {
+    } else if (cqe->flags & IORING_CQE_F_MORE) {
+        if (cqe->flags & IORING_CQE_F_BUFFER)
+            collect_buffer(ring, operation, cqe);
         if (has_had_enough(operation, cqe->res))
             cancel_locked(ring, operation);
     } else if (weft__likely(cqe->user_data != IGNORED)) {
@@ -200,6 +207,30 @@ static void complete(struct weft__uring *ring, const struct io_uring_cqe *cqe)
             collect_buffer(ring, operation, cqe);
         finish(ring, operation, cqe->res);
     }
+}
+
+/* With many connections, all that a completion and the next poll touch has left the cache. */
+static void warm_operation(const struct io_uring_cqe *cqe)
+{
+    const char *operation = io_uring_cqe_get_data(cqe);
+
+    for (int offset = -WEFT__CACHE_LINE;
+         offset < (int)sizeof(struct weft__operation) + 2 * WEFT__CACHE_LINE;
+         offset += WEFT__CACHE_LINE)
+        __builtin_prefetch(operation + offset, 1);
+}
+
+static void warm_users(struct weft__uring *ring, const struct io_uring_cqe *cqe)
+{
+    const struct weft__operation *operation = io_uring_cqe_get_data(cqe);
+
+    if (cqe->user_data == IGNORED || cqe->user_data & LENT_BUFFER)
+        return;
+    for (int line = 0; line < 3; line++)
+        __builtin_prefetch((const char *)operation->task + line * WEFT__CACHE_LINE, 1);
+    __builtin_prefetch(operation->handle, 1);
+    if (cqe->flags & IORING_CQE_F_BUFFER)
+        weft__buffer_ring_warm(&ring->receive_buffers, cqe->flags >> IORING_CQE_BUFFER_SHIFT);
 }
 
 void weft__uring_reap(struct weft__uring *ring)
@@ -210,8 +241,16 @@ void weft__uring_reap(struct weft__uring *ring)
 
     if (head == tail)
         return;
-    for (; head != tail; head++)
-        complete(ring, &queue->cqes[head & queue->ring_mask]);
+    while (head != tail) {
+        unsigned end = tail - head < WARMED_TOGETHER ? tail : head + WARMED_TOGETHER;
+
+        for (unsigned at = head; at != end; at++)
+            warm_operation(&queue->cqes[at & queue->ring_mask]);
+        for (unsigned at = head; at != end; at++)
+            warm_users(ring, &queue->cqes[at & queue->ring_mask]);
+        for (; head != end; head++)
+            complete(ring, &queue->cqes[head & queue->ring_mask]);
+    }
     /* Pairs with the kernel's check for room. */
     weft__store(queue->khead, head, RELEASE);
 }

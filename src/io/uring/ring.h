@@ -21,6 +21,8 @@ struct weft__uring {
     bool is_listening, was_rung;
     bool is_waiting; /* the owner is in `wait`, or has not polled since */
 
+    bool has_company; /* the owner's: its tasks have queued something since it last entered */
+
     struct weft__buffer_ring receive_buffers;
     unsigned registered; /* how many of the pool's published regions */
     bool is_registration_refused;

@@ -52,10 +52,12 @@ static int examine(struct io_uring *ring, struct weft__abilities *abilities)
         weft__system_status((int)syscall(SYS_io_uring_enter, ring->ring_fd, 0, 0, 0, 0, 0));
     if (status < 0 || (status = read_opcodes(ring, &abilities->opcodes)) < 0)
         return status;
-    /* Flags cannot be probed, but these came with this opcode. */
+    /* Flags cannot be probed, but these came with these opcodes. */
     if (abilities->opcodes >> IORING_OP_SOCKET & 1)
         abilities->features |= WEFT__MULTISHOT_ACCEPT | WEFT__BUFFER_RINGS | WEFT__POLL_FIRST |
                                WEFT__REGISTERED_BUFFERS;
+    if (abilities->opcodes >> IORING_OP_SEND_ZC & 1)
+        abilities->features |= WEFT__MULTISHOT_RECEIVE;
     return 0;
 }
 
