@@ -90,3 +90,40 @@ Test(fork, a_tree_whose_leaves_suspend_is_counted_once)
     cr_assert_eq(leaves, 1 << 14);
     stop_runtime(runtime);
 }
+
+WEFT_ASYNC(void, do_nothing, (), ())
+{
+    WEFT_BEGIN;
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(int, fork_a_timed_receive, ((WEFT_RECEIVER(int), receiver)), (int status, value;))
+{
+    WEFT_BEGIN;
+    /* The fork's frame goes here, and must be written before the receive looks at it. */
+    CHECK(self->weft__header.room >= sizeof *self + sizeof(weft__frame));
+    *(const weft__function *volatile *)(void *)(self + 1) = NULL;
+    WEFT_AWAIT(weft_fork_join(
+        WEFT_BRANCH(&self->status,
+                    weft_timeout(WEFT_MS(1), weft_channel_recv(self->receiver, &self->value))),
+        WEFT_BRANCH(NULL, do_nothing())));
+    WEFT_RETURN(self->status);
+}
+
+WEFT_ASYNC(void, fork_in_a_branch, (),
+           (WEFT_SENDER(int) sender; WEFT_RECEIVER(int) receiver; int status;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_channel_create(&self->sender, &self->receiver, 1), 0);
+    WEFT_AWAIT(weft_join_all(WEFT_BRANCH(&self->status, fork_a_timed_receive(self->receiver)),
+                             WEFT_BRANCH(NULL, do_nothing())));
+    CHECK_EQ(self->status, -ETIMEDOUT);
+    weft_channel_release(&self->sender);
+    weft_channel_release(&self->receiver);
+    WEFT_RETURN();
+}
+
+Test(fork, a_call_may_be_a_timed_receive_while_the_fork_is_inside_a_branch)
+{
+    RUN(fork_in_a_branch(), .workers = 1, .max_workers = 1);
+}

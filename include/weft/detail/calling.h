@@ -86,12 +86,15 @@ WEFT__ALWAYS_INLINE const weft__function *weft__branch_function(const char *bran
     return function;
 }
 
-/* Says whether the compiler knows the branch's function, and its frame fits. */
+/* Says whether the compiler knows the branch's function, and its frame fits. A built-in call, even
+ * inside regions, may look at the frame that awaits it, so that must have been written. */
 WEFT__ALWAYS_INLINE bool weft__branch_is_near(weft__site site, const char *branch)
 {
     uint32_t size = weft__branch_function(branch)->inline_size;
 
-    return __builtin_constant_p(size) && weft__fits(site, weft__branch_function(branch));
+    return __builtin_constant_p(size) &&
+           !(weft__branch_function(branch)->flags & (WEFT__BUILT_IN | WEFT__IS_REGION)) &&
+           weft__fits(site, weft__branch_function(branch));
 }
 
 #define WEFT__BRANCH_START (sizeof(weft__branch_head) + sizeof(weft__call))
