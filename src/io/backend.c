@@ -122,11 +122,16 @@ int weft__backend_create(struct weft__registry *registry, struct weft__backend *
     return choose(created, registry->options.backend, problem);
 }
 
+void weft__backend_close_handles(struct weft__backend *backend)
+{
+    if (backend)
+        weft__handle_close_all(backend);
+}
+
 void weft__backend_destroy(struct weft__backend *backend)
 {
     if (!backend)
         return;
-    weft__handle_close_all(backend);
     weft__buffer_pool_destroy(&backend->buffers);
     free(backend);
 }

@@ -49,6 +49,9 @@ int weft__backend_create(struct weft__registry *registry, struct weft__backend *
 /* After every driver is destroyed. NULL is ignored. */
 void weft__backend_destroy(struct weft__backend *backend);
 
+/* Takes NULL. After the workers have stopped, and before their drivers go. */
+void weft__backend_close_handles(struct weft__backend *backend);
+
 const char *weft__backend_name(const struct weft__backend *backend);
 const char *weft__backend_reason(const struct weft__backend *backend);
 

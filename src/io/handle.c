@@ -78,19 +78,19 @@ int weft__handle_open_pair(weft_io *first, weft_io *second, const int descriptor
 WEFT__OUT_OF_LINE static int dispose(struct weft__handle *handle)
 {
     struct weft__acceptor *acceptor = handle->acceptor;
-    struct weft__receiver *receiver = handle->receiver;
     int descriptor = handle->descriptor;
 
     if (handle->poller)
         weft__epoll_forget(handle);
+    if (handle->receiver)
+        weft__receiver_destroy(handle->receiver);
     handle->acceptor = NULL;
     handle->receiver = NULL;
-    weft__store(&handle->backend, NULL, RELAXED);
+    /* Pairs with weft__handle_walk, after which the runtime's memory may go. */
+    weft__store(&handle->backend, NULL, RELEASE);
     weft__unlock(&handle->lock);
     if (acceptor)
         weft__acceptor_destroy(acceptor);
-    if (receiver)
-        weft__receiver_destroy(receiver);
     /* Linux has closed it even if it says that it was interrupted. */
     return close(descriptor) < 0 && errno != EINTR ? -errno : 0;
 }
@@ -203,7 +203,8 @@ static int close_locked(struct weft__handle *handle)
         weft__task_wake(operation_of(link)->task);
     if (handle->acceptor)
         weft__acceptor_stop(handle);
-    weft__receiver_stop(handle);
+    if (handle->receiver)
+        weft__receiver_close(handle);
     return weft__handle_release_locked(handle);
 }
 
@@ -214,9 +215,9 @@ int weft_io_close(weft_io io)
     return handle ? close_locked(handle) : -EBADF;
 }
 
-static void close_leftover(struct weft__handle *handle, void *context)
+static void close_leftover(struct weft__handle *handle, void *has_met_any)
 {
-    (void)context;
+    *(bool *)has_met_any = true;
     if (weft__load(&handle->is_open, RELAXED))
         close_locked(handle);
     else
@@ -225,7 +226,13 @@ static void close_leftover(struct weft__handle *handle, void *context)
 
 void weft__handle_close_all(const struct weft__backend *backend)
 {
-    weft__handle_walk(backend, close_leftover, NULL);
+    /* Another thread may be in a call that does not wait, and be left to dispose of a handle. */
+    for (bool has_met_any = true; has_met_any;) {
+        has_met_any = false;
+        weft__handle_walk(backend, close_leftover, &has_met_any);
+        if (has_met_any)
+            weft__thread_yield();
+    }
 }
 
 int weft_io_descriptor(weft_io io)

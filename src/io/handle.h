@@ -117,5 +117,5 @@ void weft__handle_signal(struct weft__handle *handle, unsigned events);
 /* With the lock held. */
 bool weft__handle_has_sleeper(const struct weft__handle *handle);
 
-/* After its workers have stopped. */
+/* After its workers have stopped, and before their drivers go. Waits until no thread uses any. */
 void weft__handle_close_all(const struct weft__backend *backend);

@@ -53,7 +53,8 @@ void weft__handle_walk(const struct weft__backend *backend,
     for (uint32_t number = 0; number < weft__load(&end, RELAXED); number++) {
         struct weft__handle *handle = weft__handle_at(number);
 
-        if (!handle || weft__load(&handle->backend, RELAXED) != backend)
+        /* Pairs with the disposal of a handle. */
+        if (!handle || weft__load(&handle->backend, ACQUIRE) != backend)
             continue;
         weft__lock(&handle->lock);
         if (weft__load(&handle->backend, RELAXED) == backend)

@@ -146,8 +146,7 @@ static bool is_unfinished(struct weft__operation *operation)
  * looked yet. Says whether it did. */
 WEFT__COLD static bool completes_at_deadline(struct weft__operation *operation)
 {
-    if (!is_pollable(operation) || !weft__load(&operation->handle->is_open, RELAXED) ||
-        weft__is_read_ahead(operation))
+    if (!is_pollable(operation) || !weft__load(&operation->handle->is_open, RELAXED))
         return false;
     if (operation->holds & POLLIN)
         operation->handle->is_drained = false;
@@ -155,14 +154,16 @@ WEFT__COLD static bool completes_at_deadline(struct weft__operation *operation)
     return !is_unfinished(operation);
 }
 
-static bool goes_on(struct weft__operation *operation)
+/* For one that is unfinished. If not, it has its result. */
+static bool may_go_on(struct weft__operation *operation)
 {
-    if (weft__likely(!is_unfinished(operation)))
-        return false;
-
     int error = reason_to_stop(operation);
+
     if (weft__likely(!error))
         return true;
+    /* awaits_receiver sees to a deadline, and must get it even if read-ahead ends meanwhile. */
+    if (error == -ETIMEDOUT && weft__is_read_ahead(operation))
+        return operation->is_overdue = true;
     if (error != -ETIMEDOUT || !completes_at_deadline(operation))
         operation->result = error;
     return false;
@@ -174,18 +175,29 @@ WEFT_BLOCKING(ssize_t, attempt_blocking, ((struct weft__operation *, operation))
 }
 
 WEFT_ASYNC_DEFINE(ssize_t, weft__perform, ((weft_io, io), (struct weft__operation *, operation)),
-                  (int status;))
+                  (int status; bool is_late;))
 {
     struct weft__operation *operation = self->operation;
 
     WEFT_BEGIN;
-    WEFT__CHECKPOINT();
+    /* As WEFT__CHECKPOINT, but a deadline that passes in the pause still leaves it one try. */
+    self->is_late = false;
+    if (weft__unlikely(weft__spend_budget())) {
+        self->status = weft__cancel_error();
+        WEFT_SUSPEND();
+        self->is_late = self->status == 0 && weft__cancel_error() == -ETIMEDOUT;
+    }
+    if (weft__unlikely(self->status = weft__cancel_error()) && !self->is_late)
+        WEFT_RETURN(self->status);
     operation->task = weft__here->task;
     if (!operation->kind->has_no_handle &&
         (self->status = weft__handle_enter(self->io, operation)) < 0)
         WEFT_RETURN(self->status);
+    if (weft__unlikely(self->is_late) && !may_go_on(operation))
+        goto finished;
     for (;;) {
-        if (weft__is_read_ahead(operation)) {
+        if (weft__is_read_ahead(operation) || weft__unlikely(operation->is_overdue)) {
+            operation->is_overdue = false;
             while (awaits_receiver(operation))
                 WEFT_SUSPEND();
         } else if (operation->kind->shortcut && operation->kind->shortcut(operation)) {
@@ -210,17 +222,16 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__perform, ((weft_io, io), (struct weft__operatio
                 break;
             }
         }
-        if (!goes_on(operation))
+        if (weft__likely(!is_unfinished(operation)) || !may_go_on(operation))
             break;
         if (weft__spend_budget()) {
             WEFT_SUSPEND();
             /* That may have used up the wake that came with a cancellation or a close. */
-            if ((self->status = reason_to_stop(operation)) < 0) {
-                operation->result = self->status;
+            if (!may_go_on(operation))
                 break;
-            }
         }
     }
+finished:
     if (operation->handle)
         weft__handle_leave(operation);
     WEFT_RETURN(operation->result);

@@ -87,6 +87,7 @@ struct weft__operation {
     bool is_polling;     /* the ring is to wait for readiness, not to perform it */
     bool is_half_closed; /* a poll for POLLOUT has ended only because the peer stopped sending */
     bool is_withdrawing;
+    bool is_overdue; /* its deadline has passed, but it has yet to look at what was read ahead */
     int descriptor;
     uint32_t edges; /* the handle's, before the last attempt */
     ssize_t result;

@@ -1,6 +1,8 @@
 /* Waiting until any descriptor is ready. */
 #include "io/readiness.h"
 
+#include "io/uring/receiver.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -44,7 +46,20 @@ static ssize_t look(struct weft__operation *operation)
     return (ready & POLLIN ? WEFT_READABLE : 0) | (ready & POLLOUT ? WEFT_WRITABLE : 0);
 }
 
-static const struct weft__operation_kind looking = {.attempt = look};
+/* Bytes that were read ahead say nothing about writing. */
+static bool look_beyond_receiver(struct weft__operation *operation)
+{
+    if (operation->result == WEFT_READABLE && operation->events & POLLOUT &&
+        weft__is_read_ahead(operation)) {
+        ssize_t ready = look(operation);
+
+        operation->result |= ready > 0 ? ready : 0;
+    }
+    return false;
+}
+
+static const struct weft__operation_kind looking = {.attempt = look,
+                                                    .proceed = look_beyond_receiver};
 
 WEFT_ASYNC_DEFINE(int, weft_io_ready, ((weft_io, io), (unsigned, interest)),
                   (struct weft__operation operation; ssize_t result;))

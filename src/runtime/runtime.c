@@ -118,6 +118,7 @@ static void dismantle(weft_runtime *runtime)
     }
     weft__workers_stop(registry);
     weft__monitor_destroy(registry);
+    weft__backend_close_handles(runtime->backend);
     weft__registry_destroy(registry);
     weft__backend_destroy(runtime->backend);
     weft__topology_destroy(&registry->topology);

@@ -30,6 +30,9 @@ io_tests = executable('io',
     'operation.c',
     'readiness.c',
     'signals.c',
+    'uring/ahead.c',
+    'uring/mixing.c',
+    'uring/receiver.c',
   ),
   link_args: wrapped,
   dependencies: network_support,
@@ -38,3 +41,10 @@ io_tests = executable('io',
 foreach name, environment : io_environments + {'old_kernel': {'WEFT_TEST_OLD_KERNEL': '1'}}
   test('io_' + name, io_tests, args: criterion_args, env: environment, timeout: 600)
 endforeach
+
+# The suites that make pooled receives over TCP.
+test('io_read_ahead', io_tests,
+  args: criterion_args + '--filter=@(buffer_pool|driver|operation|send|accept)/*',
+  env: {'WEFT_BACKEND': '', 'WEFT_TEST_READ_AHEAD': '1'},
+  timeout: 600,
+)

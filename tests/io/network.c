@@ -1,7 +1,7 @@
 /* The I/O tests' shared helpers. */
 #include "io/network.h"
 
-#include "io/operation.h"
+#include "io/uring/receiver.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -11,9 +11,12 @@ enum {
     CHUNK = 48 * 1024
 };
 
-/* One run of the tests does without every optional feature of the kernel. */
-__attribute__((constructor)) static void act_out_old_kernel(void)
+/* One run of the tests reads ahead wherever it may, and one does without every optional feature of
+ * the kernel. */
+__attribute__((constructor)) static void choose_variant(void)
 {
+    if (getenv("WEFT_TEST_READ_AHEAD"))
+        weft__messages_before_reading_ahead = 0;
     if (getenv("WEFT_TEST_OLD_KERNEL"))
         weft__withheld = (struct weft__abilities){~0U, (uint64_t)1 << IORING_OP_SEND_ZC};
 }

@@ -111,7 +111,7 @@ static ssize_t receive_now(struct weft__operation *operation)
 }
 
 static const struct weft__operation_kind receiving = {
-    .attempt = receive_now, .events = POLLIN, .is_exclusive = true};
+    .attempt = receive_now, .absorb = weft__absorb, .events = POLLIN, .is_exclusive = true};
 
 WEFT_ASYNC_DEFINE(ssize_t, weft_recv_descriptors,
                   ((weft_socket, socket), (void *, data), (size_t, size),

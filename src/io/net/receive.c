@@ -33,7 +33,7 @@ static void prepare_receive(struct weft__operation *operation, struct io_uring_s
     spare_first_try(operation, sqe);
 }
 
-static ssize_t absorb(struct weft__operation *operation, const char *data, size_t size)
+ssize_t weft__absorb(struct weft__operation *operation, const char *data, size_t size)
 {
     size = size < operation->size ? size : operation->size;
     memcpy(operation->data, data, size);
@@ -41,7 +41,7 @@ static ssize_t absorb(struct weft__operation *operation, const char *data, size_
 }
 
 static const struct weft__operation_kind receiving = {.attempt = receive_now,
-                                                      .absorb = absorb,
+                                                      .absorb = weft__absorb,
                                                       .prepare = prepare_receive,
                                                       .proceed = judge_length,
                                                       .opcode = IORING_OP_RECV,

@@ -17,6 +17,9 @@ enum weft__socket_role {
 int weft__socket_open(weft_socket *socket, enum weft__socket_role role, const weft_address *address,
                       const weft_socket_options *options);
 
+/* The `absorb` of a receive whose room is `size` bytes at `data`. */
+ssize_t weft__absorb(struct weft__operation *operation, const char *data, size_t size);
+
 /* A datagram that does not fit reports its whole length, which tells it from a short one. */
 static inline int weft__receive_flags(const struct weft__operation *operation)
 {

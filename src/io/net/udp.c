@@ -117,8 +117,32 @@ static ssize_t send_batch(struct weft__operation *operation)
         sendmmsg(operation->descriptor, messages, count, MSG_DONTWAIT | MSG_NOSIGNAL));
 }
 
-static const struct weft__operation_kind receiving_batch = {
-    .attempt = receive_batch, .events = POLLIN, .is_exclusive = true};
+/* On a TCP socket. `offset` marks the result as a count of bytes. */
+static ssize_t absorb_as_datagram(struct weft__operation *operation, const char *data, size_t size)
+{
+    weft_datagram *first = operation->data;
+
+    first->length = size < first->capacity ? size : first->capacity;
+    if (first->length > 0)
+        memcpy(first->data, data, first->length);
+    first->is_truncated = false;
+    finish_source(&first->peer, 0);
+    operation->offset = 1;
+    return (ssize_t)first->length;
+}
+
+static bool count_absorbed(struct weft__operation *operation)
+{
+    if (operation->offset)
+        operation->result = 1;
+    return false;
+}
+
+static const struct weft__operation_kind receiving_batch = {.attempt = receive_batch,
+                                                            .absorb = absorb_as_datagram,
+                                                            .proceed = count_absorbed,
+                                                            .events = POLLIN,
+                                                            .is_exclusive = true};
 static const struct weft__operation_kind sending_batch = {
     .attempt = send_batch, .events = POLLOUT, .is_exclusive = true};
 

@@ -15,7 +15,8 @@ enum {
 unsigned weft__messages_before_reading_ahead = 8;
 
 struct weft__receiver {
-    struct weft__operation request;
+    struct weft__operation request, watch;
+    unsigned unfinished;            /* of those two; under the ring's lock */
     struct weft__uring *running_on; /* or NULL */
     struct weft__link *oldest, **end;
     unsigned backlog;
@@ -64,6 +65,21 @@ static bool is_sockets_error(int result)
            result != -EINTR && result != -EAGAIN && result != -EINVAL;
 }
 
+/* The request and its watch end together. The receiver may be gone afterwards. */
+static void end_one(struct weft__receiver *receiver, struct weft__operation *other)
+{
+    struct weft__handle *socket = other->handle;
+
+    if (--receiver->unfinished > 0) {
+        weft__uring_cancel_locked(other->ring, other);
+        return;
+    }
+    weft__lock(&socket->lock);
+    receiver->running_on = NULL;
+    weft__handle_signal(socket, POLLIN);
+    weft__handle_release_locked(socket);
+}
+
 static enum weft__repetition deliver(struct weft__operation *request, int result, bool is_last)
 {
     struct weft__receiver *receiver = WEFT__CONTAINER(request, struct weft__receiver, request);
@@ -80,16 +96,32 @@ static enum weft__repetition deliver(struct weft__operation *request, int result
 
     /* A full buffer means a bulk transfer, which gains little and could run far ahead. */
     bool has_room = receiver->backlog < LONGEST_BACKLOG && result < (int)WEFT__RECEIVE_BUFFER_SIZE;
-    if (weft__unlikely(is_last)) {
-        receiver->running_on = NULL;
-        weft__handle_release_locked(socket);
-    } else {
-        weft__unlock(&socket->lock);
-    }
+    weft__unlock(&socket->lock);
+    if (weft__unlikely(is_last))
+        end_one(receiver, &receiver->watch);
     return has_room ? WEFT__KEEP_GOING : WEFT__STOP_REPEATING;
 }
 
 static const struct weft__operation_kind receiving = {.prepare = prepare, .repeat = deliver};
+
+/* A kernel may merge the wake-ups of some bytes and of a reset just behind them, and the request
+ * then takes the bytes and sleeps for ever. So a poll, which bytes do not wake, ends it. */
+static void prepare_watch(struct weft__operation *watch, struct io_uring_sqe *sqe)
+{
+    io_uring_prep_poll_add(sqe, watch->descriptor, POLLERR | POLLHUP | POLLRDHUP);
+}
+
+static enum weft__repetition notice_end(struct weft__operation *watch, int result, bool is_last)
+{
+    struct weft__receiver *receiver = WEFT__CONTAINER(watch, struct weft__receiver, watch);
+
+    (void)result, (void)is_last;
+    end_one(receiver, &receiver->request);
+    return WEFT__STOP_REPEATING;
+}
+
+static const struct weft__operation_kind watching = {.prepare = prepare_watch,
+                                                     .repeat = notice_end};
 
 static struct weft__receiver *create(struct weft__handle *socket)
 {
@@ -98,6 +130,7 @@ static struct weft__receiver *create(struct weft__handle *socket)
     if (receiver)
         *receiver = (struct weft__receiver){
             .request = {.kind = &receiving, .handle = socket, .descriptor = socket->descriptor},
+            .watch = {.kind = &watching, .handle = socket, .descriptor = socket->descriptor},
             .end = &receiver->oldest};
     return receiver;
 }
@@ -127,9 +160,11 @@ bool weft__receiver_start(struct weft__operation *receive)
                   (socket->receiver || (socket->receiver = create(socket)));
     if (starts) {
         socket->receiver->running_on = ring;
+        socket->receiver->unfinished = 2;
         socket->users++;
         weft__store(&socket->is_read_ahead, true, RELAXED);
         weft__uring_submit_locked(ring, &socket->receiver->request);
+        weft__uring_submit_locked(ring, &socket->receiver->watch);
     }
     weft__unlock(&socket->lock);
     weft__unlock(&ring->lock);
@@ -145,6 +180,27 @@ void weft__receiver_stop(struct weft__handle *handle)
     weft__unlock(&handle->lock);
     weft__uring_cancel(ring, &handle->receiver->request);
     weft__lock(&handle->lock);
+}
+
+/* A runtime on its caller's thread may not run again for long, and until then the request keeps the
+ * socket alive. But the peer should hear now, unless it is meant to get a reset. */
+static void tell_peer_early(const struct weft__handle *socket, const struct weft__uring *ring)
+{
+    struct linger linger;
+
+    if (!weft__worker_context() && ring->base.backend->registry->options.on_caller_thread &&
+        !socket->is_shared &&
+        getsockopt(socket->descriptor, SOL_SOCKET, SO_LINGER, &linger,
+                   &(socklen_t){sizeof linger}) == 0 &&
+        !linger.l_onoff)
+        shutdown(socket->descriptor, SHUT_WR);
+}
+
+void weft__receiver_close(struct weft__handle *handle)
+{
+    if (handle->receiver->running_on)
+        tell_peer_early(handle, handle->receiver->running_on);
+    weft__receiver_stop(handle);
 }
 
 static ssize_t hand_over(struct weft__receiver *receiver, struct weft__operation *receive)

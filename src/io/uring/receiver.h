@@ -22,7 +22,10 @@ void weft__receiver_take(struct weft__operation *operation);
  * a moment. Unless it is the exclusive reader, it has seen to it that none can start again. */
 void weft__receiver_stop(struct weft__handle *handle);
 
-/* Any thread, once the handle has no users. */
+/* The same, for a handle that has a receiver and has just been closed. */
+void weft__receiver_close(struct weft__handle *handle);
+
+/* Any thread, once the handle has no users, and before it leaves its runtime. */
 void weft__receiver_destroy(struct weft__receiver *receiver);
 
 static inline bool weft__is_read_ahead(const struct weft__operation *operation)

@@ -106,7 +106,7 @@ static void finish(struct weft__uring *ring, struct weft__operation *operation, 
     weft__wakeup_fire(&operation->completed);
 }
 
-static void cancel_locked(struct weft__uring *ring, struct weft__operation *operation)
+void weft__uring_cancel_locked(struct weft__uring *ring, struct weft__operation *operation)
 {
     if (operation->stage == TO_SUBMIT) {
         finish(ring, operation, -ECANCELED);
@@ -124,16 +124,17 @@ void weft__uring_cancel(struct weft__uring *ring, struct weft__operation *operat
     /* Under the lock, which keeps the owner from evacuating and the ring from going. */
     if (!is_owner && operation->stage == IN_FLIGHT)
         weft__io_driver_interrupt(&ring->base.driver);
-    cancel_locked(ring, operation);
+    weft__uring_cancel_locked(ring, operation);
     weft__unlock(&ring->lock);
 }
 
 void weft__uring_cancel_all(struct weft__uring *ring)
 {
-    WEFT__LIST_EACH(link, &ring->to_submit)
-        cancel_locked(ring, operation_of(link));
+    /* The end of one may end the next. */
+    while (!weft__list_is_empty(&ring->to_submit))
+        weft__uring_cancel_locked(ring, operation_of(ring->to_submit.next));
     WEFT__LIST_EACH(link, &ring->in_flight)
-        cancel_locked(ring, operation_of(link));
+        weft__uring_cancel_locked(ring, operation_of(link));
 }
 
 WEFT__OUT_OF_LINE static void write_overflow(struct weft__uring *ring)
@@ -201,7 +202,7 @@ static void complete(struct weft__uring *ring, const struct io_uring_cqe *cqe)
         if (cqe->flags & IORING_CQE_F_BUFFER)
             collect_buffer(ring, operation, cqe);
         if (has_had_enough(operation, cqe->res))
-            cancel_locked(ring, operation);
+            weft__uring_cancel_locked(ring, operation);
     } else if (weft__likely(cqe->user_data != IGNORED)) {
         if (cqe->flags & IORING_CQE_F_BUFFER)
             collect_buffer(ring, operation, cqe);

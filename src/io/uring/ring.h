@@ -49,6 +49,7 @@ int weft__uring_buffer_index(const struct weft__uring *ring, weft_buffer *buffer
 /* For the driver, with the lock held. */
 
 void weft__uring_submit_locked(struct weft__uring *ring, struct weft__operation *operation);
+void weft__uring_cancel_locked(struct weft__uring *ring, struct weft__operation *operation);
 void weft__uring_cancel_all(struct weft__uring *ring);
 
 /* Shows the kernel as many entries as fit, and gives how many it has yet to take. */

@@ -1,5 +1,6 @@
 /* TLS between streams, and against the openssl program on loopback. */
 #include "io/stream/fixtures.h"
+#include "io/uring/receiver.h"
 
 #if WEFT_HAVE_OPENSSL
 struct ends {
@@ -59,6 +60,42 @@ ASYNC_TEST(tls, tasks_read_and_write_at_once, 2, (struct ends ends;))
     CHECK(strcmp(weft_tls_protocol(&self->ends.near), "h2") == 0);
     WEFT_AWAIT(exchange_plenty(&self->ends.near, &self->ends.far));
     tear_down(&self->ends);
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(tls, works_over_tcp_that_is_read_ahead, 2,
+           (struct ends ends; weft_address address; weft_socket listener, near, far;
+            weft_bytes bytes; int step, times_ahead;))
+{
+    struct ends *ends = &self->ends;
+
+    WEFT_BEGIN;
+    weft__messages_before_reading_ahead = 0;
+    WEFT_AWAIT(set_up(ends));
+    CHECK_EQ(weft_address_parse(&self->address, "127.0.0.1:0"), 0);
+    CHECK_EQ(weft_listen(&self->listener, &self->address), 0);
+    CHECK_EQ(weft_socket_address(self->listener, &self->address), 0);
+    CHECK_AWAIT(weft_connect(&self->near, &self->address), 0);
+    CHECK_AWAIT(weft_accept(self->listener, &self->far), 0);
+    weft_close(self->listener);
+    weft_stream_init(&ends->near, self->near);
+    weft_stream_init(&ends->far, self->far);
+    WEFT_AWAIT(weft_join_all(
+        WEFT_BRANCH(&ends->connected, weft_tls_connect(&ends->near, ends->client, "localhost")),
+        WEFT_BRANCH(&ends->accepted, weft_tls_accept(&ends->far, ends->server))));
+    CHECK(ends->connected == 0 && ends->accepted == 0);
+    for (self->step = self->times_ahead = 0; self->step < 50; self->step++) {
+        CHECK_EQ(weft_stream_queue(&ends->near, "hello\n", 6) < 0, false);
+        CHECK_AWAIT(weft_stream_flush(&ends->near), 0);
+        CHECK_LINE(&ends->far, "hello");
+        self->times_ahead +=
+            weft__load(&weft__handle_at((uint32_t)self->far.io.id)->is_read_ahead, RELAXED);
+    }
+    CHECK(self->times_ahead > 0 || !weft__own_backend()->has_rings ||
+          !weft__backend_has(weft__own_backend(), WEFT__MULTISHOT_RECEIVE));
+    plenty();
+    WEFT_AWAIT(exchange_plenty(&ends->near, &ends->far));
+    tear_down(ends);
     WEFT_RETURN();
 }
 
