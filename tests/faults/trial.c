@@ -2,6 +2,7 @@
 #include "faults/trial.h"
 
 #include "faults/supervisor.h"
+#include "io/uring/receiver.h"
 
 enum {
     STEPS = 8,
@@ -80,6 +81,8 @@ static int run_with_runtime(const struct trial *trial)
     int files = count_open_files();
     weft_runtime *runtime;
 
+    if (trial->subject == SCENARIO_read_ahead)
+        weft__messages_before_reading_ahead = 0;
     if (is_lifecycle)
         arm();
 

@@ -28,6 +28,7 @@
     X(resizing, 1)             \
     X(rescue, 2)               \
     X(tcp_stream, 1)           \
+    X(read_ahead, 1)           \
     X(unix_stream, 1)          \
     X(accepting, 1)            \
     X(closing_under_reader, 1) \

@@ -99,8 +99,49 @@ WEFT_ASYNC(int, transfer_pattern, ((const weft_socket *, ends), (struct script, 
     WEFT_RETURN(0);
 }
 
-WEFT_ASYNC_DEFINE(int, tcp_stream, ((struct script, script)),
-                  (weft_socket listener, ends[2]; weft_address address;))
+/* Mostly by pooled receives, which keep the socket read ahead. */
+WEFT_ASYNC(int, catch_up, ((struct transfer *, transfer), (struct script, script)),
+           (char data[CHUNK / 2]; weft_buffer * buffer; ssize_t result;))
+{
+    struct transfer *transfer = self->transfer;
+
+    WEFT_BEGIN;
+    for (self->buffer = NULL; transfer->received < transfer->sent;) {
+        if (roll(&self->script, 4) == 0)
+            PERSIST(self->result, weft_recv(transfer->to, self->data, sizeof self->data));
+        else
+            PERSIST(self->result, weft_recv_pooled(transfer->to, &self->buffer));
+        REQUIRE((int)self->result);
+        CHECK(self->result > 0);
+        check_pattern(self->buffer ? self->buffer->data : self->data, (size_t)self->result,
+                      &transfer->received);
+        weft_buffer_release(&self->buffer);
+    }
+    WEFT_RETURN(0);
+}
+
+/* Each message is received by a new task, which may be on another worker. The last is left in the
+ * backlog for the close. */
+WEFT_ASYNC(int, converse, ((const weft_socket *, ends), (struct script, script)),
+           (struct transfer transfer; char data[CHUNK]; size_t size; WEFT_SCOPE(void) team;
+            unsigned step;))
+{
+    WEFT_BEGIN;
+    self->transfer = (struct transfer){.from = self->ends[0], .to = self->ends[1]};
+    OPEN_TEAM(self->team);
+    for (self->step = 0; self->step < self->script.steps; self->step++) {
+        ENLIST(self->team, catch_up(&self->transfer, offshoot(&self->script)));
+        WEFT_TRY(weft_scope_join(self->team));
+        self->size = 1 + roll(&self->script, CHUNK);
+        write_pattern(self->data, self->size, self->transfer.sent);
+        WEFT_TRY(weft_send_all(self->ends[0], self->data, self->size));
+        self->transfer.sent += self->size;
+    }
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(int, over_tcp, ((struct script, script), (bool, reads_ahead)),
+           (weft_socket listener, ends[2]; weft_address address;))
 {
     WEFT_BEGIN;
     self->listener = self->ends[0] = self->ends[1] = (weft_socket){{0}};
@@ -115,7 +156,28 @@ WEFT_ASYNC_DEFINE(int, tcp_stream, ((struct script, script)),
     REQUIRE(weft_socket_peer_address(self->ends[1], &self->address));
     REQUIRE(
         weft_socket_get_option(self->ends[0], SOL_SOCKET, SO_KEEPALIVE, &(int){0}, sizeof(int)));
+    if (self->reads_ahead) {
+        WEFT_TRY(converse(self->ends, self->script));
+        WEFT_RETURN(0);
+    }
+    /* The audit reads it directly, so it must never be read ahead. */
+    REQUIRE(weft_descriptor(self->ends[1]));
     WEFT_TRY(transfer_pattern(self->ends, self->script));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC_DEFINE(int, tcp_stream, ((struct script, script)), ())
+{
+    WEFT_BEGIN;
+    WEFT_TRY(over_tcp(self->script, false));
+    WEFT_RETURN(0);
+}
+
+/* Whoever plays it lowers weft__messages_before_reading_ahead. */
+WEFT_ASYNC_DEFINE(int, read_ahead, ((struct script, script)), ())
+{
+    WEFT_BEGIN;
+    WEFT_TRY(over_tcp(self->script, true));
     WEFT_RETURN(0);
 }
 
