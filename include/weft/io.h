@@ -36,7 +36,11 @@ WEFT__API int weft_io_close(weft_io io);
 #define weft_descriptor(handle) weft_io_descriptor((handle).io)
 
 /** Gives the handle's descriptor, or `-EBADF`. The handle still owns it, so duplicate it to keep
- * it. Any thread. */
+ * it. Any thread.
+ *
+ * This turns a TCP socket's read-ahead off for good; see weft_recv_pooled(). A direct read misses
+ * bytes that were read ahead already, so ask before the first receive. Or ask, and then await
+ * weft_recv() under a time-out of zero until it gives `-ETIMEDOUT`: the kernel has the rest. */
 WEFT__API int weft_io_descriptor(weft_io io);
 
 /** A descriptor that is only polled for readiness, while other code does its I/O. Close it with

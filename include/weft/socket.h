@@ -76,7 +76,11 @@ WEFT__AWAITABLE(ssize_t, weft_recv, ((weft_socket, socket), (void *, data), (siz
 
 /** Awaitable: like weft_recv(), but takes a pooled buffer of 32 KiB only when data arrives, so an
  * idle connection holds none. With a positive result the caller owns `*buffer`. Otherwise that is
- * left as it was, and `-ENOMEM` loses no data. */
+ * left as it was, and `-ENOMEM` loses no data.
+ *
+ * On io_uring, a busy TCP socket may be read ahead, unless it was adopted or its descriptor was
+ * asked for. Every weft call sees those bytes, in order, but a direct read of the descriptor does
+ * not; see weft_io_descriptor(). */
 WEFT__AWAITABLE(ssize_t, weft_recv_pooled, ((weft_socket, socket), (weft_buffer **, buffer)));
 
 /** Awaitable: like weft_recv(), but fills `count` parts in order. */
