@@ -210,25 +210,29 @@ static void complete(struct weft__uring *ring, const struct io_uring_cqe *cqe)
     }
 }
 
-/* With many connections, all that a completion and the next poll touch has left the cache. */
-static void warm_operation(const struct io_uring_cqe *cqe)
+/* By number, since it may be NULL or outside any object. */
+WEFT__INLINE void warm(uintptr_t address)
 {
-    const char *operation = io_uring_cqe_get_data(cqe);
+    __builtin_prefetch((const void *)address, 1);
+}
 
+/* With many connections, all that a completion and the next poll touch has left the cache. */
+WEFT__INLINE void warm_operation(const struct io_uring_cqe *cqe)
+{
     for (int offset = -WEFT__CACHE_LINE;
          offset < (int)sizeof(struct weft__operation) + 2 * WEFT__CACHE_LINE;
          offset += WEFT__CACHE_LINE)
-        __builtin_prefetch(operation + offset, 1);
+        warm((uintptr_t)cqe->user_data + (uintptr_t)offset);
 }
 
-static void warm_users(struct weft__uring *ring, const struct io_uring_cqe *cqe)
+WEFT__INLINE void warm_users(struct weft__uring *ring, const struct io_uring_cqe *cqe)
 {
     const struct weft__operation *operation = io_uring_cqe_get_data(cqe);
 
     if (cqe->user_data == IGNORED || cqe->user_data & LENT_BUFFER)
         return;
-    for (int line = 0; line < 3; line++)
-        __builtin_prefetch((const char *)operation->task + line * WEFT__CACHE_LINE, 1);
+    for (uintptr_t line = 0; line < 3; line++)
+        warm((uintptr_t)operation->task + line * WEFT__CACHE_LINE);
     __builtin_prefetch(operation->handle, 1);
     if (cqe->flags & IORING_CQE_F_BUFFER)
         weft__buffer_ring_warm(&ring->receive_buffers, cqe->flags >> IORING_CQE_BUFFER_SHIFT);
