@@ -100,8 +100,12 @@ WEFT_ASYNC(void, do_nothing, (), ())
 WEFT_ASYNC(int, fork_a_timed_receive, ((WEFT_RECEIVER(int), receiver)), (int status, value;))
 {
     WEFT_BEGIN;
+    /* Deeper segments are larger, and a fork runs in line only if its calls fit. */
+    if (self->weft__header.room < 1024) {
+        WEFT_AWAIT(self->status, fork_a_timed_receive(self->receiver));
+        WEFT_RETURN(self->status);
+    }
     /* The fork's frame goes here, and must be written before the receive looks at it. */
-    CHECK(self->weft__header.room >= sizeof *self + sizeof(weft__frame));
     *(const weft__function *volatile *)(void *)(self + 1) = NULL;
     WEFT_AWAIT(weft_fork_join(
         WEFT_BRANCH(&self->status,
