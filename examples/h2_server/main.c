@@ -6,6 +6,7 @@
 #include "session.h"
 
 enum {
+    FEW_STREAMS = 4,
     REPLY_BATCH = 64,
     OUTPUT_SIZE = 32 * 1024
 };
@@ -112,6 +113,10 @@ WEFT_ASYNC(ssize_t, write_replies, ((struct connection *, connection)),
     }
     for (self->status = 0; self->status == 0 && !session_is_over(&connection->session);) {
         WEFT_TRY(weft_channel_recv(connection->replies, &self->first));
+        /* Streams that are ready to run can then share this send. A few are not worth waiting
+         * for, and with many the client had better start on the first. */
+        if (connection->unanswered > FEW_STREAMS && connection->unanswered <= REPLY_BATCH)
+            WEFT_TRY(weft_yield());
         self->status = take_replies(connection, self->first);
         while (self->status == 0 && session_has_output(&connection->session) &&
                (self->status = weft_buffer_acquire(&self->output, OUTPUT_SIZE)) == 0 &&
