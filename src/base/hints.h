@@ -15,6 +15,19 @@
 #define WEFT__CONTAINER(pointer, type, member) \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
+/* Starts to load a cache line for writing. `base` may be NULL, and the sum outside any object. */
+WEFT__INLINE void weft__warm(const void *base, ptrdiff_t offset)
+{
+    uintptr_t address = (uintptr_t)base + (uintptr_t)offset;
+
+#if defined(__x86_64__)
+    /* Compilers do not assume this instruction, and theirs leaves a copy in other caches. */
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch((const void *)address, 1); /* NOLINT(performance-no-int-to-ptr) */
+#endif
+}
+
 /* `alignment` is a power of two. */
 static inline size_t weft__round_up(size_t size, size_t alignment)
 {

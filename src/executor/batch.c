@@ -8,24 +8,17 @@ enum {
     OLDEST_EVERY = 128
 };
 
-/* The rest of the record and the first frame are in the sender's cache. */
-static void warm(const struct weft__link *link)
-{
-    __builtin_prefetch((const char *)link + WEFT__CACHE_LINE, 1);
-    __builtin_prefetch((const char *)link + (size_t)2 * WEFT__CACHE_LINE, 1);
-}
-
 void weft__worker_sink_inboxes(struct weft__worker *worker)
 {
     for (struct weft__link *link = weft__inbox_take(&worker->pinned_inbox), *next; link;
          link = next) {
         next = link->next;
-        warm(link);
+        weft__task_warm(link);
         weft__worker_push_pinned(worker, weft__task_of(link));
     }
     for (struct weft__link *link = weft__inbox_take(&worker->injector), *next; link; link = next) {
         next = link->next;
-        warm(link);
+        weft__task_warm(link);
         if (weft__queue_push(&worker->ready, worker->context.heap, weft__task_of(link)))
             continue;
         /* There is no memory to grow, so the rest wait where they were. */

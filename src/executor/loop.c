@@ -179,6 +179,17 @@ static void let_stream_gather(const struct weft__worker *worker, int64_t now)
         weft__spin_hint();
 }
 
+/* With a worker awake on each processor, a sender that is not a worker needs one of theirs. */
+static bool would_crowd_sender(const struct weft__worker *worker)
+{
+    const struct weft__registry *registry = worker->registry;
+    int64_t awake =
+        (int64_t)weft__load(&registry->serving, RELAXED) - weft__load(&registry->parked, RELAXED);
+
+    return weft__load(&worker->was_roused_from_outside, RELAXED) &&
+           awake >= registry->topology.cpu_count;
+}
+
 static void park(struct weft__worker *worker, struct weft__goal *goal, int64_t now)
 {
     struct weft__heap *heap = worker->context.heap;
@@ -197,8 +208,8 @@ static void park(struct weft__worker *worker, struct weft__goal *goal, int64_t n
                                       next_timer < goal->deadline ? next_timer : goal->deadline);
         weft__heap_attend(heap);
     }
-    worker->spinning_pays =
-        weft__load(&worker->park, RELAXED) != WEFT__PARKED && weft__clock() - now < 2 * SPIN_TIME;
+    worker->spinning_pays = weft__load(&worker->park, RELAXED) != WEFT__PARKED &&
+                            weft__clock() - now < 2 * SPIN_TIME && !would_crowd_sender(worker);
     end_park(worker);
 }
 

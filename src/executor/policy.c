@@ -1,6 +1,8 @@
 /* The scheduling choices and their constants. docs/simulation.md shows what they achieve. */
 #include "executor/policy.h"
 
+#include "base/hints.h"
+
 /* A task is placed on another node only if that puts it this many places nearer the front. */
 #define SPILL_MARGIN 4
 /* Blind draws before placement looks at every slot to find a running worker. */
@@ -84,7 +86,7 @@ struct choice {
 
 static const struct choice NOBODY = {-1, WEFT__LOAD_ABSENT, UINT_MAX};
 
-static struct choice look_at(const struct pool *pool, unsigned position)
+WEFT__INLINE struct choice look_at(const struct pool *pool, unsigned position)
 {
     unsigned worker = position < pool->peer_count ? pool->peers[position].worker
                                                   : pool->range_first + position - pool->peer_count;
@@ -109,7 +111,8 @@ static struct choice draw_from_sparse(const struct pool *pool, unsigned taken,
 }
 
 /* Any running worker but the one at position `taken`, each as likely as the next. */
-static struct choice draw(const struct pool *pool, unsigned taken, struct weft__random *random)
+WEFT__INLINE struct choice draw(const struct pool *pool, unsigned taken,
+                                struct weft__random *random)
 {
     unsigned count = pool->peer_count + pool->range_count - (taken != NOBODY.position);
 
@@ -123,7 +126,7 @@ static struct choice draw(const struct pool *pool, unsigned taken, struct weft__
     return draw_from_sparse(pool, taken, random);
 }
 
-static struct choice lighter_of_two(const struct pool *pool, struct weft__random *random)
+WEFT__INLINE struct choice lighter_of_two(const struct pool *pool, struct weft__random *random)
 {
     struct choice first = draw(pool, NOBODY.position, random);
 

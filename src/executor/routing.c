@@ -44,6 +44,9 @@ struct weft__worker *weft__place(struct weft__registry *registry, struct weft__w
     bool by_load = registry->options.policy == WEFT_POLICY_HYBRID ||
                    registry->options.policy == WEFT_POLICY_PLACEMENT;
 
+    if (registry->options.max_workers == 1 &&
+        weft__service_status(&registry->workers[0]->service) == WEFT__SERVING)
+        return registry->workers[0];
     /* Some worker always serves, but a choice can miss it while others come and go. */
     for (;;) {
         int number = by_load ? place_by_load(registry, own) : place_in_turn(registry, own);
@@ -57,6 +60,7 @@ static void interrupt(struct weft__worker *worker)
 {
     if (!weft__is_spare(worker) && worker->registry->steals)
         weft__fetch_sub(&worker->registry->parked, 1, RELAXED);
+    weft__store(&worker->was_roused_from_outside, !weft__own_worker(worker->registry), RELAXED);
     worker->driver->methods->interrupt(worker->driver);
 }
 

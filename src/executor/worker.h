@@ -27,21 +27,24 @@ struct weft__worker_counters {
 
 struct weft__worker {
     struct weft__context context;
-    struct weft__registry *registry; /* constant */
-    struct weft__driver *driver;     /* constant once the slot has first been in service */
-    unsigned number;                 /* constant */
-    int node;                        /* constant: its CPU's, or -1 if it is not pinned */
+
+    /* Constant, and read by any thread. */
+    _Alignas(WEFT__CACHE_LINE) struct weft__registry *registry;
+    struct weft__driver *driver; /* set when the slot first enters service */
+    unsigned number;
+    int node; /* its CPU's, or -1 if it is not bound to one */
     struct weft__peer *peers;
     unsigned peer_count;
 
-    struct weft__link *pinned, **pinned_end; /* a queue */
-    unsigned turn;                           /* counts picks, for fairness */
-    unsigned budget;                         /* polls in a batch */
-    unsigned next_in_turn;                   /* for placement in turn */
-    int unwatched_wakes;                     /* counts down to the next that is sampled or traced */
-    unsigned yields;                         /* by choice, since the last batch was weighed */
-    int64_t mean_work; /* nanoseconds that a queued task runs for, I/O included */
-    int64_t taken_in;  /* tasks that it spawned here or stole; `arrivals` has the rest */
+    _Alignas(WEFT__CACHE_LINE) struct weft__link *pinned; /* a queue */
+    struct weft__link **pinned_end;
+    unsigned turn;         /* counts picks, for fairness */
+    unsigned budget;       /* polls in a batch */
+    unsigned next_in_turn; /* for placement in turn */
+    int unwatched_wakes;   /* counts down to the next that is sampled or traced */
+    unsigned yields;       /* by choice, since the last batch was weighed */
+    int64_t mean_work;     /* nanoseconds that a queued task runs for, I/O included */
+    int64_t taken_in;      /* tasks that it spawned here or stole; `arrivals` has the rest */
     int64_t last_trim, next_timer_wake;
     bool runs_stealable; /* false while it only passes such tasks on */
     bool is_searching;
@@ -64,7 +67,8 @@ struct weft__worker {
     WEFT__ATOMIC(int64_t) arrivals; /* tasks placed here, less those that left for a peer */
     WEFT__ATOMIC(uint64_t) service;
     WEFT__ATOMIC(uint32_t) park;
-    WEFT__ATOMIC(bool) is_stuck; /* written by the monitor */
+    WEFT__ATOMIC(bool) was_roused_from_outside; /* a hint about its last park */
+    WEFT__ATOMIC(bool) is_stuck;                /* written by the monitor */
 
     /* Outside threads between handing over a task and waking the worker. The task may end, and the
      * runtime be destroyed, before they are through; destruction waits for them. */

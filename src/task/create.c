@@ -27,6 +27,9 @@ WEFT__INLINE struct weft__task *lay_out(struct weft__host *host, struct weft__co
     struct weft__segment_end *end = weft__task_block_end(task);
     void *space = (char *)task + record_size;
 
+    /* For the next spawn: another processor has probably had that block last. */
+    weft__task_warm(task->link.next);
+    weft__warm(task->link.next, (char *)end - (char *)task);
     end->next = NULL;
     if (weft__unlikely(!near)) {
         size_t size = sizeof(struct weft__segment) + stack + sizeof *end;

@@ -71,7 +71,7 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
     struct weft__segment_end *end = weft__task_block_end(task);
 
     /* A burst of spawns would otherwise wait for each block in turn. */
-    __builtin_prefetch(task->link.next, 1);
+    weft__warm(task->link.next, 0);
     weft__assume(plan->call->function->arguments_size <= WEFT__FEW_ARGUMENT_BYTES);
     task->first_frame = weft__frame_place_near((char *)task + record_size, end, plan->call, NULL);
     end->next = NULL;

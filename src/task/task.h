@@ -65,6 +65,13 @@ static inline struct weft__segment_end *weft__task_block_end(struct weft__task *
     return (struct weft__segment_end *)(void *)((char *)task + weft__slab_of(task)->block_size) - 1;
 }
 
+/* Starts to load a task's record and first frame, or a free block that will be one, or nothing. */
+static inline void weft__task_warm(const void *task)
+{
+    for (ptrdiff_t line = 0; line < 3; line++)
+        weft__warm(task, line * WEFT__CACHE_LINE);
+}
+
 /* Undoes weft__task_create. */
 void weft__task_discard(struct weft__host *host, struct weft__task *task);
 

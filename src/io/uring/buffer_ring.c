@@ -47,7 +47,7 @@ void weft__buffer_ring_want_more(struct weft__buffer_ring *buffers)
 
 void weft__buffer_ring_warm(const struct weft__buffer_ring *buffers, unsigned slot)
 {
-    __builtin_prefetch(buffers->offers->buffers[slot], 1);
+    weft__warm(buffers->offers->buffers[slot], 0);
 }
 
 weft_buffer *weft__buffer_ring_collect(struct weft__buffer_ring *buffers, unsigned slot)

@@ -210,19 +210,13 @@ static void complete(struct weft__uring *ring, const struct io_uring_cqe *cqe)
     }
 }
 
-/* By number, since it may be NULL or outside any object. */
-WEFT__INLINE void warm(uintptr_t address)
-{
-    __builtin_prefetch((const void *)address, 1);
-}
-
 /* With many connections, all that a completion and the next poll touch has left the cache. */
 WEFT__INLINE void warm_operation(const struct io_uring_cqe *cqe)
 {
     for (int offset = -WEFT__CACHE_LINE;
          offset < (int)sizeof(struct weft__operation) + 2 * WEFT__CACHE_LINE;
          offset += WEFT__CACHE_LINE)
-        warm((uintptr_t)cqe->user_data + (uintptr_t)offset);
+        weft__warm(io_uring_cqe_get_data(cqe), offset);
 }
 
 WEFT__INLINE void warm_users(struct weft__uring *ring, const struct io_uring_cqe *cqe)
@@ -231,9 +225,8 @@ WEFT__INLINE void warm_users(struct weft__uring *ring, const struct io_uring_cqe
 
     if (cqe->user_data == IGNORED || cqe->user_data & LENT_BUFFER)
         return;
-    for (uintptr_t line = 0; line < 3; line++)
-        warm((uintptr_t)operation->task + line * WEFT__CACHE_LINE);
-    __builtin_prefetch(operation->handle, 1);
+    weft__task_warm(operation->task);
+    weft__warm(operation->handle, 0);
     if (cqe->flags & IORING_CQE_F_BUFFER)
         weft__buffer_ring_warm(&ring->receive_buffers, cqe->flags >> IORING_CQE_BUFFER_SHIFT);
 }

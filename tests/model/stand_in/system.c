@@ -122,6 +122,7 @@ static void ignore_statistics(struct weft__worker *worker)
     IGNORE(worker->context.task);
     IGNORE(worker->context.resumed_function);
     IGNORE(worker->context.resumed_line);
+    IGNORE(worker->was_roused_from_outside);
     IGNORE(worker->load);
     IGNORE(worker->share_at);
     IGNORE(worker->arrivals);
