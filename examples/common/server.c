@@ -14,6 +14,7 @@ enum {
     MOST_WORKERS = 1024,
 };
 
+#define LONGEST_STEP WEFT_US(1)
 #define PAUSE_AFTER_REFUSAL WEFT_MS(50)
 
 static struct {
@@ -32,7 +33,10 @@ bool server_read_number(const char *text, unsigned long most, unsigned long *num
 
 void server_spin(weft_time duration)
 {
-    for (weft_time until = weft_after(duration); weft_now() < until;) {
+    for (weft_time last = weft_now(), now; duration > 0; last = now) {
+        now = weft_now();
+        /* A longer step was another thread's turn on this processor. */
+        duration -= now - last < LONGEST_STEP ? now - last : LONGEST_STEP;
     }
 }
 

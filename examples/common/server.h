@@ -38,7 +38,7 @@ int server_main(const struct server *server, int argc, char **argv);
 /* Reads a whole decimal number, up to `most`. */
 bool server_read_number(const char *text, unsigned long most, unsigned long *number);
 
-/* Stands in for a computation: holds the worker without yielding. */
+/* Stands in for a computation: holds the worker until it has run for `duration`. */
 void server_spin(weft_time duration);
 
 /* Reports why a connection ended, unless it was an ordinary way: a close, a reset, a time-out or

@@ -20,6 +20,8 @@ from .contestants import (
 )
 
 WORKERS = 2
+OVERHEAD_US = 35
+"""What any server spends on a lone request, besides its handler."""
 H2_PEERS = [TOKIO, TOKIO_PER_THREAD, MONOIO]
 H2_FIELD = [*WEFT_POLICIES, *H2_PEERS]
 STALLED = [WEFT, WEFT_EPOLL, WEFT_NO_RESCUE, TOKIO, GO, MONOIO]
@@ -35,7 +37,7 @@ def _cpu(weight: int, us: int) -> str:
 
 def _heavy_tail(light_us: int, heavy_us: int) -> str:
     """One request in a hundred is heavy, at the rate that keeps the workers 70% busy."""
-    rate = round(0.7 * WORKERS * 1e6 / (0.99 * light_us + 0.01 * heavy_us))
+    rate = round(0.7 * WORKERS * 1e6 / (0.99 * light_us + 0.01 * heavy_us + OVERHEAD_US))
     return f"{_cpu(99, light_us)} {_cpu(1, heavy_us)} --rate {rate}"
 
 

@@ -7,7 +7,8 @@
 
 enum {
     MAX_BODY = 1 << 20,
-    MAX_HEAD = 128
+    MAX_HEAD = 128,
+    LONGEST_STEP_NS = 1000
 };
 
 #define HEAD(status) "HTTP/1.1 " status "\r\nContent-Type: text/plain\r\nContent-Length: "
@@ -47,6 +48,14 @@ static bool has_number(const char *path, const char *prefix, size_t *number)
     return true;
 }
 
+static void spin(uint64_t length_ns)
+{
+    for (uint64_t done = 0, last = task_now_ns(), now; done < length_ns; last = now) {
+        now = task_now_ns();
+        done += now - last < LONGEST_STEP_NS ? now - last : LONGEST_STEP_NS;
+    }
+}
+
 static int on_complete(http_parser *parser)
 {
     static const char hello[] = HEAD("200 OK") "14\r\n\r\nHello, world!\n";
@@ -59,8 +68,7 @@ static int on_complete(http_parser *parser)
     if (!strcmp(path, "/")) {
         append(session, hello);
     } else if (has_number(path, "/cpu?us=", &number)) {
-        for (uint64_t end = task_now_ns() + number * 1000; task_now_ns() < end;)
-            continue;
+        spin(number * 1000);
         append(session, hello);
     } else if (has_number(path, "/bytes?n=", &number) && number <= MAX_BODY) {
         memset(begin_reply(session, number), 'x', number);

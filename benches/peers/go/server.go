@@ -68,8 +68,11 @@ func route(request *fasthttp.RequestCtx) {
 	case "/sleep":
 		time.Sleep(time.Duration(number("ms")) * time.Millisecond)
 	case "/cpu":
-		length := time.Duration(number("us")) * time.Microsecond
-		for start := time.Now(); time.Since(start) < length; {
+		left, start := time.Duration(number("us"))*time.Microsecond, time.Now()
+		for last := time.Duration(0); left > 0; {
+			now := time.Since(start)
+			left -= min(now-last, time.Microsecond)
+			last = now
 		}
 	case "/bytes":
 		request.Response.SetBodyRaw(filler[:min(number("n"), len(filler))])

@@ -33,6 +33,11 @@ pub fn refuse(reason: &str) -> ! {
 
 /// Computes without yielding.
 pub fn spin(length: std::time::Duration) {
-    let start = std::time::Instant::now();
-    while start.elapsed() < length {}
+    const LONGEST_STEP: std::time::Duration = std::time::Duration::from_micros(1);
+    let (mut left, mut last) = (length, std::time::Instant::now());
+    while !left.is_zero() {
+        let now = std::time::Instant::now();
+        left = left.saturating_sub((now - last).min(LONGEST_STEP));
+        last = now;
+    }
 }
