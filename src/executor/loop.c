@@ -179,15 +179,10 @@ static void let_stream_gather(const struct weft__worker *worker, int64_t now)
         weft__spin_hint();
 }
 
-/* With a worker awake on each processor, a sender that is not a worker needs one of theirs. */
 static bool would_crowd_sender(const struct weft__worker *worker)
 {
-    const struct weft__registry *registry = worker->registry;
-    int64_t awake =
-        (int64_t)weft__load(&registry->serving, RELAXED) - weft__load(&registry->parked, RELAXED);
-
     return weft__load(&worker->was_roused_from_outside, RELAXED) &&
-           awake >= registry->topology.cpu_count;
+           weft__is_crowded(worker->registry);
 }
 
 static void park(struct weft__worker *worker, struct weft__goal *goal, int64_t now)

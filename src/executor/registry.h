@@ -59,6 +59,14 @@ static inline bool weft__is_spare(const struct weft__worker *worker)
     return worker->number >= worker->registry->options.max_workers;
 }
 
+/* A hint: every processor has a worker awake, so any other thread must take one from a worker. */
+static inline bool weft__is_crowded(const struct weft__registry *registry)
+{
+    return (int64_t)weft__load(&registry->serving, RELAXED) -
+               weft__load(&registry->parked, RELAXED) >=
+           registry->topology.cpu_count;
+}
+
 /* The calling thread's worker if it is one of `registry`'s, else NULL. */
 static inline struct weft__worker *weft__own_worker(const struct weft__registry *registry)
 {

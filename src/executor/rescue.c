@@ -5,6 +5,12 @@
 #include "executor/membership.h"
 #include "executor/routing.h"
 
+enum {
+    /* A spare that has no processor of its own only takes turns with the workers. That delays the
+     * short polls of both, which is worse than waiting for a stall that soon ends. */
+    THRESHOLDS_BEFORE_CROWDING = 3
+};
+
 static bool has_stealable(const struct weft__worker *worker)
 {
     return weft__worker_backlog(worker) > 0 || !weft__inbox_is_empty(&worker->injector);
@@ -31,11 +37,13 @@ static bool recruit_from(struct weft__registry *registry, unsigned first, unsign
     return found;
 }
 
-static void recruit(struct weft__registry *registry)
+static void recruit(struct weft__registry *registry, int64_t shortest_stall)
 {
     unsigned first_spare = registry->options.max_workers;
+    bool can_wait = weft__is_crowded(registry) &&
+                    shortest_stall / THRESHOLDS_BEFORE_CROWDING < registry->options.stall_threshold;
 
-    if (!recruit_from(registry, 0, first_spare, WEFT__SERVING) &&
+    if (!recruit_from(registry, 0, first_spare, WEFT__SERVING) && !can_wait &&
         !recruit_from(registry, first_spare, registry->slot_count, WEFT__STANDING_BY))
         weft__workers_add_spare(registry);
 }
@@ -124,6 +132,7 @@ static bool is_unwatched(const struct weft__worker *worker, int64_t now)
 bool weft__rescue(struct weft__registry *registry, int64_t now)
 {
     uint32_t stuck = 0;
+    int64_t last_began = 0;
     bool needs_help = false, needs_watching = false;
 
     for (unsigned number = 0; number < registry->slot_count; number++) {
@@ -133,6 +142,9 @@ bool weft__rescue(struct weft__registry *registry, int64_t now)
         if (!check(worker, now))
             continue;
         stuck++;
+
+        int64_t began = weft__load(&worker->batch_began, RELAXED);
+        last_began = began > last_began ? began : last_began;
         needs_help |= has_stealable(worker);
         if (registry->steals && weft__deque_length(&worker->forks.deque) > 0)
             weft__call_helper(worker, SIZE_MAX);
@@ -140,6 +152,6 @@ bool weft__rescue(struct weft__registry *registry, int64_t now)
     if (stuck != weft__load(&registry->stuck, RELAXED))
         weft__store(&registry->stuck, stuck, RELAXED);
     if (needs_help)
-        recruit(registry);
+        recruit(registry, now - last_began);
     return stuck > 0 || needs_watching;
 }

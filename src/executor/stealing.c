@@ -5,11 +5,13 @@
 #include "executor/trace.h"
 #include "task/fork.h"
 
-static void keep(struct weft__worker *thief, struct weft__worker *victim, struct weft__task *task)
+static void keep(struct weft__worker *thief, struct weft__worker *victim, struct weft__task *task,
+                 struct weft__queue *queue)
 {
     if (weft__is_tracing(thief->registry))
         weft__trace_steal(thief, victim, task);
-    weft__worker_push_ready(thief, task);
+    if (!weft__queue_push(queue, thief->context.heap, task))
+        weft__inbox_push(&thief->injector, &task->link);
 }
 
 static size_t take_injector(struct weft__worker *thief, struct weft__worker *victim)
@@ -18,13 +20,14 @@ static size_t take_injector(struct weft__worker *thief, struct weft__worker *vic
 
     for (struct weft__link *link = weft__inbox_take(&victim->injector), *next; link; link = next) {
         next = link->next;
-        keep(thief, victim, weft__task_of(link));
+        keep(thief, victim, weft__task_of(link), &thief->ready);
         count++;
     }
     return count;
 }
 
-static size_t take_backlog(struct weft__worker *thief, struct weft__worker *victim, size_t most)
+static size_t take_backlog(struct weft__worker *thief, struct weft__worker *victim, size_t most,
+                           struct weft__queue *into)
 {
     void *tasks[WEFT__STEAL_MAX];
     size_t count = 0;
@@ -36,7 +39,7 @@ static size_t take_backlog(struct weft__worker *thief, struct weft__worker *vict
            weft__deque_steal(&victim->fresh.deque, &tasks[count], 1))
         count++;
     for (size_t i = 0; i < count; i++)
-        keep(thief, victim, tasks[i]);
+        keep(thief, victim, tasks[i], into);
     return count;
 }
 
@@ -50,7 +53,7 @@ static size_t take_fork(struct weft__worker *thief, struct weft__worker *victim)
 
     struct weft__task *task = weft__fork_adopt(&thief->context, offer);
     if (task)
-        keep(thief, victim, task);
+        keep(thief, victim, task, &thief->ready);
     return task != NULL;
 }
 
@@ -63,7 +66,7 @@ static size_t steal_from(struct weft__worker *thief, struct weft__worker *victim
         unsigned most =
             weft__policy_steal_count(backlog < UINT_MAX ? (unsigned)backlog : UINT_MAX, distance);
 
-        taken = most > 0 ? take_backlog(thief, victim, most) : 0;
+        taken = most > 0 ? take_backlog(thief, victim, most, &thief->ready) : 0;
     }
     if (taken == 0)
         taken = take_fork(thief, victim);
@@ -139,6 +142,20 @@ bool weft__search(struct weft__worker *thief)
     return weft__worker_has_work(thief);
 }
 
+_Static_assert(WEFT__BUDGET_MAX <= 2 * WEFT__STEAL_MAX, "half a batch is one steal");
+
+/* A helper with a queue of its own serves both in turn. At the back of that queue, tasks that have
+ * already waited would wait all over again. */
+static size_t relieve(struct weft__worker *thief, struct weft__worker *victim)
+{
+    size_t half_batch = (thief->budget + 1) / 2;
+    size_t taken = weft__worker_backlog(thief) == 0
+                       ? take_backlog(thief, victim, WEFT__STEAL_MAX, &thief->ready)
+                       : take_backlog(thief, victim, half_batch, &thief->fresh);
+
+    return taken + take_injector(thief, victim);
+}
+
 void weft__relieve_stuck(struct weft__worker *thief)
 {
     struct weft__registry *registry = thief->registry;
@@ -147,8 +164,6 @@ void weft__relieve_stuck(struct weft__worker *thief)
         struct weft__worker *victim = registry->workers[number];
 
         if (victim != thief && weft__load(&victim->is_stuck, RELAXED))
-            weft__count(&thief->counters.rescued_tasks,
-                        take_backlog(thief, victim, WEFT__STEAL_MAX) +
-                            take_injector(thief, victim));
+            weft__count(&thief->counters.rescued_tasks, relieve(thief, victim));
     }
 }

@@ -145,6 +145,9 @@ static void nudge(struct weft__uring *ring)
     weft__count_system_call(&ring->base);
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) < 0)
         return;
+    /* The owner may be waiting for this very processor. */
+    if (weft__is_crowded(ring->base.backend->registry))
+        return;
     for (int64_t until = weft__clock_after(LONGEST_NUDGE);
          has_flag(ring, IORING_SQ_TASKRUN) && weft__clock() < until;)
         weft__spin_hint();
