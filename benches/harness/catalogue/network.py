@@ -29,7 +29,8 @@ def _sweep(protocol: str, large: Load) -> list[Case]:
         options = f"--protocol {protocol} --connections {connections}"
         if connections < 10_000:
             return Load(protocol, options, workers)
-        return Load(protocol, options, workers, seconds=0.2, turns=3)  # Each gets two requests.
+        # Each connection has about ten requests first, and then two in each turn.
+        return Load(protocol, options, workers, seconds=0.2, turns=3, warm_up_seconds=1)
 
     waves = f"--protocol {protocol} --connections 256 --waves"
     return [

@@ -18,6 +18,7 @@ class Load:
     seconds: float = 0.04
     """Of one turn. The shorter it is, the less the machine drifts between contestants."""
     turns: int = 6
+    warm_up_seconds: float = 0.05
 
     tools = (LOADGEN,)
 
@@ -28,7 +29,7 @@ class Load:
             serve(contestant, self.service, self.workers) as server,
             connect(server, self.options) as client,
         ):
-            client.run(min(seconds, 0.1))
+            client.run(self.warm_up_seconds)
             extras: Sample = {}
             # Tracing slows each call, so it gets a pass of its own.
             if effort.count_system_calls:
