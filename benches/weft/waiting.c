@@ -7,15 +7,19 @@ enum {
     YIELDERS = 100
 };
 
-WEFT_ASYNC(uint64_t, yield_often, ((uint64_t, turns), (bool, is_timed)),
-           (uint64_t turn, done; int status;))
+WEFT_ASYNC(uint64_t, yield_often, ((uint64_t, turns)), (uint64_t done;))
+{
+    WEFT_BEGIN;
+    for (self->done = 0; self->done < self->turns; self->done++)
+        MUST_AWAIT(weft_yield());
+    WEFT_RETURN(self->done);
+}
+
+WEFT_ASYNC(uint64_t, yield_in_time, ((uint64_t, turns)), (uint64_t turn, done; int status;))
 {
     WEFT_BEGIN;
     for (self->done = self->turn = 0; self->turn < self->turns; self->turn++) {
-        if (self->is_timed)
-            WEFT_AWAIT(self->status, weft_timeout(WEFT_SECONDS(10), weft_yield()));
-        else
-            WEFT_AWAIT(self->status, weft_yield());
+        WEFT_AWAIT(self->status, weft_timeout(WEFT_SECONDS(10), weft_yield()));
         self->done += self->status == 0;
     }
     WEFT_RETURN(self->done);
@@ -26,7 +30,8 @@ WEFT_ASYNC(uint64_t, run_yielders, ((uint64_t, count), (bool, is_timed)),
 {
     WEFT_BEGIN;
     for (int i = 0; i < YIELDERS; i++)
-        must(weft_spawn(yield_often(self->count / YIELDERS, self->is_timed), &self->tasks[i]));
+        must(self->is_timed ? weft_spawn(yield_in_time(self->count / YIELDERS), &self->tasks[i])
+                            : weft_spawn(yield_often(self->count / YIELDERS), &self->tasks[i]));
     WEFT_AWAIT(self->sum, add_results(self->tasks, YIELDERS));
     WEFT_RETURN(self->sum);
 }
