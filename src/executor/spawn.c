@@ -179,9 +179,9 @@ int weft__spawn_plainly(const weft__call *call, void *handle)
 {
     struct weft__context *here = weft__task_context();
     struct weft__task_plan plan = {.call = call, .has_handle = handle != NULL};
-    struct weft__task *task;
+    struct weft__task *task = weft__likely(here) ? weft__task_create_quickly(here, &plan) : NULL;
 
-    if (weft__unlikely(!here || !(task = weft__task_create_quickly(here, &plan))))
+    if (weft__unlikely(!task))
         return weft__spawn_any(NULL, WEFT__SPAWN_HERE, call, handle, NULL, 0);
     weft__handle_write(handle, task);
     weft__assign(weft__worker_of(here), weft__worker_of(here), task);
