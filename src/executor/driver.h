@@ -45,8 +45,7 @@ struct weft__driver_methods {
 };
 
 struct weft__driver_factory {
-    /* Runs on the worker's own thread, once for each slot. `node` is its memory node, or -1.
-     * Returns 0 or a negative errno. */
-    int (*create)(struct weft__driver_factory *factory, unsigned worker, int node,
-                  struct weft__driver **driver);
+    /* Runs on the worker's own thread, once for each slot, so the memory that it touches first is
+     * on that worker's node. Returns 0 or a negative errno. */
+    int (*create)(struct weft__driver_factory *factory, struct weft__driver **driver);
 };

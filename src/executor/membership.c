@@ -20,8 +20,7 @@ int weft__worker_begin(struct weft__worker *worker)
     int status = 0;
 
     if (!worker->driver)
-        status = registry->drivers->create(registry->drivers, worker->number,
-                                           worker->context.heap->source.node, &worker->driver);
+        status = registry->drivers->create(registry->drivers, &worker->driver);
     if (status < 0)
         return status;
     if (!weft__is_spare(worker) && worker->number >= weft__load(&registry->slots_used, RELAXED))

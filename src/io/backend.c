@@ -51,13 +51,10 @@ void weft__io_driver_interrupt(struct weft__driver *driver)
     }
 }
 
-static int create_driver(struct weft__driver_factory *factory, unsigned worker, int node,
-                         struct weft__driver **driver)
+static int create_driver(struct weft__driver_factory *factory, struct weft__driver **driver)
 {
     struct weft__backend *backend = WEFT__CONTAINER(factory, struct weft__backend, factory);
 
-    /* This is the worker's thread, so what it touches first is on its node. */
-    (void)worker, (void)node;
     return (backend->has_rings ? weft__uring_create : weft__epoll_create)(backend, driver);
 }
 

@@ -217,13 +217,11 @@ struct weft__branch *weft__branches_of(weft__frame *frame)
 struct weft__claim *weft__claim_of(weft__frame *frame)
 {
     struct weft__strand *strand = weft__here->strand;
-    const unsigned kind = WEFT__SEES_ABANDONMENT | WEFT__BUILT_IN;
 
     if (strand->root.role != WEFT__ROLE_BRANCH)
         return NULL;
-    /* Of all frames, only a region's has the one flag without the other. */
     while ((frame = frame->caller)) {
-        if ((frame->function->flags & kind) != WEFT__SEES_ABANDONMENT)
+        if (!(frame->function->flags & WEFT__IS_REGION))
             return NULL;
     }
 

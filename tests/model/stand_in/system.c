@@ -97,8 +97,7 @@ static void destroy(struct weft__driver *driver)
     free(driver);
 }
 
-static int create_driver(struct weft__driver_factory *factory, unsigned worker, int node,
-                         struct weft__driver **driver)
+static int create_driver(struct weft__driver_factory *factory, struct weft__driver **driver)
 {
     static const struct weft__driver_methods methods = {.poll = do_nothing,
                                                         .wait = wait_for_interrupt,
@@ -108,7 +107,7 @@ static int create_driver(struct weft__driver_factory *factory, unsigned worker, 
                                                         .destroy = destroy};
     struct sleeper *sleeper = calloc(1, sizeof *sleeper);
 
-    (void)factory, (void)worker, (void)node;
+    (void)factory;
     sleeper->driver.methods = &methods;
     *driver = &sleeper->driver;
     return 0;
