@@ -43,7 +43,7 @@ typedef struct weft_worker_metrics {
     int cpu;            /**< The CPU that it is bound to, or -1. */
     int node;           /**< That CPU's NUMA node, or -1. */
 
-    uint64_t queued_new;   /**< Stealable tasks that it spawned and has yet to start. */
+    uint64_t queued_new;   /**< Stealable tasks that go first: new, and some rescued ones. */
     uint64_t queued_woken; /**< Other stealable tasks that wait for it to run them. */
     uint64_t pinned_tasks; /**< Live tasks that are pinned to it, ready or not. */
     uint64_t memory_bytes; /**< What its pool holds for tasks, frames and queues. */

@@ -1,8 +1,8 @@
 /* The thread that rescues stuck workers, and resizes the runtime.
  *
  * It sleeps until an alarm fires. Busy workers push the alarm back before it can, but never far
- * past the start of a batch that is still running. That costs the whole runtime one system call in
- * about each stall threshold. So no thread wakes to keep watch, and an idle runtime wakes none at
+ * past the start of a batch that is still running. That costs the whole runtime about one system
+ * call in 1.5 stall thresholds. So no thread wakes to keep watch, and an idle runtime wakes none at
  * all. */
 #pragma once
 

@@ -2,8 +2,8 @@
 #include "executor/queue.h"
 
 enum {
-    MODEST_CAPACITY = 16384
-}; /* kept, so that an ordinary swing calls no allocator */
+    MODEST_CAPACITY = 16384 /* kept, so that an ordinary swing calls no allocator */
+};
 
 static size_t ring_size(size_t capacity)
 {

@@ -32,7 +32,7 @@ struct weft__registry {
     /* When the monitor next wakes by itself; WEFT__NEVER without rescue. Read before each batch. */
     _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(int64_t) alarm_time;
 
-    /* Hints of whether to call for help. Spares are not counted. */
+    /* Hints of whether to call for help. They count no spare, and nobody if nobody steals. */
     _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(int32_t) parked;
     WEFT__ATOMIC(int32_t) searching;
 
@@ -59,7 +59,8 @@ static inline bool weft__is_spare(const struct weft__worker *worker)
     return worker->number >= worker->registry->options.max_workers;
 }
 
-/* A hint: every processor has a worker awake, so any other thread must take one from a worker. */
+/* A hint: every processor has a worker awake, so any other thread must take one from a worker.
+ * Under a policy that does not steal, parked workers count as awake. */
 static inline bool weft__is_crowded(const struct weft__registry *registry)
 {
     return (int64_t)weft__load(&registry->serving, RELAXED) -

@@ -1,4 +1,4 @@
-/* Searching for work, nearest first. */
+/* Searching for work, nearest first, and relieving workers that are stuck. */
 #include "executor/stealing.h"
 
 #include "executor/routing.h"
@@ -145,7 +145,7 @@ bool weft__search(struct weft__worker *thief)
 _Static_assert(WEFT__BUDGET_MAX <= 2 * WEFT__STEAL_MAX, "half a batch is one steal");
 
 /* A helper with a queue of its own serves both in turn. At the back of that queue, tasks that have
- * already waited would wait all over again. */
+ * already waited would wait all over again, so half a batch of them goes in front, as fresh. */
 static size_t relieve(struct weft__worker *thief, struct weft__worker *victim)
 {
     size_t half_batch = (thief->budget + 1) / 2;

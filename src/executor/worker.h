@@ -47,12 +47,12 @@ struct weft__worker {
     int64_t taken_in;      /* tasks that it spawned here or stole; `arrivals` has the rest */
     int64_t last_trim, next_timer_wake;
     bool runs_stealable; /* false while it only passes such tasks on */
-    bool is_searching;
-    bool spinning_pays; /* work came soon after it last ran out */
+    bool is_searching;   /* it was called to steal, and counts in the registry's `searching` */
+    bool spinning_pays;  /* work came soon after it last ran out */
     struct weft__worker_local *locals;
     struct weft__worker_counters counters;
 
-    _Alignas(WEFT__CACHE_LINE) struct weft__queue fresh; /* spawned: newest first */
+    _Alignas(WEFT__CACHE_LINE) struct weft__queue fresh; /* spawned, rescued: newest first */
     _Alignas(WEFT__CACHE_LINE) struct weft__queue ready; /* woken: oldest first, never popped */
     _Alignas(WEFT__CACHE_LINE) struct weft__queue forks;
 

@@ -35,7 +35,7 @@ static const struct series worker_series[] = {
     {OF_WORKER(is_in_service), "worker_in_service", "Whether it takes new tasks."},
     {OF_WORKER(is_parked), "worker_parked", "Whether it is asleep."},
     {OF_WORKER(is_stuck), "worker_stuck", "Whether a task has held it past the threshold."},
-    {OF_WORKER(queued_new), "worker_queued_new", "Stealable tasks that it has yet to start."},
+    {OF_WORKER(queued_new), "worker_queued_new", "Stealable tasks that go first, mostly new."},
     {OF_WORKER(queued_woken), "worker_queued_woken", "Other stealable tasks that wait to run."},
     {OF_WORKER(pinned_tasks), "worker_pinned_tasks", "Live tasks that are pinned to it."},
     {OF_WORKER(memory_bytes), "worker_memory_bytes", "Memory that its pool holds."},

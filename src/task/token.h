@@ -1,11 +1,11 @@
-/* Attaching a region to a token. */
+/* Attaching a region, or a waiting task, to a token. */
 #pragma once
 
 #include "task/task.h"
 
 #include <weft/cancel.h>
 
-/* Lives in the region's frame. Under the token's lock. */
+/* Lives in the watcher's frame. Under the token's lock. */
 struct weft__token_watch {
     struct weft__list link;
     weft_token *token;

@@ -169,7 +169,7 @@ Test(topology, bad_distance_files_are_refused)
     cr_assert_eq(weft__nodes_parse_distances("10 x", 4, row, 2), -EINVAL);
 }
 
-Test(topology, pinning_narrows_the_real_topology_to_that_cpu)
+Test(topology, binding_narrows_the_real_topology_to_that_cpu)
 {
     cr_assert_eq(weft__topology_read(&topology), 0);
     struct weft__cpu last = topology.cpus[topology.cpu_count - 1];
@@ -182,7 +182,7 @@ Test(topology, pinning_narrows_the_real_topology_to_that_cpu)
     cr_assert_arr_eq(&topology.cpus[0], &last, sizeof last);
 }
 
-Test(topology, pinning_to_a_cpu_that_cannot_exist_fails)
+Test(topology, binding_to_a_cpu_that_cannot_exist_fails)
 {
     cr_assert_eq(weft__thread_bind(-1), -EINVAL);
     cr_assert_eq(weft__thread_bind(WEFT__CPU_LIMIT), -EINVAL);

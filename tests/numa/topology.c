@@ -62,18 +62,18 @@ static void check_bound_to(int first, int last)
     stop_runtime(runtime);
 }
 
-Test(pinning, gives_each_cpu_a_worker_by_default)
+Test(binding, gives_each_cpu_a_worker_by_default)
 {
     check_bound_to(0, CPUS - 1);
 }
 
-Test(pinning, keeps_within_a_mask_that_leaves_out_node_0)
+Test(binding, keeps_within_a_mask_that_leaves_out_node_0)
 {
     confine(7, 9);
     check_bound_to(7, 9);
 }
 
-Test(pinning, is_off_by_default_within_one_node)
+Test(binding, is_off_by_default_within_one_node)
 {
     confine(0, 5);
     RUN(check_cpus(0, 6), 0);
@@ -86,7 +86,7 @@ WEFT_ASYNC(void, add_worker, ((int *, added)), ())
     WEFT_RETURN();
 }
 
-Test(pinning, moves_a_worker_off_the_cpu_of_the_one_that_added_it)
+Test(binding, moves_a_worker_off_the_cpu_of_the_one_that_added_it)
 {
     weft_runtime *runtime = START_RUNTIME(.workers = 3);
     int added;

@@ -67,7 +67,7 @@ WEFT_ASYNC(void, check_thread, ((int, cpu)), ())
     WEFT_RETURN();
 }
 
-Test(options, defaults_and_pinning_stay_inside_the_affinity_mask)
+Test(options, defaults_and_binding_stay_inside_the_affinity_mask)
 {
     cpu_set_t allowed;
     int last = CPU_SETSIZE - 1;

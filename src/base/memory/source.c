@@ -95,7 +95,7 @@ static bool bind_to_node(void *memory, size_t size, int node)
     return mbind(memory, size, MPOL_PREFERRED, nodes, MOST_NODES + 1, 0) == 0;
 #else
     (void)memory, (void)size, (void)node;
-    return true; /* first touch by a pinned worker does nearly as well */
+    return true; /* first touch by a bound worker does nearly as well */
 #endif
 }
 
