@@ -1,10 +1,12 @@
 /* Rescue of tasks and timers. Each spinner ends only when its hostages have run. */
+#include "executor/registry.h"
 #include "support/tasks.h"
 
 #include <string.h>
 
 enum {
-    HOSTAGES = 20
+    HOSTAGES = 20,
+    LONG_QUEUE = 2000
 };
 
 WEFT_ASYNC(void, count_after_sleeping, ((atomic_int *, gate), (atomic_int *, counter)), ())
@@ -123,6 +125,57 @@ Test(rescue, a_busy_peer_helps_too_and_pinned_tasks_wait_for_their_worker)
     cr_assert_eq(weft_join_wait(&pinned, &number, PATIENCE), 0);
     cr_assert_eq(number, 0);
     stop_runtime(runtime);
+}
+
+struct queues {
+    atomic_int peer_is_busy, spinning;
+    atomic_int freed, own; /* how many have run, of the stuck worker's tasks and of the peer's */
+};
+
+WEFT_ASYNC(void, count_before_the_queue_ends, ((struct queues *, queues)), ())
+{
+    WEFT_BEGIN;
+    CHECK(self->queues->own < LONG_QUEUE);
+    self->queues->freed++;
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, queue_hostages, ((struct queues *, queues)), ())
+{
+    struct queues *queues = self->queues;
+
+    WEFT_BEGIN;
+    SPIN_UNTIL(queues->peer_is_busy);
+    for (int i = 0; i < HOSTAGES; i++)
+        CHECK_EQ(weft_spawn(count_before_the_queue_ends(queues), NULL), 0);
+    queues->spinning = 1;
+    SPIN_UNTIL(queues->freed == HOSTAGES);
+    WEFT_RETURN();
+}
+
+/* It keeps its worker from helping until both queues are full and the monitor has seen as much. */
+WEFT_ASYNC(void, queue_own_tasks, ((struct queues *, queues)), ())
+{
+    WEFT_BEGIN;
+    self->queues->peer_is_busy = 1;
+    SPIN_UNTIL(self->queues->spinning);
+    for (int i = 0; i < LONG_QUEUE; i++)
+        CHECK_EQ(weft_spawn(count_once(&self->queues->own), NULL), 0);
+    SPIN_UNTIL(weft__load(&weft__registry_of(weft_runtime_current())->stuck, RELAXED) == 2);
+    WEFT_AWAIT(weft_yield()); /* which makes an oldest-first queue of them */
+    WEFT_RETURN();
+}
+
+Test(rescue, rescued_tasks_do_not_wait_behind_the_helpers_whole_queue)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .spare_workers = -1);
+    struct queues queues = {0};
+
+    cr_assert_eq(weft_spawn_to(runtime, 0, queue_hostages(&queues), NULL), 0);
+    cr_assert_eq(weft_spawn_to(runtime, 1, queue_own_tasks(&queues), NULL), 0);
+    cr_assert_eq(weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_DRAIN, WEFT_FOREVER), 0);
+    stop_runtime(runtime);
+    cr_assert_eq(queues.own, LONG_QUEUE);
 }
 
 struct culprit {
