@@ -63,7 +63,12 @@ extern struct thread_view *current;
 
 void threads_start(void (*run)(void));      /* Does not return. */
 void threads_step(struct model_site *site); /* Lets others run before an atomic operation. */
+void threads_step_to_futex(bool may_sleep); /* The same, before a futex call. */
+void threads_count_step(void);              /* Lets nobody run, but counts towards a livelock. */
 bool threads_looping(void);
+
+bool threads_sleep_on(const void *address, bool may_time_out); /* False for a time-out. */
+bool threads_wake(const void *address, int count);             /* Whether anybody slept there. */
 
 /* locations.c: races and lifetimes */
 

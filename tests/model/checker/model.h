@@ -153,7 +153,7 @@ struct model_survivor {
 };
 
 struct model_mutation {
-    const char *file;                       /* Where to weaken: parts of paths, or functions. */
+    const char *targets;                    /* Parts of paths, or functions, between spaces. */
     const struct model *models;             /* Ends with a zeroed entry. */
     const struct model_survivor *survivors; /* Likewise; may be NULL. */
 };

@@ -136,7 +136,7 @@ bool model_mutate(const struct model_mutation *mutation, FILE *report)
         return false;
     /* Settled first, since a weakened run may reach sites that a correct one cannot. */
     for (struct model_site *site = sites_first(); site; site = site->next)
-        site->targeted = site->reached && is_named(site->call, mutation->file);
+        site->targeted = site->reached && is_named(site->call, mutation->targets);
     for (struct model_site *site = sites_first(); site; site = site->next) {
         if (site->targeted) {
             weaken(&campaign, site, false);
@@ -144,7 +144,7 @@ bool model_mutate(const struct model_mutation *mutation, FILE *report)
         }
     }
     report_unused_excuses(&campaign);
-    fprintf(report, "%s: caught %u of %u weakenings\n", mutation->file, campaign.caught,
+    fprintf(report, "%s: caught %u of %u weakenings\n", mutation->targets, campaign.caught,
             campaign.tried);
     return campaign.tried && !campaign.surprises;
 }

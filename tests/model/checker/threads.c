@@ -1,5 +1,5 @@
 /* Runs a model's threads as fibers, and decides which goes next: at atomic operations, in spin
- * loops and around futexes. */
+ * loops, and when one sleeps or ends. */
 #include "execution.h"
 
 #include "base/atomics.h"
@@ -11,8 +11,8 @@
 
 #define STACK_SIZE (256 * 1024)
 #define GUARD_SIZE (64 * 1024)
-#define LONE_SPINS \
-    3 /* In one execution. Without a limit, some loops would never be explored out. */
+/* In one execution. Without a limit, some loops would never be explored out. */
+#define LONE_SPINS 3
 
 enum state {
     RUNNABLE,
@@ -32,7 +32,7 @@ static struct thread {
     bool just_started;
     void *local; /* Its copy of `*local_variable`, while another thread runs. */
 
-    const void *awaited; /* A futex word, or the thread being joined. */
+    const void *awaited; /* A futex word, a signal, or the thread being joined. */
     bool has_deadline;
 
     /* A turn is what a thread does between two spin hints. */
@@ -49,7 +49,7 @@ static void (*model_run)(void);
 static void *local_variable;
 struct thread_view *current;
 
-static void count_step(void)
+void threads_count_step(void)
 {
     if (!execution.active)
         model_fail(MODEL_UNUSABLE, "an atomic operation was called");
@@ -98,7 +98,7 @@ static void offer_preemption(void)
 {
     struct thread *list[MODEL_THREADS] = {self};
 
-    count_step();
+    threads_count_step();
     /* The choice to start this thread was a choice to run its first operation. */
     if (!self->just_started && !self->lone_turns && execution.preemptions_left) {
         unsigned count = list_others(list, list_others(list, 1, RUNNABLE), SLEEPING);
@@ -167,7 +167,7 @@ void weft__spin_hint(void)
 {
     struct thread *list[MODEL_THREADS];
 
-    count_step();
+    threads_count_step();
     if (!self->turn_acted)
         return;
     bool entering = self->turn_was_new;
@@ -194,77 +194,37 @@ void weft__thread_yield(void)
     weft__spin_hint();
 }
 
-bool weft__futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline)
+void threads_step_to_futex(bool may_sleep)
 {
-    struct trace_event event = {.address = word, .reads = true};
-
-    self->lone_turns = 0;
+    if (may_sleep)
+        self->lone_turns = 0;
     offer_preemption();
-    event.read = memory_read_futex(word);
-    bool sleeps = event.read == expected && !execution_deviate(2, &execution.weak_steps_left);
+}
 
-    event.remark = sleeps ? "futex wait sleeps" : "futex wait returns at once";
-    trace_add(event);
-    if (!sleeps)
-        return true;
-    self->awaited = word;
-    self->has_deadline = deadline < INT64_MAX;
+bool threads_sleep_on(const void *address, bool may_time_out)
+{
+    self->awaited = address;
+    self->has_deadline = may_time_out;
     block(SLEEPING);
-    if (self->awaited)
-        trace_add((struct trace_event){.remark = "futex wait times out", .address = word});
     return !self->awaited;
 }
 
-/* The word is not read, so waking one that has been freed is as harmless as in the kernel. */
-void weft__futex_wake(uint32_t *word, int count)
+bool threads_wake(const void *address, int count)
 {
     struct thread *sleepers[MODEL_THREADS];
     unsigned found = 0;
 
-    offer_preemption();
     for (struct thread *thread = threads; thread < threads + thread_count; thread++)
-        if (thread->state == SLEEPING && thread->awaited == word)
+        if (thread->state == SLEEPING && thread->awaited == address)
             sleepers[found++] = thread;
-    trace_add((struct trace_event){.remark = found ? "futex wake" : "futex wake finds nobody",
-                                   .address = word});
-    for (; count > 0 && found; count--) {
-        unsigned index = (unsigned)count < found ? model_choose(found) : 0;
+    for (unsigned left = found; count > 0 && left; count--) {
+        unsigned index = (unsigned)count < left ? model_choose(left) : 0;
 
         sleepers[index]->state = RUNNABLE;
         sleepers[index]->awaited = NULL;
-        sleepers[index] = sleepers[--found];
+        sleepers[index] = sleepers[--left];
     }
-}
-
-void model_post(struct model_signal *signal)
-{
-    signal->is_posted = true;
-    for (int id = 0; signal->orders_memory && id <= SC_HORIZON; id++)
-        if (signal->clock[id] < current->clock.at[id])
-            signal->clock[id] = current->clock.at[id];
-    trace_add((struct trace_event){.remark = "posts", .address = signal});
-    for (struct thread *thread = threads; thread < threads + thread_count; thread++)
-        if (thread->state == SLEEPING && thread->awaited == signal)
-            thread->state = RUNNABLE;
-}
-
-bool model_await(struct model_signal *signal, bool may_time_out)
-{
-    struct clock posted;
-
-    count_step();
-    if (!signal->is_posted) {
-        trace_add((struct trace_event){.remark = "awaits a post", .address = signal});
-        self->awaited = signal;
-        self->has_deadline = may_time_out;
-        block(SLEEPING);
-    }
-    if (!signal->is_posted)
-        return false;
-    signal->is_posted = false;
-    memcpy(posted.at, signal->clock, sizeof posted.at);
-    clock_join(&current->clock, &posted);
-    return true;
+    return found > 0;
 }
 
 void model_settle(void)

@@ -31,11 +31,11 @@ static void broken_hand_over(void)
     weft__note_write(&data);
 }
 
-static bool mutate(const char *file, void (*run)(void), const struct model_survivor *survivors)
+static bool mutate(const char *targets, void (*run)(void), const struct model_survivor *survivors)
 {
     const struct model models[] = {{.run = run}, {0}};
     FILE *report = fmemopen(text, sizeof text - 1, "w");
-    bool matched = model_mutate(&(struct model_mutation){file, models, survivors}, report);
+    bool matched = model_mutate(&(struct model_mutation){targets, models, survivors}, report);
 
     fclose(report);
     return matched;
