@@ -2,19 +2,6 @@
 #include "events.h"
 
 #include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-void *allocate(size_t count, size_t size)
-{
-    void *memory = calloc(count, size);
-
-    if (!memory) {
-        fputs("simulation: out of memory\n", stderr);
-        exit(1);
-    }
-    return memory;
-}
 
 static bool earlier(const struct event *a, const struct event *b)
 {

@@ -21,9 +21,6 @@ struct events {
     uint64_t pushed;
 };
 
-/* Zeroed memory. Exits if there is none: a simulation has nothing better to do. */
-void *allocate(size_t count, size_t size);
-
 /* The heap needs room for one event a worker and one a job. */
 void events_push(struct events *events, uint64_t time, enum event_kind kind, unsigned subject);
 struct event events_pop(struct events *events);

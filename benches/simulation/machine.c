@@ -2,7 +2,7 @@
  * split in two. */
 #include "machine.h"
 
-#include "events.h"
+#include "allocate.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 /* A discrete-event model of the workers' loops: run, search, back off, park and wake. */
 #include "scheduler.h"
 
+#include "allocate.h"
 #include "events.h"
 #include "executor/policy.h"
 

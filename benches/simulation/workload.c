@@ -1,7 +1,7 @@
 /* The table of loads, and their random durations. */
 #include "workload.h"
 
-#include "events.h"
+#include "allocate.h"
 
 #include <limits.h>
 #include <math.h>
