@@ -240,6 +240,11 @@ Test(metrics, the_text_agrees_with_the_structs_and_passes_promtool)
     }
     stop_runtime(runtime);
 
+    if (getenv("WEFT_TEST_WITHOUT_PROMTOOL")) {
+        free(text);
+        cr_skip_test("an emulated machine has no promtool");
+    }
+
     FILE *promtool = popen("promtool check metrics", "w"); /* NOLINT(cert-env33-c) */
     cr_assert_geq(fputs(text, promtool), 0);
     cr_assert_eq(pclose(promtool), 0, "promtool is missing, or rejects:\n%s", text);

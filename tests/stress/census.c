@@ -32,7 +32,7 @@ static long count_holds_of_ring(struct weft__worker *worker)
 
     struct weft__uring *ring =
         WEFT__CONTAINER(weft__io_driver_of(worker->driver), struct weft__uring, base);
-    const struct io_uring_cqe *cqe;
+    struct io_uring_cqe *cqe;
     unsigned head;
 
     weft__lock(&ring->lock);

@@ -1,7 +1,7 @@
 # Debian guests for qemu. Packages are only unpacked, under build/vm/, and never installed.
 
 GUEST_PACKAGES=(busybox libc6-dev libgcc-s1 libcriterion-dev liburing-dev libnuma-dev
-    libjemalloc-dev libssl-dev netbase)
+    libjemalloc-dev libssl-dev netbase openssl)
 
 # Gives apt a state of its own in DIRECTORY, in which nothing is installed and no hook runs.
 write_apt_configuration() {

@@ -3,6 +3,14 @@
 
 #include <sys/resource.h>
 
+/* tmpfs does only since Linux 6.6. */
+static bool allows_direct_io(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+
+    return descriptor >= 0 && close(descriptor) == 0;
+}
+
 ASYNC_TEST(file, reads_and_writes_are_whole, 2,
            (weft_file file; struct iovec parts[2000]; char back[6000]; struct stat status;
             weft_buffer * buffer;))
@@ -24,6 +32,10 @@ ASYNC_TEST(file, reads_and_writes_are_whole, 2,
     CHECK(self->status.st_size == 5000 && (self->status.st_mode & 0777) == 0600);
     weft_close(self->file);
     CHECK_AWAIT(weft_file_sync_data(self->file), -EBADF);
+    if (!allows_direct_io("a")) {
+        CHECK_AWAIT(weft_file_open(&self->file, "a", O_RDONLY | O_DIRECT), -EINVAL);
+        WEFT_RETURN();
+    }
     CHECK_AWAIT(weft_file_open(&self->file, "a", O_RDONLY | O_DIRECT), 0);
     CHECK_EQ(weft_buffer_acquire(&self->buffer, 8192), 0);
     CHECK_AWAIT(weft_file_read(self->file, self->buffer->data, 8192, 0), 5000);

@@ -36,14 +36,16 @@ ASYNC_TEST(splice, goes_on_after_each_cancellation_and_loses_no_byte, 0,
 {
     WEFT_BEGIN;
     lay(&self->line);
-    for (self->sent = 0; self->sent < AMOUNT; self->sent += 1000)
+    for (self->sent = 0; self->sent < AMOUNT - 1000; self->sent += 1000)
         CHECK_AWAIT(weft_send_all(self->line.near[0], plenty() + self->sent, 1000), 1000);
     for (self->sent = self->received = self->cuts = 0; self->sent < AMOUNT;) {
         self->progress = 0;
         WEFT_AWAIT(self->result, weft_timeout(WEFT_MS(1), relay(&self->line, AMOUNT - self->sent,
                                                                 &self->progress)));
         CHECK(self->result == -ETIMEDOUT || self->result == (ssize_t)(AMOUNT - self->sent));
-        self->cuts += self->result < 0;
+        /* Older kernels splice past a full buffer, so the first copy also runs out of input. */
+        if (self->result < 0 && self->cuts++ == 0)
+            CHECK_AWAIT(weft_send_all(self->line.near[0], plenty() + AMOUNT - 1000, 1000), 1000);
         for (self->sent += self->progress; self->received < self->sent;
              self->received += (size_t)self->result) {
             WEFT_AWAIT(self->result, weft_recv(self->line.far[1], self->back + self->received,
@@ -51,7 +53,8 @@ ASYNC_TEST(splice, goes_on_after_each_cancellation_and_loses_no_byte, 0,
             CHECK(self->result > 0);
         }
     }
-    CHECK(self->cuts > 0 && memcmp(self->back, plenty(), AMOUNT) == 0);
+    CHECK(self->cuts > 0);
+    CHECK(memcmp(self->back, plenty(), AMOUNT) == 0);
     WEFT_RETURN();
 }
 
