@@ -138,8 +138,11 @@ SITE(openssl_block, .reported = {ENOMEM}, .reported_as = {EPROTO, EKEYREJECTED, 
 
 static void *reallocate_for_openssl(void *block, size_t size, const char *file, int line)
 {
+    /* A compiler may turn a plain realloc of NULL into malloc, which would count it as weft's. */
+    static void *(*volatile resize)(void *, size_t) = realloc;
+
     (void)file, (void)line;
-    return size > 0 && strike_from(&openssl_block_site, 1) ? NULL : realloc(block, size);
+    return size > 0 && strike_from(&openssl_block_site, 1) ? NULL : resize(block, size);
 }
 
 static void *allocate_for_openssl(size_t size, const char *file, int line)
