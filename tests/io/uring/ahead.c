@@ -46,6 +46,9 @@ struct feed add_feed(weft_runtime *runtime)
 struct feed start_feed(weft_runtime_options options)
 {
     weft__messages_before_reading_ahead = 0;
+    /* A preempted worker looks stuck, and a spare's new ring would not read ahead. */
+    if (options.rescue == WEFT_SWITCH_DEFAULT)
+        options.rescue = WEFT_SWITCH_OFF;
     descriptors_before = count_descriptors();
     return add_feed(start_runtime(options));
 }
@@ -76,6 +79,7 @@ void supply_ahead(struct feed *feed, size_t size)
 {
     uint32_t edges = weft__load(&record_of(feed)->edges, RELAXED);
 
+    CHECK(is_request_running(feed));
     supply(feed, size);
     SPIN_UNTIL(weft__load(&record_of(feed)->edges, RELAXED) != edges);
     CHECK_EQ(bytes_in_kernel(feed), 0);

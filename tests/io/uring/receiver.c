@@ -207,7 +207,7 @@ Test(receiver, a_sleeper_outlives_the_retirement_of_its_worker)
 
 Test(receiver, is_rescued_from_a_stuck_worker)
 {
-    struct feed feed = START_FEED(.workers = 1);
+    struct feed feed = START_FEED(.workers = 1, .rescue = WEFT_SWITCH_ON);
     WEFT_HANDLE(int) reader = start_sleeper(&feed);
     atomic_int is_stuck = 0, may_go = 0;
 
