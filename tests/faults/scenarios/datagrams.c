@@ -104,9 +104,10 @@ WEFT_ASYNC_DEFINE(int, datagrams, ((struct script, script)),
     WEFT_RETURN(0);
 }
 
-/* These two replace the system's resolver, so that no query leaves the process. */
-int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
-                struct addrinfo **found)
+/* These two replace the system's resolver, so that no query leaves the process. Being weak
+ * stops a link-time optimiser from taking this one's results for all that its wrapper can give. */
+__attribute__((weak)) int getaddrinfo(const char *name, const char *service,
+                                      const struct addrinfo *hints, struct addrinfo **found)
 {
     struct answer {
         struct addrinfo entry;
