@@ -29,7 +29,7 @@ class Load:
             serve(contestant, self.service, self.workers) as server,
             connect(server, self.options) as client,
         ):
-            client.run(self.warm_up_seconds)
+            client.run(self.warm_up_seconds * effort.time_scale)
             extras: Sample = {}
             # Tracing slows each call, so it gets a pass of its own.
             if effort.count_system_calls:
