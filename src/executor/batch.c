@@ -74,7 +74,7 @@ struct weft__task *weft__worker_pick(struct weft__worker *worker)
 WEFT__OUT_OF_LINE static void queue_fresh_as_woken(struct weft__worker *worker)
 {
     for (struct weft__task *task; (task = weft__deque_shift(&worker->fresh.deque));)
-        weft__worker_push_ready(worker, task);
+        weft__worker_push(worker, &worker->ready, task);
 }
 
 WEFT__INLINE void requeue(struct weft__worker *worker, struct weft__task *task)
@@ -88,7 +88,7 @@ WEFT__INLINE void requeue(struct weft__worker *worker, struct weft__task *task)
     if (weft__unlikely(task->flags & WEFT__TASK_PINNED))
         weft__worker_push_pinned(worker, task);
     else
-        weft__worker_push_ready(worker, task);
+        weft__worker_push(worker, &worker->ready, task);
 }
 
 /* Says whether the task is still runnable, and has given its reason in the context. */

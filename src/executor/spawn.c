@@ -51,11 +51,7 @@ void weft__schedule_assign(struct weft__context *here, struct weft__task *task, 
 
 WEFT__OUT_OF_LINE static int grow_and_push_fresh(struct weft__worker *own, struct weft__task *task)
 {
-    size_t backlog = weft__queue_push(&own->fresh, own->context.heap, task);
-
-    if (backlog == 0)
-        weft__inbox_push(&own->injector, &task->link);
-    weft__share(own, backlog);
+    weft__share(own, weft__worker_push(own, &own->fresh, task));
     return 0;
 }
 

@@ -10,8 +10,7 @@ static void keep(struct weft__worker *thief, struct weft__worker *victim, struct
 {
     if (weft__is_tracing(thief->registry))
         weft__trace_steal(thief, victim, task);
-    if (!weft__queue_push(queue, thief->context.heap, task))
-        weft__inbox_push(&thief->injector, &task->link);
+    weft__worker_push(thief, queue, task);
 }
 
 static size_t take_injector(struct weft__worker *thief, struct weft__worker *victim)

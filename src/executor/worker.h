@@ -123,10 +123,15 @@ static inline size_t weft__worker_push_woken(struct weft__worker *worker, struct
     return WEFT__FIRST_RING;
 }
 
-static inline void weft__worker_push_ready(struct weft__worker *worker, struct weft__task *task)
+/* To one of its own queues. Gives the queue's length, or 0 if it overflowed. */
+static inline size_t weft__worker_push(struct weft__worker *worker, struct weft__queue *queue,
+                                       struct weft__task *task)
 {
-    if (weft__unlikely(!weft__queue_push(&worker->ready, worker->context.heap, task)))
+    size_t length = weft__queue_push(queue, worker->context.heap, task);
+
+    if (weft__unlikely(length == 0))
         weft__inbox_push(&worker->injector, &task->link);
+    return length;
 }
 
 /* The ticket keeps arrival order between this queue and `ready`. */
