@@ -101,9 +101,8 @@ static void track_stall(struct weft__worker *worker, int64_t now, bool is_new)
     }
 }
 
-static bool check(struct weft__worker *worker, int64_t now)
+static bool check(struct weft__worker *worker, int64_t began, int64_t now)
 {
-    int64_t began = weft__load(&worker->batch_began, RELAXED);
     bool was_stuck = weft__load(&worker->is_stuck, RELAXED);
     bool is_stuck = began != 0 && now - began >= worker->registry->options.stall_threshold &&
                     weft__service_status(&worker->service) != WEFT__STOPPED;
@@ -139,11 +138,11 @@ bool weft__rescue(struct weft__registry *registry, int64_t now)
         struct weft__worker *worker = registry->workers[number];
 
         needs_watching |= is_unwatched(worker, now);
-        if (!check(worker, now))
-            continue;
-        stuck++;
 
         int64_t began = weft__load(&worker->batch_began, RELAXED);
+        if (!check(worker, began, now))
+            continue;
+        stuck++;
         last_began = began > last_began ? began : last_began;
         needs_help |= has_stealable(worker);
         if (registry->steals && weft__deque_length(&worker->forks.deque) > 0)

@@ -2,6 +2,7 @@
 #include "executor/registry.h"
 #include "support/tasks.h"
 
+#include <sched.h>
 #include <string.h>
 
 enum {
@@ -105,6 +106,24 @@ Test(rescue, a_spare_with_its_own_number_and_hooks_stands_in_when_all_are_stuck)
         cr_assert_eq(stopped_mask, started_mask);
         cr_assert(workers > 1 || started_mask == 3);
     }
+}
+
+Test(rescue, a_spare_without_a_processor_comes_only_after_three_thresholds)
+{
+    const weft_time threshold = WEFT_MS(50), began = real_time();
+    atomic_int spinning = 0, freed = 0;
+    cpu_set_t only_this;
+
+    CPU_ZERO(&only_this);
+    CPU_SET(sched_getcpu(), &only_this);
+    cr_assert_eq(sched_setaffinity(0, sizeof only_this, &only_this), 0);
+
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .stall_threshold = threshold);
+    cr_assert_eq(weft_spawn_to(runtime, 0, spin_until(&spinning, &freed, 1), NULL), 0);
+    SPIN_UNTIL(spinning);
+    cr_assert_eq(weft_block_on(runtime, count_once(&freed), NULL), 0);
+    cr_assert_geq(real_time() - began, 3 * threshold);
+    stop_runtime(runtime);
 }
 
 Test(rescue, a_busy_peer_helps_too_and_pinned_tasks_wait_for_their_worker)

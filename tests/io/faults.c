@@ -1,10 +1,13 @@
 /* A system that refuses resources and interrupts calls. The linker routes the calls through here.
  */
+#include "io/backend.h"
+#include "io/handle.h"
 #include "io/network.h"
 
 #include <liburing.h>
 #include <stdarg.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -19,8 +22,10 @@ int __real_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
                                       struct io_uring_params *parameters);
 int __wrap_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
                                       struct io_uring_params *parameters);
+void *__real_mmap64(void *place, size_t size, int access, int flags, int file, off_t offset);
+void *__wrap_mmap64(void *place, size_t size, int access, int flags, int file, off_t offset);
 
-static atomic_int fail_every, failures, control_error;
+static atomic_int fail_every, failures, control_error, mapping_error, barrier_error;
 static atomic_uint largest_ring = UINT32_MAX;
 
 static bool fails_with(int error)
@@ -49,6 +54,11 @@ __attribute__((no_sanitize("address"))) long __wrap_syscall(long number, ...)
     if ((number == SYS_io_uring_enter && fails_with(errors[failures % 4])) ||
         (number == SYS_epoll_pwait2 && fails_with(EINTR)))
         return -1;
+    if (number == SYS_membarrier && barrier_error) {
+        failures++;
+        errno = barrier_error;
+        return -1;
+    }
     return __real_syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
 }
 
@@ -67,6 +77,12 @@ int __wrap_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
 {
     return entries > largest_ring ? -ENOMEM
                                   : __real_io_uring_queue_init_params(entries, ring, parameters);
+}
+
+void *__wrap_mmap64(void *place, size_t size, int access, int flags, int file, off_t offset)
+{
+    return (errno = mapping_error) ? MAP_FAILED
+                                   : __real_mmap64(place, size, access, flags, file, offset);
 }
 /* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
 
@@ -132,6 +148,52 @@ Test(faults, a_smaller_ring_or_epoll_serves_when_locked_memory_is_short)
     }
 }
 
+struct stuck_read {
+    struct link link;
+    WEFT_HANDLE(int) reader;
+    atomic_int is_stuck, may_go;
+};
+
+WEFT_ASYNC(void, spin_over_a_read, ((struct stuck_read *, read)), ())
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_spawn_eager(receive_byte(self->read->link.ours), &self->read->reader), 0);
+    CHECK_AWAIT(weft_sleep(WEFT_MS(1)), 0);
+    self->read->is_stuck = 1;
+    /* Without entering the kernel, which would run its completions. */
+    while (!self->read->may_go) {
+    }
+    WEFT_RETURN();
+}
+
+/* Says whether rescue tries to hurry a ring here. */
+static bool rescue_a_read(void)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
+    const struct weft__backend *backend = weft__backend_of(&weft__registry_of(runtime)->host);
+    bool can_nudge = backend->has_rings && backend->can_nudge &&
+                     weft__backend_has(backend, WEFT__COOPERATIVE_RINGS);
+    struct stuck_read read = {.link = open_unix_link()};
+
+    barrier_error = EPERM;
+    cr_assert_eq(weft_spawn_to(runtime, 0, spin_over_a_read(&read), NULL), 0);
+    SPIN_UNTIL(read.is_stuck);
+    RUN_ON(runtime, weft_yield()); /* which takes a rescue */
+    cr_assert_eq(write(read.link.theirs, "n", 1), 1);
+    CHECK_JOIN(&read.reader, 'n');
+    read.may_go = 1;
+    barrier_error = 0;
+    close_link(read.link);
+    stop_runtime(runtime);
+    return can_nudge;
+}
+
+Test(faults, a_stuck_workers_read_completes_though_its_ring_cannot_be_hurried)
+{
+    /* A timer tick may run the completion before the monitor asks. */
+    SPIN_UNTIL(!rescue_a_read() || failures > 0);
+}
+
 /* Lets the process open only so many more descriptors, or any number for -1. */
 static void allow_descriptors(int more)
 {
@@ -168,6 +230,42 @@ WEFT_ASYNC(void, run_out_of_descriptors, (),
 Test(faults, a_listener_outlasts_a_lack_of_descriptors)
 {
     RUN(run_out_of_descriptors(), .on_caller_thread = true);
+}
+
+WEFT_ASYNC(void, outgrow_the_handle_table, (),
+           (weft_address address; weft_socket listener, socket, other; WEFT_HANDLE(int) acceptor;
+            int client, status, before;))
+{
+    WEFT_BEGIN;
+    self->listener = listen_on_loopback(&self->address);
+    CHECK_EQ(weft_spawn_eager(weft_accept(self->listener, &self->socket), &self->acceptor), 0);
+    for (int last = 0; weft__handle_at((uint32_t)last + 1);)
+        CHECK((last = dup(STDERR_FILENO)) >= 0);
+    self->before = count_descriptors();
+
+    mapping_error = ENOMEM;
+    self->client = dial(&self->address);
+    CHECK_AWAIT(weft_join(&self->acceptor, &self->status), 0);
+    CHECK_EQ(self->status, -ENOMEM);
+    CHECK_EQ(read(self->client, &(char){0}, 1), 0);
+    close(self->client);
+    CHECK_EQ(weft_socket_pair(&self->socket, &self->other), -ENOMEM);
+    CHECK_EQ(count_descriptors(), self->before);
+
+    mapping_error = 0;
+    self->client = dial(&self->address);
+    CHECK_AWAIT(weft_accept(self->listener, &self->socket), 0);
+    CHECK_EQ(write(self->client, "m", 1), 1);
+    CHECK_AWAIT(receive_byte(self->socket), 'm');
+    WEFT_RETURN();
+}
+
+Test(faults, a_listener_outlasts_a_handle_table_that_cannot_grow)
+{
+    allow_descriptors(-1);
+    if (sysconf(_SC_OPEN_MAX) < 4200)
+        cr_skip_test("too few descriptors are allowed");
+    RUN(outgrow_the_handle_table(), .on_caller_thread = true);
 }
 
 Test(faults, a_runtime_without_descriptors_fails_cleanly_at_each_step)

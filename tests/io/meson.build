@@ -10,7 +10,8 @@ io_environments = {
 }
 
 wrapped = []
-foreach call : ['epoll_ctl', 'freeaddrinfo', 'getaddrinfo', 'io_uring_queue_init_params', 'send', 'syscall']
+foreach call : ['epoll_ctl', 'freeaddrinfo', 'getaddrinfo', 'io_uring_queue_init_params', 'mmap64',
+  'send', 'syscall']
   wrapped += '-Wl,--wrap=' + call
 endforeach
 

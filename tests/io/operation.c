@@ -73,6 +73,35 @@ Test(operation, a_time_out_of_zero_still_takes_what_is_there)
     RUN(read_without_waiting(open_tcp_link()), .workers = 1);
 }
 
+WEFT_ASYNC(void, send_alone_and_in_company, ((struct link, link)),
+           (WEFT_HANDLE(int) sender, reader; char byte;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_spawn_eager(send_byte(self->link.ours, 'a'), &self->sender), 0);
+    CHECK(weft_is_finished(self->sender));
+    CHECK_AWAIT(weft_join(&self->sender, NULL), 0);
+
+    CHECK_EQ(weft_spawn_eager(receive_byte(self->link.ours), &self->reader), 0);
+    CHECK_EQ(weft_spawn_eager(send_byte(self->link.ours, 'b'), &self->sender), 0);
+    CHECK_EQ(weft_is_finished(self->sender), !has_rings(weft_runtime_current()));
+    CHECK_AWAIT(weft_join(&self->sender, NULL), 0);
+
+    for (self->byte = 'a'; self->byte <= 'b'; self->byte++) {
+        char sent;
+
+        CHECK_EQ(read(self->link.theirs, &sent, 1), 1);
+        CHECK_EQ(sent, self->byte);
+    }
+    weft_cancel(self->reader);
+    CHECK_AWAIT(weft_join(&self->reader, NULL), 0);
+    WEFT_RETURN();
+}
+
+Test(operation, a_send_takes_the_ring_only_when_it_has_company_there)
+{
+    RUN(send_alone_and_in_company(open_unix_link()), .on_caller_thread = true);
+}
+
 WEFT_ASYNC(int, receive_into, ((weft_socket, socket), (char *, byte)), (ssize_t length;))
 {
     WEFT_BEGIN;

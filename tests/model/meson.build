@@ -52,6 +52,7 @@ model_programs = {
     'base/heap.c',
     'base/inbox.c',
     'base/lock.c',
+    'io/buffer.c',
     'self_test/faults.c',
     'self_test/litmus.c',
     'self_test/mutation.c',

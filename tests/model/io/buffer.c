@@ -1,0 +1,54 @@
+/* A buffer's holders: its user, and the kernel for each zero-copy send. */
+#include "base/memory/heap.h"
+#include "checker/model.h"
+#include "io/buffer_pool.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+static struct weft__buffer_pool pool;
+static struct weft__heap heap = {.source.node = -1};
+static struct weft__buffer_region region = {.pool = &pool, .heap = &heap};
+static struct weft__buffer buffer;
+static int contents;
+
+static struct weft__buffer_stack *depot(void)
+{
+    return &pool.depots[0][0].used;
+}
+
+static void send_and_let_go(void *unused)
+{
+    (void)unused;
+    weft__note_read(&contents);
+    weft__buffer_drop(&buffer);
+}
+
+static void reuse_if_free(void)
+{
+    weft__lock(&pool.lock);
+    if (depot()->top)
+        weft__note_write(&contents);
+    weft__unlock(&pool.lock);
+}
+
+static void goes_back_once_and_after_every_use(void)
+{
+    memset(&pool, 0, sizeof pool);
+    buffer = (struct weft__buffer){.region = &region, .holders = 1};
+    for (unsigned sends = 1 + model_choose(2); sends > 0; sends--) {
+        weft__buffer_hold(&buffer);
+        model_spawn(send_and_let_go, NULL);
+    }
+    weft__buffer_drop(&buffer);
+    reuse_if_free();
+    model_join_all();
+    MODEL_ASSERT(depot()->count == 1 && weft__load(&buffer.holders, RELAXED) == 0);
+}
+
+static const struct model models[] = {MODEL(goes_back_once_and_after_every_use), {0}};
+
+Test(buffer, is_free_only_when_its_last_holder_lets_go)
+{
+    cr_assert(model_verify(&(struct model_mutation){"weft__buffer_drop", models, NULL}));
+}
