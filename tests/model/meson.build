@@ -52,7 +52,6 @@ model_programs = {
     'base/heap.c',
     'base/inbox.c',
     'base/lock.c',
-    'io/buffer.c',
     'self_test/faults.c',
     'self_test/litmus.c',
     'self_test/mutation.c',
@@ -81,13 +80,24 @@ model_programs = {
     'sync/events.c',
     'sync/locks.c',
   ),
+  'io': files(
+    'io/buffer.c',
+    'io/driver.c',
+    'stand_in/kernel.c',
+  ),
+}
+
+stood_in_for = {
+  'executor': ['clock_gettime', 'prctl', 'pthread_join', 'pthread_self'],
+  'io': ['close', 'epoll_create1', 'epoll_ctl', 'epoll_wait', 'eventfd', 'eventfd_write',
+    'io_uring_queue_exit', 'io_uring_queue_init_params', 'syscall'],
 }
 
 mutation_runs = []
 foreach name, sources : model_programs
   program = executable(name + '_models', sources,
     dependencies: model_checker,
-    link_args: name == 'executor' ? '-Wl,--wrap=clock_gettime,--wrap=prctl,--wrap=pthread_join,--wrap=pthread_self' : [],
+    link_args: name in stood_in_for ? '-Wl,--wrap=' + ',--wrap='.join(stood_in_for[name]) : [],
     override_options: model_options,
   )
   test(name + '_models', program, args: criterion_args, suite: 'model', timeout: 600)

@@ -10,6 +10,11 @@
 #define PAUSE_AFTER_REFUSAL WEFT_MS(1)
 #define LONGEST_NUDGE WEFT_US(100)
 
+enum entrant {
+    OWNER,
+    MONITOR
+};
+
 static struct weft__uring *ring_of(struct weft__driver *driver)
 {
     return WEFT__CONTAINER(driver, struct weft__uring, base.driver);
@@ -66,7 +71,7 @@ static int enter(struct weft__uring *ring, unsigned to_submit, unsigned to_wait,
 }
 
 /* With the lock held. Stops early if the kernel refuses, and leaves the rest for the next time. */
-static void drive(struct weft__uring *ring)
+static void drive(struct weft__uring *ring, enum entrant entrant)
 {
     bool goes_on = true;
 
@@ -76,6 +81,9 @@ static void drive(struct weft__uring *ring)
             goes_on = enter(ring, pending, 0, WEFT__NEVER) >= (pending > 0);
             weft__lock(&ring->lock);
         }
+        /* The owner may have come back just now, and would sleep through what is taken here. */
+        if (entrant == MONITOR && ring->is_waiting)
+            return;
         weft__uring_reap(ring);
         pending = weft__uring_flush(ring);
         goes_on &= pending > 0 || has_flag(ring, IORING_SQ_CQ_OVERFLOW);
@@ -97,11 +105,11 @@ static void poll_ring(struct weft__driver *driver)
     weft__lock(&ring->lock);
     ring->is_waiting = false;
     get_ready(ring);
-    drive(ring);
+    drive(ring, OWNER);
     /* A host loop waits on the ring next, with no `wait` to notice that it has gone deaf. */
     if (weft__unlikely(!ring->is_listening)) {
         listen_for_doorbell(ring);
-        drive(ring);
+        drive(ring, OWNER);
     }
     ring->was_rung = false;
     weft__unlock(&ring->lock);
@@ -161,7 +169,7 @@ static void rescue(struct weft__driver *driver)
     if (!weft__try_lock(&ring->lock))
         return;
     if (!ring->is_waiting)
-        drive(ring);
+        drive(ring, MONITOR);
     weft__unlock(&ring->lock);
 }
 
@@ -172,8 +180,9 @@ static void evacuate(struct weft__driver *driver)
     weft__lock(&ring->lock);
     ring->is_waiting = true; /* keeps the monitor away */
     weft__uring_cancel_all(ring);
-    for (drive(ring); !weft__list_is_empty(&ring->in_flight) || weft__uring_has_overflow(ring);
-         drive(ring)) {
+    for (drive(ring, OWNER);
+         !weft__list_is_empty(&ring->in_flight) || weft__uring_has_overflow(ring);
+         drive(ring, OWNER)) {
         unsigned pending = weft__uring_flush(ring);
 
         weft__unlock(&ring->lock);
