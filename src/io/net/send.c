@@ -134,8 +134,14 @@ static bool count_parts(struct weft__operation *operation)
     return count_progress(operation);
 }
 
+/* The try at a deadline takes no shortcut. */
+static ssize_t send_unsplit_now(struct weft__operation *operation)
+{
+    return would_be_split(operation) ? -EMSGSIZE : send_parts_now(operation);
+}
+
 static const struct weft__operation_kind sending_parts = {
-    WRITES_BY(send_parts_now, prepare_send_parts, IORING_OP_SENDMSG), .shortcut = would_be_split,
+    WRITES_BY(send_unsplit_now, prepare_send_parts, IORING_OP_SENDMSG), .shortcut = would_be_split,
     .proceed = count_parts};
 
 static bool add_up(const struct iovec *parts, size_t count, size_t *total)
@@ -189,6 +195,12 @@ static const struct weft__operation_kind sending_in_place = {
     WRITES_BY(send_now, prepare_send_in_place, IORING_OP_SEND_ZC), .proceed = copy_if_refused,
     .lends_buffer = true};
 
+/* The ring holds a buffer after the call has ended, when another runtime's might be gone. */
+static bool can_lend(weft_buffer *buffer)
+{
+    return weft__buffer_of(buffer)->region->pool == &weft__own_backend()->buffers;
+}
+
 WEFT_ASYNC_DEFINE(ssize_t, weft__send_zero_copy,
                   ((weft_socket, socket), (weft_buffer **, buffer), (size_t *, sent)),
                   (struct weft__operation operation;))
@@ -198,10 +210,11 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__send_zero_copy,
     WEFT_BEGIN;
     if (!*self->buffer || (*self->buffer)->length > (*self->buffer)->capacity)
         WEFT_RETURN(-EINVAL);
-    *operation = (struct weft__operation){.kind = &sending_in_place,
-                                          .data = (*self->buffer)->data,
-                                          .size = (*self->buffer)->length,
-                                          .buffer = *self->buffer};
+    *operation =
+        (struct weft__operation){.kind = can_lend(*self->buffer) ? &sending_in_place : &sending_all,
+                                 .data = (*self->buffer)->data,
+                                 .size = (*self->buffer)->length,
+                                 .buffer = *self->buffer};
     *self->buffer = NULL;
     WEFT_AWAIT(operation->result, weft__perform(self->socket.io, operation));
     weft_buffer_release(&operation->buffer);

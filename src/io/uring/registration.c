@@ -33,9 +33,7 @@ void weft__uring_pull_regions(struct weft__uring *ring)
 
 int weft__uring_buffer_index(const struct weft__uring *ring, weft_buffer *buffer)
 {
-    if (weft__buffer_of(buffer)->region->pool != &ring->base.backend->buffers)
-        return -1;
-
     int slot = weft__buffer_publish(buffer);
+
     return slot < (int)ring->registered ? slot : -1;
 }

@@ -42,8 +42,8 @@ void weft__uring_submit(struct weft__uring *ring, struct weft__operation *operat
  */
 void weft__uring_cancel(struct weft__uring *ring, struct weft__operation *operation);
 
-/* For a `prepare`: gives the index under which the ring knows `buffer`'s memory, or -1. A ring that
- * does not know it yet soon will, if the kernel allows. */
+/* For a `prepare`: gives the index under which the ring knows the memory of a buffer of its own
+ * runtime, or -1. A ring that does not know it yet soon will, if the kernel allows. */
 int weft__uring_buffer_index(const struct weft__uring *ring, weft_buffer *buffer);
 
 /* For the driver, with the lock held. */

@@ -1,6 +1,7 @@
 /* Sending everything: plainly, from parts and in place. */
 #include "io/network.h"
 
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <string.h>
 
@@ -107,6 +108,38 @@ Test(send, a_vanished_peer_is_an_error_and_not_a_signal)
     signal(SIGPIPE, SIG_DFL);
     for (enum way way = PLAINLY; way <= IN_PLACE; way++)
         RUN(send_to_nobody(open_tcp_link(), way), .on_caller_thread = true);
+}
+
+WEFT_ASYNC(void, fill_buffer, ((weft_buffer **, buffer), (size_t, size)), ())
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_buffer_acquire(self->buffer, self->size), 0);
+    fill_pattern((*self->buffer)->data, (*self->buffer)->length = self->size, 0);
+    WEFT_RETURN();
+}
+
+Test(send, another_runtimes_buffer_is_not_used_after_the_call)
+{
+    const size_t size = 1000;
+    weft_runtime *lender, *runtime = START_RUNTIME(.workers = 1);
+    struct link link = open_tcp_link();
+    struct pump reader;
+    weft_buffer *buffer;
+    ssize_t result;
+
+    /* The bytes stay in the sender until it closes. */
+    cr_assert_eq(weft_socket_set_option(link.ours, IPPROTO_TCP, TCP_CORK, &(int){1}, sizeof(int)),
+                 0);
+    cr_assert_eq(weft_runtime_create(&lender, &(weft_runtime_options){.workers = 1}), 0);
+    RUN_ON(lender, fill_buffer(&buffer, size));
+    cr_assert_eq(weft_block_on(runtime, weft_send_zero_copy(link.ours, &buffer), &result), 0);
+    cr_assert_eq(result, (ssize_t)size);
+    weft_runtime_destroy(lender);
+
+    start_reader(&reader, link.theirs);
+    weft_close(link.ours);
+    cr_assert_eq(finish_pump(&reader), size);
+    stop_runtime(runtime);
 }
 
 WEFT_ASYNC(void, try_edges, (),

@@ -1,6 +1,7 @@
 /* Datagrams, batches and multicast, all on the loopback interface. */
 #include "io/network.h"
 
+#include <limits.h>
 #include <net/if.h>
 #include <string.h>
 
@@ -52,6 +53,43 @@ Test(udp, datagrams_keep_their_bounds_and_their_source)
     RUN(exchange(open_ends()), .workers = 2);
     cr_assert_eq(weft_address_unix(&local, "@weft-unused"), 0);
     cr_assert_eq(weft_udp_open(&socket, &local), -EAFNOSUPPORT);
+}
+
+WEFT_ASYNC(void, hold_the_worker_past, ((weft_time, deadline)), ())
+{
+    WEFT_BEGIN;
+    SPIN_UNTIL(weft_now() > self->deadline + WEFT_MS(1));
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(int, send_too_many_parts, ((weft_socket, socket)),
+           (struct iovec parts[IOV_MAX + 1]; ssize_t result;))
+{
+    WEFT_BEGIN;
+    for (int i = 0; i <= IOV_MAX; i++)
+        self->parts[i] = (struct iovec){"p", 1};
+    do
+        WEFT_AWAIT(self->result, weft_send_vectored(self->socket, self->parts, IOV_MAX + 1));
+    while (self->result == -EMSGSIZE);
+    WEFT_RETURN((int)self->result);
+}
+
+/* The deadline passes while a send pauses for its task's budget. */
+WEFT_ASYNC(void, send_too_many_parts_late, ((struct ends, ends)), (weft_time deadline;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_udp_connect(self->ends.sender, &self->ends.destination), 0);
+    self->deadline = weft_after(WEFT_MS(20));
+    CHECK_EQ(weft_spawn(hold_the_worker_past(self->deadline), NULL), 0);
+    CHECK_AWAIT(weft_deadline(self->deadline, send_too_many_parts(self->ends.sender)), -ETIMEDOUT);
+    CHECK_AWAIT(send_byte(self->ends.sender, 'f'), 1);
+    CHECK_AWAIT(receive_byte(self->ends.receiver), 'f');
+    WEFT_RETURN();
+}
+
+Test(udp, too_many_parts_send_nothing_even_at_a_deadline)
+{
+    RUN(send_too_many_parts_late(open_ends()), .on_caller_thread = true);
 }
 
 WEFT_ASYNC(void, send_each_a_byte, ((struct ends, ends), (int, count)), ())
