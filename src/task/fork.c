@@ -180,14 +180,20 @@ bool weft__fork_is_needless(void)
     return weft__deque_length(here->forks) >= here->most_offers;
 }
 
-void weft__fork_take_over(weft__frame *frame, bool in_second)
+void weft__fork_take_over(weft__frame *frame, const weft__frame *suspended, bool in_second)
 {
     struct weft__context *here = weft__here;
     struct fork *fork = prepare(here, frame);
 
     frame->resume = in_second ? IN_SECOND : IN_FIRST;
-    if (!in_second)
-        spawn_second(here, fork);
+    if (in_second)
+        return;
+    /* The first call waits inside regions of its own, which end before the child does. */
+    for (; suspended != frame; suspended = suspended->caller) {
+        if (suspended->function->flags & WEFT__IS_REGION && suspended->resume)
+            fork->region = fork->region->outer;
+    }
+    spawn_second(here, fork);
 }
 
 weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)

@@ -1,6 +1,8 @@
 /* Fork-join. */
 #include "support/tasks.h"
 
+#include <string.h>
+
 WEFT_ASYNC(long, fork_fibonacci, ((int, n)), (long first, second;))
 {
     WEFT_BEGIN;
@@ -130,4 +132,43 @@ WEFT_ASYNC(void, fork_in_a_branch, (),
 Test(fork, a_call_may_be_a_timed_receive_while_the_fork_is_inside_a_branch)
 {
     RUN(fork_in_a_branch(), .workers = 1, .max_workers = 1);
+}
+
+static WEFT_TASK_LOCAL_KEY(char) label;
+
+WEFT_ASYNC(void, wait_inside_regions, ((atomic_int *, gate)), ())
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(
+        weft_with_task_local(label, "first's", weft_timeout(PATIENCE, wait_until(self->gate, 1))),
+        0);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, check_the_label, ((atomic_int *, gate)), ())
+{
+    WEFT_BEGIN;
+    CHECK(strcmp(weft_task_local(label), "fork's") == 0);
+    ++*self->gate;
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, fork_with_room, ((uint32_t, room)), (atomic_int gate;))
+{
+    WEFT_BEGIN;
+    if (self->weft__header.room < self->room) {
+        WEFT_AWAIT(fork_with_room(self->room));
+        WEFT_RETURN();
+    }
+    atomic_init(&self->gate, 0);
+    WEFT_AWAIT(weft_fork_join(WEFT_BRANCH(NULL, wait_inside_regions(&self->gate)),
+                              WEFT_BRANCH(NULL, check_the_label(&self->gate))));
+    WEFT_RETURN();
+}
+
+Test(fork, the_second_call_inherits_no_region_from_inside_the_first)
+{
+    for (uint32_t room = 0; room <= 1024; room += 128)
+        RUN(weft_with_task_local(label, "fork's", fork_with_room(room)), .workers = 1,
+            .max_workers = 1);
 }

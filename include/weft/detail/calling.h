@@ -76,7 +76,8 @@ typedef struct weft__forked {
 WEFT__API bool weft__fork_is_needless(void);
 
 /* Takes over a fork-join that began in line, now that its first or second call has suspended. */
-WEFT__API void weft__fork_take_over(weft__frame *fork, bool in_second);
+WEFT__API void weft__fork_take_over(weft__frame *fork, const weft__frame *suspended,
+                                    bool in_second);
 
 WEFT__ALWAYS_INLINE const weft__function *weft__branch_function(const char *branch)
 {
@@ -142,7 +143,7 @@ WEFT__ALWAYS_INLINE weft__frame *weft__enter_fork(weft__site site, const weft__f
     else
         weft__copy_words((char *)(fork + 1) + first_size, second, WEFT__BRANCH_START);
     weft__copy_words(fork + 1, first, WEFT__BRANCH_START);
-    weft__fork_take_over(weft__push(site, site.base, function), in_second);
+    weft__fork_take_over(weft__push(site, site.base, function), suspended, in_second);
     return suspended;
 }
 
