@@ -40,6 +40,7 @@ struct weft__registry {
     WEFT__ATOMIC(uint64_t) outside_turn;
     struct weft__lock resizing;
     struct weft__lock moving_timers;
+    bool was_on_watch; /* the monitor's: its last look found a reason for another */
 
     struct {
         struct weft__lock switching;

@@ -152,5 +152,10 @@ bool weft__rescue(struct weft__registry *registry, int64_t now)
         weft__store(&registry->stuck, stuck, RELAXED);
     if (needs_help)
         recruit(registry, now - last_began);
-    return stuck > 0 || needs_watching;
+
+    /* A worker that woke behind this look may have left the alarm to a watch that is just ending.
+     * The next look sees it. */
+    bool was_on_watch = registry->was_on_watch;
+    registry->was_on_watch = stuck > 0 || needs_watching;
+    return registry->was_on_watch || was_on_watch;
 }

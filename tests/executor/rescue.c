@@ -1,5 +1,6 @@
 /* Rescue of tasks and timers. Each spinner ends only when its hostages have run. */
-#include "executor/registry.h"
+#include "executor/rescue.h"
+
 #include "support/tasks.h"
 
 #include <sched.h>
@@ -143,6 +144,25 @@ Test(rescue, a_busy_peer_helps_too_and_pinned_tasks_wait_for_their_worker)
     cr_assert_eq(weft_block_on(runtime, count_once(&freed), NULL), 0);
     cr_assert_eq(weft_join_wait(&pinned, &number, PATIENCE), 0);
     cr_assert_eq(number, 0);
+    stop_runtime(runtime);
+}
+
+/* The test plays the monitor. A worker that wakes as the stall ends may still see it counted, and
+ * so set no alarm. */
+Test(rescue, the_monitor_looks_once_more_after_a_stall_has_ended)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
+    struct weft__registry *registry = weft__registry_of(runtime);
+    atomic_int spinning = 0, freed = 0;
+
+    cr_assert_eq(weft_spawn_to(runtime, 0, spin_until(&spinning, &freed, 1), NULL), 0);
+    SPIN_UNTIL(spinning);
+    SPIN_UNTIL(weft__rescue(registry, weft__clock()));
+    freed = 1;
+    SPIN_UNTIL(weft__load(&registry->workers[0]->park, RELAXED) == WEFT__PARKED);
+    cr_assert(weft__rescue(registry, weft__clock()));
+    cr_assert_eq(weft__load(&registry->stuck, RELAXED), 0);
+    cr_assert(!weft__rescue(registry, weft__clock()));
     stop_runtime(runtime);
 }
 
