@@ -11,6 +11,7 @@ struct __attribute__((may_alias)) once {
 
 enum {
     STARTING,
+    YIELDED,
     LOCKING,
     RUNNING
 };
@@ -33,10 +34,12 @@ weft__step weft__once_step(weft__frame *frame, void *awaited)
     struct once *once = WEFT__UNVEIL(struct once, *object);
     weft__outcome outcome = {NULL, awaited};
 
-    if (frame->resume == STARTING) {
-        if (weft__spend_budget())
-            return (weft__step){frame};
-
+    /* Only once, since another branch of the task may spend the budget at every poll. */
+    if (frame->resume == STARTING && weft__spend_budget()) {
+        frame->resume = YIELDED;
+        return (weft__step){frame};
+    }
+    if (frame->resume < LOCKING) {
         int error = weft__cancel_error();
         if (error || weft_once_is_done(*object))
             return finish(frame, error);

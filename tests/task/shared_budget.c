@@ -42,6 +42,22 @@ WEFT_ASYNC(void, offload_to_finish, (), ())
     WEFT_RETURN();
 }
 
+WEFT_ASYNC(int, finish_setting_up, (), ())
+{
+    WEFT_BEGIN;
+    done = true;
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(void, once_to_finish, (), ())
+{
+    static weft_once once;
+
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_once_run(&once, finish_setting_up()), 0);
+    WEFT_RETURN();
+}
+
 #define BESIDE_A_SPENDER(call) \
     weft_join_all(WEFT_BRANCH(NULL, spend_budget_until_done()), WEFT_BRANCH(NULL, call))
 
@@ -53,4 +69,9 @@ Test(shared_budget, a_select_starts_beside_a_branch_that_is_always_ready)
 Test(shared_budget, an_offload_starts_beside_a_branch_that_is_always_ready)
 {
     RUN(BESIDE_A_SPENDER(offload_to_finish()), .workers = 1);
+}
+
+Test(shared_budget, a_once_starts_beside_a_branch_that_is_always_ready)
+{
+    RUN(BESIDE_A_SPENDER(once_to_finish()), .workers = 1);
 }
