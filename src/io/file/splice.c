@@ -5,6 +5,7 @@
 #include "io/uring/receiver.h"
 
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 enum {
     LONGEST_STEP = 64 * 1024
@@ -48,6 +49,26 @@ static ssize_t splice_now(struct weft__passage *passage, size_t held)
                                  size);
 }
 
+/* A splice never passes the mark of TCP's urgent data, and shows it as the end or as no input. This
+ * moves one byte past it into the empty pipe. Elsewhere it gives `result` back. */
+WEFT__COLD static ssize_t pass_urgent_mark(const struct weft__passage *passage, ssize_t result)
+{
+    const struct weft__operation *source = &passage->ends[WEFT__SOURCE];
+    int is_at_mark;
+    char byte;
+
+    if (weft__is_read_ahead(source) || ioctl(source->descriptor, SIOCATMARK, &is_at_mark) < 0 ||
+        !is_at_mark)
+        return result;
+    /* The byte leaves the socket only once the pipe has it. */
+    result = weft__system_result(recv(source->descriptor, &byte, 1, MSG_PEEK | MSG_DONTWAIT));
+    if (result > 0)
+        result = weft__system_result(write(passage->ends[WEFT__PIPE_WRITER].descriptor, &byte, 1));
+    if (result > 0)
+        result = weft__system_result(recv(source->descriptor, &byte, 1, MSG_DONTWAIT));
+    return result;
+}
+
 WEFT_ASYNC_DEFINE(ssize_t, weft__splice,
                   ((weft_socket, from), (weft_socket, to), (const weft_pipe *, pipe),
                    (size_t, size), (size_t *, progress)),
@@ -70,7 +91,11 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__splice,
         WEFT__CHECKPOINT();
         if (weft__passage_is_closed(passage))
             WEFT_RETURN(-ECANCELED);
+
+        bool has_waited = self->result == -EAGAIN;
         self->result = splice_now(passage, self->held);
+        if (!self->held && (self->result == 0 || (self->result == -EAGAIN && has_waited)))
+            self->result = pass_urgent_mark(passage, self->result);
         if (self->result == -EAGAIN) {
             WEFT_TRY(weft__passage_wait(passage, self->held ? WEFT__SINK : WEFT__SOURCE));
         } else if (self->result == 0) {

@@ -1,4 +1,5 @@
 /* Copies between sockets that are cut short or refused. */
+#include "io/network.h"
 #include "io/stream/fixtures.h"
 
 enum {
@@ -68,6 +69,34 @@ ASYNC_TEST(splice, sends_no_more_of_what_the_pipe_holds_than_was_asked, 0,
     CHECK_AWAIT(weft_recv(self->line.far[1], self->back, 4), 2);
     CHECK_AWAIT(weft_pipe_read(self->line.pipe[0], self->back + 2, 2), 1);
     CHECK(memcmp(self->back, "abc", 3) == 0);
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(splice, goes_past_urgent_data_as_a_receive_does, 0,
+           (struct line line; struct link link; char back[12]; int has_ended;))
+{
+    struct line *line = &self->line;
+
+    WEFT_BEGIN;
+    lay(line);
+    weft_close(line->near[1]);
+    /* So that the sink holds several small writes. */
+    CHECK_EQ(
+        weft_socket_set_option(line->far[0], SOL_SOCKET, SO_SNDBUF, &(int){AMOUNT}, sizeof(int)),
+        0);
+    for (self->has_ended = 0; self->has_ended < 2; self->has_ended++) {
+        self->link = open_tcp_link();
+        line->near[1] = self->link.ours;
+        CHECK_EQ(send(self->link.theirs, "before!", 7, MSG_OOB), 7);
+        CHECK_EQ(send(self->link.theirs, "after", 5, 0), 5);
+        if (self->has_ended)
+            CHECK_EQ(shutdown(self->link.theirs, SHUT_WR), 0);
+        CHECK_AWAIT(weft_timeout(PATIENCE, relay(line, self->has_ended ? WEFT_TO_END : 11, NULL)),
+                    11);
+        CHECK_AWAIT(weft_recv(line->far[1], self->back, sizeof self->back), 11);
+        CHECK(memcmp(self->back, "beforeafter", 11) == 0);
+        close_link(self->link);
+    }
     WEFT_RETURN();
 }
 

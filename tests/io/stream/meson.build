@@ -7,7 +7,7 @@ stream_tests = executable('streams',
     'stream.c',
     'tls.c',
   ),
-  dependencies: test_support,
+  dependencies: network_support,
 )
 foreach backend, environment : io_environments
   test('streams_' + backend, stream_tests,
