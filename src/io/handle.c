@@ -103,6 +103,13 @@ int weft__handle_release_locked(struct weft__handle *handle)
     return 0;
 }
 
+bool weft__handle_is_ours(weft_io io)
+{
+    const struct weft__handle *handle = weft__handle_at((uint32_t)io.id);
+
+    return handle && weft__here && weft__load(&handle->backend, RELAXED) == current_backend();
+}
+
 struct weft__handle *weft__handle_retain(weft_io io)
 {
     struct weft__handle *handle = weft__handle_lock(io);

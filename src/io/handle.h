@@ -98,6 +98,9 @@ int weft__handle_open_pair(weft_io *first, weft_io *second, const int descriptor
 /* The same for a descriptor from elsewhere, which stays the caller's on failure. */
 int weft__handle_adopt(weft_io *io, int descriptor, unsigned traits);
 
+/* Any thread. Whether the caller's runtime owns it. It takes no lock, so `io` should be open. */
+bool weft__handle_is_ours(weft_io io);
+
 /* Any thread. Keeps the descriptor from going, for a call that does not wait. NULL means -EBADF. */
 struct weft__handle *weft__handle_retain(weft_io io);
 void weft__handle_release(struct weft__handle *handle);

@@ -1,6 +1,8 @@
 /* A byte queue's memory: from the buffer pool where it can serve, and otherwise from malloc. */
 #include "io/stream/byte_queue.h"
 
+#include "io/handle.h"
+
 #include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -20,11 +22,11 @@ void weft__bytes_clear(struct weft__byte_queue *queue)
     *queue = (struct weft__byte_queue){0};
 }
 
-static int grow(struct weft__byte_queue *queue, size_t capacity)
+static int grow(struct weft__byte_queue *queue, size_t capacity, weft_io io)
 {
     struct weft__byte_queue larger = {.capacity = capacity};
     weft_buffer *buffer;
-    int status = weft_buffer_acquire(&buffer, capacity);
+    int status = weft__handle_is_ours(io) ? weft_buffer_acquire(&buffer, capacity) : -EXDEV;
 
     if (status == 0)
         weft__bytes_adopt(&larger, buffer);
@@ -37,7 +39,7 @@ static int grow(struct weft__byte_queue *queue, size_t capacity)
     return 0;
 }
 
-int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size)
+int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size, weft_io io)
 {
     size_t length = weft__bytes_length(queue);
 
@@ -47,7 +49,7 @@ int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size)
         return -ENOMEM;
     /* Sliding must win as much as it moves, or a nearly full queue would slide at every call. */
     if (queue->start < length || queue->capacity - length < size)
-        return grow(queue, length + (size > length ? size : length));
+        return grow(queue, length + (size > length ? size : length), io);
     memmove(queue->memory, weft__bytes_front(queue), length);
     queue->start = 0;
     queue->end = length;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/buffer.h>
+#include <weft/io.h>
 
 struct weft__byte_queue {
     char *memory;
@@ -30,8 +31,9 @@ static inline size_t weft__bytes_room(const struct weft__byte_queue *queue)
     return queue->capacity - queue->end;
 }
 
-/* Makes room for `size` more at the back, which may move the bytes. Returns 0 or -ENOMEM. */
-int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size);
+/* Makes room for `size` more at the back, which may move the bytes. The memory lasts as long as the
+ * runtime of `io` does. Returns 0 or -ENOMEM. */
+int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size, weft_io io);
 
 /* Makes a pooled buffer and its bytes the contents of a queue that has no memory. */
 void weft__bytes_adopt(struct weft__byte_queue *queue, weft_buffer *buffer);

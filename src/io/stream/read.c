@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <weft/socket.h>
+#include <weft/time.h>
 
 enum {
     FIRST_ROOM = 64 * 1024,
@@ -25,7 +26,7 @@ WEFT_ASYNC(ssize_t, receive, ((struct weft__stream *, stream), (struct weft__byt
             weft__bytes_adopt(queue, self->buffer);
         WEFT_RETURN(self->result);
     }
-    if (weft__bytes_reserve(queue, queue->memory ? LEAST_ROOM : FIRST_ROOM) < 0)
+    if (weft__bytes_reserve(queue, queue->memory ? LEAST_ROOM : FIRST_ROOM, stream->io) < 0)
         WEFT_RETURN(-ENOMEM);
     WEFT_TRY(self->result, weft__move_some(stream->io, stream->traits, false,
                                            weft__bytes_back(queue), weft__bytes_room(queue)));
@@ -33,12 +34,23 @@ WEFT_ASYNC(ssize_t, receive, ((struct weft__stream *, stream), (struct weft__byt
     WEFT_RETURN(self->result);
 }
 
-WEFT_ASYNC_DEFINE(int, weft__stream_feed_filter, ((struct weft__stream *, stream)),
-                  (ssize_t result;))
+WEFT_ASYNC_DEFINE(int, weft__stream_feed_filter,
+                  ((struct weft__stream *, stream), (uint32_t, feedings)), (ssize_t result;))
 {
     struct weft__filter *filter = self->stream->filter;
 
     WEFT_BEGIN;
+    /* A writer needs input only while TLS has half of a message that the peer split after the
+     * handshake. That is too rare to deserve a signal between the sides. */
+    if (weft__unlikely(self->feedings % 2))
+        WEFT_TRY(weft_sleep(WEFT_MS(1)));
+    if (self->feedings % 2 ||
+        !weft__cas(&filter->feedings, &self->feedings, self->feedings + 1, RELAXED, RELAXED))
+        WEFT_RETURN(0);
+    WEFT_DEFER {
+        /* Pairs with weft__filter_feedings, and hands `incoming` on. */
+        weft__store(&filter->feedings, self->feedings + 2, RELEASE);
+    }
     if (weft__bytes_length(&filter->incoming) == 0) {
         WEFT_AWAIT(self->result, receive(self->stream, &filter->incoming));
         if (self->result < 0)
@@ -63,11 +75,14 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)),
         WEFT_AWAIT(self->result, receive(stream, &stream->input));
         WEFT_RETURN(self->result);
     }
-    while ((self->result = filter->methods->decode(filter, &stream->input)) == -EAGAIN) {
+    for (;;) {
+        uint32_t feedings = weft__filter_feedings(filter);
+
+        if ((self->result = filter->methods->decode(filter, &stream->input)) != -EAGAIN)
+            WEFT_RETURN(self->result);
         weft__bytes_trim(&stream->input);
-        WEFT_TRY(weft__stream_feed_filter(stream));
+        WEFT_TRY(weft__stream_feed_filter(stream, feedings));
     }
-    WEFT_RETURN(self->result);
 }
 
 static weft_bytes all_of(const struct weft__byte_queue *input)
@@ -75,11 +90,13 @@ static weft_bytes all_of(const struct weft__byte_queue *input)
     return (weft_bytes){weft__bytes_front(input) ?: "", weft__bytes_length(input)};
 }
 
-static ssize_t take_message(struct weft__byte_queue *input, const struct weft__framing *framing,
+static ssize_t take_message(struct weft__stream *stream, const struct weft__framing *framing,
                             size_t consumed, weft_bytes *message)
 {
+    struct weft__byte_queue *input = &stream->input;
+
     if (framing->rule != WEFT__ENDS_BY_COUNT) {
-        if (framing->length == consumed && weft__bytes_reserve(input, 1) < 0)
+        if (framing->length == consumed && weft__bytes_reserve(input, 1, stream->io) < 0)
             return -ENOMEM;
         weft__bytes_front(input)[framing->length] = '\0';
     }
@@ -115,7 +132,7 @@ WEFT_ASYNC(ssize_t, read_message,
         self->has_ended = self->result == 0;
     }
     WEFT_RETURN(self->result > 0
-                    ? take_message(input, &self->framing, (size_t)self->result, self->message)
+                    ? take_message(stream, &self->framing, (size_t)self->result, self->message)
                     : self->result);
 }
 

@@ -11,7 +11,7 @@
  * may call it at once. Each call may also give a negative errno. */
 struct weft__filter {
     const struct weft__filter_methods {
-        /* For the reader. Takes all of `received`; none means that no more will come. */
+        /* For the feeding side. Takes all of `received`; none means that no more will come. */
         int (*absorb)(struct weft__filter *, struct weft__byte_queue *received);
         /* For the reader. Adds to `input`, and gives how much: 0 at the end, or -EAGAIN. */
         ssize_t (*decode)(struct weft__filter *, struct weft__byte_queue *input);
@@ -22,9 +22,18 @@ struct weft__filter {
         int (*emit)(struct weft__filter *);
         void (*destroy)(struct weft__filter *);
     } * methods;
-    struct weft__byte_queue incoming; /* the reader's */
+    weft_io io;                       /* the stream's */
+    WEFT__ATOMIC(uint32_t) feedings;  /* odd while a side is feeding it */
+    struct weft__byte_queue incoming; /* the feeding side's */
     struct weft__byte_queue outgoing; /* the writer's */
 };
+
+/* Read this before the call that may ask for more input. */
+static inline uint32_t weft__filter_feedings(const struct weft__filter *filter)
+{
+    /* Pairs with the release in weft__stream_feed_filter. */
+    return weft__load(&filter->feedings, ACQUIRE);
+}
 
 enum weft__side {
     WEFT__READER,
@@ -77,8 +86,10 @@ static inline void weft__stream_unclaim(struct weft__stream *stream, enum weft__
 /* For the reader. Adds to `input`, and gives how much, or 0 at the end. */
 WEFT_ASYNC_DECLARE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)));
 
-/* For the reader. Gives the filter more from the handle, or tells it of the end. */
-WEFT_ASYNC_DECLARE(int, weft__stream_feed_filter, ((struct weft__stream *, stream)));
+/* For either side. Gives the filter more from the handle, or tells it of the end, unless the other
+ * side has been at that since `feedings` was read. After 0, ask the filter again. */
+WEFT_ASYNC_DECLARE(int, weft__stream_feed_filter,
+                   ((struct weft__stream *, stream), (uint32_t, feedings)));
 
 /* For the writer. Gives how many bytes it took. With a filter, they go at the next put or drain. */
 WEFT_ASYNC_DECLARE(ssize_t, weft__stream_put,

@@ -92,7 +92,7 @@ static ssize_t decode(struct weft__filter *filter, struct weft__byte_queue *inpu
 {
     struct session *session = session_of(filter);
 
-    if (weft__bytes_reserve(input, RECORD) < 0)
+    if (weft__bytes_reserve(input, RECORD, filter->io) < 0)
         return -ENOMEM;
 
     int result =
@@ -132,7 +132,7 @@ static int emit(struct weft__filter *filter)
 
     BIO *encoded = SSL_get_wbio(session->ssl);
     size_t size = BIO_ctrl_pending(encoded);
-    int status = weft__bytes_reserve(outgoing, size);
+    int status = weft__bytes_reserve(outgoing, size, filter->io);
     if (status == 0 && size > 0 && BIO_read_ex(encoded, weft__bytes_back(outgoing), size, &size))
         outgoing->end += size;
     return unlock(session, status);
@@ -170,7 +170,8 @@ static int attach(struct weft__stream *stream, const weft_tls_context *context, 
         return -ENOMEM;
     }
     /* What came early must not pass for what came encrypted. */
-    *session = (struct session){.filter = {&methods, .incoming = stream->input}, .ssl = ssl};
+    *session =
+        (struct session){.filter = {&methods, stream->io, .incoming = stream->input}, .ssl = ssl};
     stream->input = (struct weft__byte_queue){0};
     stream->filter = &session->filter;
     return 0;
@@ -218,7 +219,7 @@ WEFT_ASYNC(int, shake_hands,
             WEFT_RETURN(self->result ?: self->status);
         if (self->status < 0)
             WEFT_RETURN(self->status);
-        WEFT_TRY(weft__stream_feed_filter(stream));
+        WEFT_TRY(weft__stream_feed_filter(stream, weft__filter_feedings(stream->filter)));
     }
 }
 

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <weft/socket.h>
-#include <weft/time.h>
 
 enum {
     WORTH_JOINING = 4096, /* copying this much is cheaper than a second system call */
@@ -30,20 +29,6 @@ WEFT_ASYNC(int, send_encoded, ((struct weft__stream *, stream)), (ssize_t sent;)
     WEFT_RETURN(self->sent < 0 ? (int)self->sent : 0);
 }
 
-/* TLS cannot write while it has half of a message that the peer split after the handshake. That is
- * too rare to deserve a signal from the reader. */
-WEFT_ASYNC(int, wait_for_input, ((struct weft__stream *, stream)), (int status;))
-{
-    WEFT_BEGIN;
-    if (weft__stream_claim(self->stream, WEFT__READER) == 0) {
-        WEFT_AWAIT(self->status, weft__stream_feed_filter(self->stream));
-        weft__stream_unclaim(self->stream, WEFT__READER);
-    } else {
-        WEFT_AWAIT(self->status, weft_sleep(WEFT_MS(1)));
-    }
-    WEFT_RETURN(self->status);
-}
-
 WEFT_ASYNC_DEFINE(ssize_t, weft__stream_put,
                   ((struct weft__stream *, stream), (const void *, data), (size_t, size)),
                   (ssize_t result;))
@@ -60,9 +45,13 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_put,
         WEFT_RETURN(self->result);
     }
     WEFT_TRY(send_encoded(stream));
-    while ((self->result = filter->methods->encode(filter, self->data, self->size)) == -EAGAIN)
-        WEFT_TRY(wait_for_input(stream));
-    WEFT_RETURN(self->result);
+    for (;;) {
+        uint32_t feedings = weft__filter_feedings(filter);
+
+        if ((self->result = filter->methods->encode(filter, self->data, self->size)) != -EAGAIN)
+            WEFT_RETURN(self->result);
+        WEFT_TRY(weft__stream_feed_filter(stream, feedings));
+    }
 }
 
 WEFT_ASYNC_DEFINE(int, weft__stream_drain, ((struct weft__stream *, stream)), (ssize_t taken;))
@@ -84,9 +73,11 @@ WEFT_ASYNC_DEFINE(int, weft__stream_drain, ((struct weft__stream *, stream)), (s
     WEFT_RETURN(0);
 }
 
-static int append(struct weft__byte_queue *output, const void *data, size_t size)
+static int append(struct weft__stream *stream, const void *data, size_t size)
 {
-    if (weft__bytes_reserve(output, size) < 0)
+    struct weft__byte_queue *output = &stream->output;
+
+    if (weft__bytes_reserve(output, size, stream->io) < 0)
         return -ENOMEM;
     if (size > 0)
         memcpy(weft__bytes_back(output), data, size);
@@ -112,7 +103,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_write,
     }
     WEFT__CHECKPOINT();
     if (weft__bytes_length(&stream->output) > 0) {
-        if (self->size <= WORTH_JOINING && append(&stream->output, self->data, self->size) == 0)
+        if (self->size <= WORTH_JOINING && append(stream, self->data, self->size) == 0)
             self->done = self->size;
         WEFT_TRY(weft__stream_drain(stream));
     }
@@ -141,13 +132,15 @@ ssize_t weft_stream_queue(weft_stream *visible, const void *data, size_t size)
 
     if (status < 0)
         return status;
-    return end_queueing(stream, stream->is_shut ? -EPIPE : append(&stream->output, data, size));
+    return end_queueing(stream, stream->is_shut ? -EPIPE : append(stream, data, size));
 }
 
-__attribute__((format(printf, 2, 0))) static int append_text(struct weft__byte_queue *output,
+__attribute__((format(printf, 2, 0))) static int append_text(struct weft__stream *stream,
                                                              const char *format, va_list arguments)
 {
-    for (size_t needed = LIKELY_TEXT; weft__bytes_reserve(output, needed) == 0;) {
+    struct weft__byte_queue *output = &stream->output;
+
+    for (size_t needed = LIKELY_TEXT; weft__bytes_reserve(output, needed, stream->io) == 0;) {
         va_list copy;
 
         va_copy(copy, arguments);
@@ -172,7 +165,7 @@ ssize_t weft_stream_printf(weft_stream *visible, const char *format, ...)
     if (status < 0)
         return status;
     va_start(arguments, format);
-    status = stream->is_shut ? -EPIPE : append_text(&stream->output, format, arguments);
+    status = stream->is_shut ? -EPIPE : append_text(stream, format, arguments);
     va_end(arguments);
     return end_queueing(stream, status);
 }

@@ -178,6 +178,37 @@ Test(stream, a_copy_is_not_idle_while_queued_output_moves)
     weft_runtime_destroy(runtime);
 }
 
+WEFT_ASYNC(void, queue_a_greeting, ((weft_stream *, stream)), ())
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_stream_queue(self->stream, "hello\n", 6), 6);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, pass_the_greeting, ((weft_stream *, from), (weft_stream *, to)),
+           (weft_bytes bytes;))
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_stream_flush(self->from), 0);
+    CHECK_LINE(self->to, "hello");
+    WEFT_RETURN();
+}
+
+Test(stream, keeps_no_memory_of_a_runtime_that_does_not_own_it)
+{
+    weft_runtime *owner = START_RUNTIME(.workers = 1);
+    weft_stream from, to;
+
+    open_pair(&from, &to);
+    /* The first time, its handle has no owner yet. */
+    for (int round = 0; round < 2; round++) {
+        cr_assert_eq(weft_block_on(NULL, queue_a_greeting(&from), NULL), 0);
+        cr_assert_eq(weft_block_on(owner, pass_the_greeting(&from, &to), NULL), 0);
+    }
+    cr_assert(weft_stream_close(&from) == 0 && weft_stream_close(&to) == 0);
+    stop_runtime(owner);
+}
+
 ASYNC_TEST(pipe, a_shared_pipe_stays_blocking_and_raises_no_signal, 0,
            (int ends[2]; weft_pipe reader, writer; weft_stream from, to;))
 {

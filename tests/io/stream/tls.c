@@ -1,8 +1,11 @@
 /* TLS between streams, and against the openssl program on loopback. */
 #include "io/stream/fixtures.h"
+#include "io/stream/stream.h"
 #include "io/uring/receiver.h"
 
 #if WEFT_HAVE_OPENSSL
+#include <openssl/ssl.h>
+
 struct ends {
     weft_tls_context *client, *server;
     weft_stream near, far;
@@ -95,6 +98,86 @@ ASYNC_TEST(tls, works_over_tcp_that_is_read_ahead, 2,
           !weft__backend_has(weft__own_backend(), WEFT__MULTISHOT_RECEIVE));
     plenty();
     WEFT_AWAIT(exchange_plenty(&ends->near, &ends->far));
+    tear_down(ends);
+    WEFT_RETURN();
+}
+
+/* The server's next session ticket, which takes several records. */
+struct ticket {
+    unsigned char bytes[8192];
+    size_t size, first_record;
+};
+
+static void issue_ticket(weft_stream *server, struct ticket *ticket)
+{
+    SSL *ssl = weft_tls_native(server);
+
+    CHECK(SSL_set_max_send_fragment(ssl, 512) &&
+          SSL_SESSION_set1_ticket_appdata(SSL_get_session(ssl), plenty(), 1500) &&
+          SSL_new_session_ticket(ssl) && SSL_do_handshake(ssl) == 1 &&
+          BIO_read_ex(SSL_get_wbio(ssl), ticket->bytes, sizeof ticket->bytes, &ticket->size));
+    ticket->first_record = 5 + (size_t)(ticket->bytes[3] << 8 | ticket->bytes[4]);
+    CHECK(ticket->first_record < ticket->size);
+}
+
+WEFT_ASYNC(void, finish_ticket_and_answer,
+           ((weft_stream *, server), (const struct ticket *, ticket)), (weft_bytes bytes;))
+{
+    const struct ticket *ticket = self->ticket;
+    size_t rest = ticket->size - ticket->first_record;
+
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_sleep(WEFT_MS(5)), 0);
+    CHECK_AWAIT(weft_send_all((weft_socket){weft__stream_of(self->server)->io},
+                              ticket->bytes + ticket->first_record, rest),
+                rest);
+    CHECK_LINE(self->server, "ping");
+    CHECK_AWAIT(weft_stream_write(self->server, "pong\n", 5), 5);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, expect_pong, ((weft_stream *, client)), (weft_bytes bytes;))
+{
+    WEFT_BEGIN;
+    CHECK_LINE(self->client, "pong");
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, flush_unless_reads_do, ((weft_stream *, client)), ())
+{
+    WEFT_BEGIN;
+    if (!weft__stream_of(self->client)->flushes_on_read)
+        CHECK_AWAIT(weft_stream_flush(self->client), 0);
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(tls, a_write_that_needs_the_rest_of_a_ticket_leaves_the_reader_unharmed, 0,
+           (struct ends ends; struct ticket ticket; int round; char byte;))
+{
+    struct ends *ends = &self->ends;
+    struct ticket *ticket = &self->ticket;
+
+    WEFT_BEGIN;
+    WEFT_AWAIT(set_up(ends));
+    for (self->round = 0; self->round < 2; self->round++) {
+        CHECK_AWAIT(meet(ends, "localhost"), 0);
+        weft__stream_of(&ends->near)->flushes_on_read = self->round;
+        issue_ticket(&ends->far, ticket);
+        CHECK_AWAIT(weft_send_all((weft_socket){weft__stream_of(&ends->far)->io}, ticket->bytes,
+                                  ticket->first_record),
+                    ticket->first_record);
+        while (!SSL_in_init(weft_tls_native(&ends->near)))
+            CHECK_AWAIT(weft_timeout(WEFT_MS(1), weft_stream_read(&ends->near, &self->byte, 1)),
+                        -ETIMEDOUT);
+        CHECK_EQ(weft_stream_queue(&ends->near, "ping\n", 5), 5);
+        CHECK_AWAIT(
+            weft_timeout(
+                PATIENCE,
+                weft_join_all(WEFT_BRANCH(NULL, flush_unless_reads_do(&ends->near)),
+                              WEFT_BRANCH(NULL, expect_pong(&ends->near)),
+                              WEFT_BRANCH(NULL, finish_ticket_and_answer(&ends->far, ticket)))),
+            0);
+    }
     tear_down(ends);
     WEFT_RETURN();
 }
