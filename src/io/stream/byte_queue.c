@@ -25,7 +25,7 @@ void weft__bytes_clear(struct weft__byte_queue *queue)
 static int grow(struct weft__byte_queue *queue, size_t capacity, weft_io io)
 {
     struct weft__byte_queue larger = {.capacity = capacity};
-    weft_buffer *buffer;
+    weft_buffer *buffer = NULL;
     int status = weft__handle_is_ours(io) ? weft_buffer_acquire(&buffer, capacity) : -EXDEV;
 
     if (status == 0)
