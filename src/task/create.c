@@ -75,22 +75,27 @@ static bool admit_from_outside(struct weft__host *host)
     return true;
 }
 
+bool weft__is_shielded(const struct weft__task *task, const struct weft__region *region,
+                       unsigned ignored_sections)
+{
+    if (task->flags & WEFT__TASK_EXEMPT)
+        return true;
+    for (; region->shields <= ignored_sections; region = region->outer, ignored_sections = 0) {
+        if (region == &task->strand.root)
+            return false;
+        if (region->role == WEFT__ROLE_BOUNDARY)
+            break;
+    }
+    return true;
+}
+
 /* A shutdown cancels what it finds, but a clean-up section's helpers must be able to work. */
 WEFT__COLD static void start_during_shutdown(struct weft__task *task, struct weft__context *worker)
 {
-    bool in_cleanup = false;
-
-    if (worker && worker->task) {
-        in_cleanup = worker->task->flags & WEFT__TASK_EXEMPT;
-        for (struct weft__region *region = worker->strand->region; !in_cleanup;
-             region = region->outer) {
-            in_cleanup = region->shields > 0;
-            if (region == &worker->task->strand.root)
-                break;
-            in_cleanup |= region->role == WEFT__ROLE_BOUNDARY;
-        }
-    }
-    if (in_cleanup)
+    /* A fork has decided for its child, which is not made where the fork stands. */
+    if (task->flags & WEFT__TASK_AWAITED)
+        return;
+    if (worker && worker->task && weft__is_shielded(worker->task, worker->strand->region, 0))
         task->flags |= WEFT__TASK_EXEMPT;
     else if (!(task->flags & WEFT__TASK_SUPERVISED))
         weft__region_cancel(&task->strand.root, -ECANCELED);

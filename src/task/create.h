@@ -17,6 +17,11 @@ struct weft__task_plan {
 int weft__task_create_slowly(struct weft__host *host, const struct weft__task_plan *plan,
                              struct weft__task **created);
 
+/* For the task's owner. Whether a shutdown spares what it spawns in `region`, leaving out some of
+ * the clean-up sections that are running there. */
+bool weft__is_shielded(const struct weft__task *task, const struct weft__region *region,
+                       unsigned ignored_sections);
+
 static inline size_t weft__record_size(uint32_t flags)
 {
     return sizeof(struct weft__task) +

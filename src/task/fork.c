@@ -28,6 +28,7 @@ struct fork {
     struct weft__wakeup wakeup; /* fires when a thief has adopted, then when the child ends */
     bool is_stolen;
     bool is_abandoned;
+    bool is_exempt; /* from a shutdown that had begun when it was prepared */
 };
 
 _Static_assert(sizeof(struct fork) <= WEFT__BRANCHES_STATE_WORDS * sizeof(uint64_t),
@@ -46,7 +47,8 @@ static const weft__branch_head *first_of(const weft__frame *frame)
 static struct weft__task *make_child(struct weft__context *here, struct fork *fork)
 {
     struct weft__task_plan plan = {.call = call_of(fork->second),
-                                   .flags = WEFT__TASK_AWAITED,
+                                   .flags = WEFT__TASK_AWAITED |
+                                            (fork->is_exempt ? WEFT__TASK_EXEMPT : 0),
                                    .has_handle = true,
                                    .inherits = fork->region};
 
@@ -161,14 +163,19 @@ static struct fork *state_of(weft__frame *frame)
     return weft__wrapper_state(frame);
 }
 
-static struct fork *prepare(struct weft__context *here, weft__frame *frame)
+/* `inner_sections` of the clean-up sections that are running in `region` are the first call's. */
+static struct fork *prepare(struct weft__context *here, weft__frame *frame,
+                            struct weft__region *region, unsigned inner_sections)
 {
     struct fork *fork = state_of(frame);
     const weft__branch_head *first = first_of(frame);
 
     *fork = (struct fork){
         .second = (const weft__branch_head *)(const void *)((const char *)first + first->size),
-        .region = here->strand->region};
+        .region = region,
+        .is_exempt =
+            weft__unlikely(weft__load(&here->host->phase, RELAXED) == WEFT__PHASE_CANCELLING) &&
+            weft__is_shielded(here->task, region, inner_sections)};
     weft__wakeup_init(&fork->wakeup, here->task);
     return fork;
 }
@@ -183,17 +190,23 @@ bool weft__fork_is_needless(void)
 void weft__fork_take_over(weft__frame *frame, const weft__frame *suspended, bool in_second)
 {
     struct weft__context *here = weft__here;
-    struct fork *fork = prepare(here, frame);
+    struct weft__region *region = here->strand->region;
+    unsigned sections = 0;
 
-    frame->resume = in_second ? IN_SECOND : IN_FIRST;
-    if (in_second)
-        return;
-    /* The first call waits inside regions of its own, which end before the child does. */
-    for (; suspended != frame; suspended = suspended->caller) {
-        if (suspended->function->flags & WEFT__IS_REGION && suspended->resume)
-            fork->region = fork->region->outer;
+    /* The first call's own regions and clean-up sections must not pass to the child. */
+    for (; !in_second && suspended != frame; suspended = suspended->caller) {
+        if (suspended->function->flags & WEFT__IS_REGION && suspended->resume) {
+            region = region->outer;
+            sections = 0;
+        } else if (suspended->cleanups & WEFT__FRAME_CLEANING) {
+            sections++;
+        }
     }
-    spawn_second(here, fork);
+
+    struct fork *fork = prepare(here, frame, region, sections);
+    frame->resume = in_second ? IN_SECOND : IN_FIRST;
+    if (!in_second)
+        spawn_second(here, fork);
 }
 
 weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)
@@ -202,7 +215,7 @@ weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)
         return resume(frame, state_of(frame), awaited_result);
 
     struct weft__context *here = weft__here;
-    struct fork *fork = prepare(here, frame);
+    struct fork *fork = prepare(here, frame, here->strand->region, 0);
     bool offered = !weft__fork_is_needless();
 
     if (offered) {

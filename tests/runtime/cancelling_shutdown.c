@@ -85,3 +85,96 @@ Test(cancelling_shutdown, reaches_the_children_of_other_scopes)
     stop_runtime(runtime);
     cr_assert(spawned);
 }
+
+WEFT_ASYNC(void, pause_under_cover, ((bool, in_section)), ())
+{
+    WEFT_BEGIN;
+    WEFT_DEFER {
+        if (self->in_section)
+            CHECK_AWAIT(weft_yield(), 0);
+    }
+    if (!self->in_section)
+        CHECK_AWAIT(weft_shield(weft_yield()), 0);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, sleep_expecting, ((int, expected)), ())
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_sleep(WEFT_US(100)), self->expected);
+    released++;
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, spawn_a_sleeper, ((int, expected)), ())
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_spawn(sleep_expecting(self->expected), NULL), 0);
+    spawned = true;
+    WEFT_RETURN();
+}
+
+/* With room, the fork runs in line. */
+WEFT_ASYNC(void, fork_with_a_cover, ((uint32_t, room), (bool, in_section), (int, expected)), ())
+{
+    WEFT_BEGIN;
+    if (self->weft__header.room < self->room)
+        WEFT_AWAIT(fork_with_a_cover(self->room, self->in_section, self->expected));
+    else
+        WEFT_AWAIT(weft_fork_join(WEFT_BRANCH(NULL, pause_under_cover(self->in_section)),
+                                  WEFT_BRANCH(NULL, spawn_a_sleeper(self->expected))));
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, fork_once_cancelled, ((uint32_t, room), (bool, in_section)), ())
+{
+    WEFT_BEGIN;
+    WEFT_DEFER {
+        WEFT_AWAIT(fork_with_a_cover(self->room, self->in_section, 0));
+    }
+    WEFT_AWAIT(wait_for_ever());
+    WEFT_AWAIT(fork_with_a_cover(self->room, self->in_section, -ECANCELED));
+    WEFT_RETURN();
+}
+
+Test(cancelling_shutdown, judges_a_second_call_by_where_its_fork_stands_and_not_by_the_first)
+{
+    for (uint32_t room = 0; room <= 1024; room += 256) {
+        for (int in_section = 0; in_section < 2; in_section++) {
+            weft_runtime *runtime = START_RUNTIME(.workers = 1, .max_workers = 1);
+
+            released = 0;
+            cr_assert_eq(weft_runtime_spawn(runtime, fork_once_cancelled(room, in_section), NULL),
+                         0);
+            stop_runtime(runtime);
+            cr_assert_eq(released, 2);
+        }
+    }
+}
+
+WEFT_ASYNC(void, spin_until_spawned, (), ())
+{
+    WEFT_BEGIN;
+    SPIN_UNTIL(spawned);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, fork_to_a_thief_while_cleaning_up, (), ())
+{
+    WEFT_BEGIN;
+    WEFT_DEFER {
+        WEFT_AWAIT(weft_fork_join(WEFT_BRANCH(NULL, spin_until_spawned()),
+                                  WEFT_BRANCH(NULL, spawn_a_sleeper(0))));
+    }
+    WEFT_AWAIT(wait_for_ever());
+    WEFT_RETURN();
+}
+
+Test(cancelling_shutdown, spares_what_a_clean_up_sections_stolen_call_spawns)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2);
+
+    cr_assert_eq(weft_runtime_spawn(runtime, fork_to_a_thief_while_cleaning_up(), NULL), 0);
+    stop_runtime(runtime);
+    cr_assert_eq(released, 1);
+}
