@@ -57,7 +57,8 @@
 #define WEFT_RETURN(...) WEFT__FIRST(__VA_OPT__(WEFT__RETURN_1, ) WEFT__RETURN_0, )(__VA_ARGS__)
 
 /** Arms the block that follows as a clean-up section. Armed sections run once when the function
- * ends, last first. They may await, and are shielded from cancellation. A function may have 30. */
+ * ends, from the last in the source to the first. They may await, and are shielded from
+ * cancellation. A function may have 30. */
 #define WEFT_DEFER WEFT__DEFER_NUMBERED(__COUNTER__)
 /** @cond */
 #define WEFT__DEFER_NUMBERED(number) WEFT__DEFER(number)

@@ -64,6 +64,14 @@ WEFT__COLD static weft__outcome refuse_call(struct weft__context *here, weft__fr
     return (weft__outcome){caller, NULL};
 }
 
+/* The thread's stack is checked only on entering a segment, so one that a large frame left behind
+ * would let a recursion go too deep. */
+static bool suits(const struct weft__segment *segment, size_t needed)
+{
+    return segment && segment->size >= needed &&
+           segment->size - needed <= (size_t)FIRST_SEGMENT << MOST_DOUBLINGS;
+}
+
 weft__outcome weft__call_far(weft__frame *caller, const weft__call *call)
 {
     struct weft__context *here = weft__here;
@@ -71,7 +79,7 @@ weft__outcome weft__call_far(weft__frame *caller, const weft__call *call)
     size_t needed =
         sizeof *segment + weft__frame_space(call->function) + sizeof(struct weft__segment_end);
 
-    if ((!segment || segment->size < needed) && !(segment = add_segment(here, caller, needed)))
+    if (!suits(segment, needed) && !(segment = add_segment(here, caller, needed)))
         return refuse_call(here, caller, call);
 
     weft__frame *callee = weft__frame_place(segment + 1, weft__segment_end(segment), call, caller);

@@ -47,6 +47,26 @@ Test(async, a_million_nested_awaits_do_not_overflow_the_stack)
     stop_runtime(runtime);
 }
 
+WEFT_ASYNC(int, use_a_large_frame, (), (volatile char room[64 << 20];))
+{
+    WEFT_BEGIN;
+    self->room[0] = 1;
+    WEFT_RETURN(self->room[0]);
+}
+
+WEFT_ASYNC(void, descend_after_a_large_frame, (), ())
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(use_a_large_frame(), 1);
+    CHECK_AWAIT(descend(1000000), 1000000);
+    WEFT_RETURN();
+}
+
+Test(async, recursion_does_not_overflow_the_stack_after_a_large_frame)
+{
+    RUN(descend_after_a_large_frame(), .workers = 1);
+}
+
 struct wide {
     _Alignas(64) char text[100];
 };
