@@ -220,8 +220,10 @@ struct weft__claim *weft__claim_of(weft__frame *frame)
 
     if (strand->root.role != WEFT__ROLE_BRANCH)
         return NULL;
+    /* A claim counts on a loser being cancelled, and a shielded one waits on. */
     while ((frame = frame->caller)) {
-        if (!(frame->function->flags & WEFT__IS_REGION))
+        if (!(frame->function->flags & WEFT__IS_REGION) ||
+            ((const weft__region_head *)(const void *)(frame + 1))->kind == WEFT__REGION_SHIELD)
             return NULL;
     }
 

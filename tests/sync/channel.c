@@ -170,3 +170,35 @@ Test(channel, releasing_an_end_that_is_waited_on_is_reported)
 {
     check_misuse(release_too_early, "weft_channel_release");
 }
+
+TASK_TEST(channel, a_shielded_branch_gets_what_its_own_select_sends, (struct pipe pipe; int value;))
+{
+    WEFT_BEGIN;
+    self->pipe = open_pipe(4);
+    CHECK_AWAIT(weft_select_biased(WEFT_BRANCH(NULL, weft_shield(weft_channel_recv(
+                                                         self->pipe.receiver, &self->value))),
+                                   WEFT_BRANCH(NULL, weft_channel_send(self->pipe.sender, 7))),
+                3);
+    CHECK_EQ(self->value, 7);
+    close_pipe(&self->pipe);
+    WEFT_RETURN();
+}
+
+TASK_TEST(channel, shielded_losers_of_two_selects_still_meet,
+          (struct pipe pipe; WEFT_HANDLE(int) sender; int value;))
+{
+    WEFT_BEGIN;
+    self->pipe = open_pipe(0);
+    START(
+        weft_select_biased(WEFT_BRANCH(NULL, give(0)),
+                           WEFT_BRANCH(NULL, weft_shield(weft_channel_send(self->pipe.sender, 7)))),
+        &self->sender);
+    CHECK_AWAIT(weft_select_biased(WEFT_BRANCH(NULL, give(0)),
+                                   WEFT_BRANCH(NULL, weft_shield(weft_channel_recv(
+                                                         self->pipe.receiver, &self->value)))),
+                3);
+    CHECK_EQ(self->value, 7);
+    CHECK_JOIN(&self->sender, 3);
+    close_pipe(&self->pipe);
+    WEFT_RETURN();
+}
