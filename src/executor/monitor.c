@@ -115,11 +115,12 @@ static void sample(struct weft__monitor *monitor, int64_t now)
     struct weft__demand demand = measure_demand(registry);
     enum weft__resize change = weft__policy_resize(&monitor->resizer, demand);
     bool may_shrink = demand.running > registry->options.min_workers;
+    bool has_free_worker_to_spare = demand.running > weft__load(&registry->stuck, RELAXED) + 1;
 
     monitor->next_sample = now + SAMPLE_PERIOD;
     if (change == WEFT__RESIZE_GROW)
         weft__workers_add(registry);
-    else if (change == WEFT__RESIZE_SHRINK)
+    else if (change == WEFT__RESIZE_SHRINK && has_free_worker_to_spare)
         may_shrink = weft__workers_shrink(registry);
     if (!may_shrink && demand.parked == demand.running)
         weft__store(&registry->is_sampling, false, RELAXED);

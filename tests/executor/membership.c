@@ -1,5 +1,8 @@
 /* Adding and retiring workers. */
+#include "executor/registry.h"
 #include "support/tasks.h"
+
+#include <unistd.h>
 
 static atomic_int stops;
 
@@ -110,5 +113,22 @@ Test(membership, the_runtime_grows_with_load_and_shrinks_around_pinned_tasks)
     is_over = 1;
     SPIN_UNTIL(weft_worker_count(runtime) == 1);
     cr_assert_eq(weft_spawn_to(runtime, 2, give(0), NULL), 0);
+    stop_runtime(runtime);
+}
+
+Test(membership, shrinking_keeps_a_free_worker_beside_a_stuck_one)
+{
+    weft_runtime *runtime =
+        START_RUNTIME(.workers = 1, .min_workers = 1, .max_workers = 2, .spare_workers = -1);
+    struct weft__registry *registry = weft__registry_of(runtime);
+    atomic_int spinning = 0, freed = 0;
+
+    cr_assert_eq(weft_spawn_to(runtime, 0, spin_until(&spinning, &freed, 1), NULL), 0);
+    SPIN_UNTIL(spinning && weft__load(&registry->stuck, RELAXED) == 1);
+    cr_assert_geq(weft_worker_add(runtime), 0);
+    usleep(600000); /* enough samples to shrink */
+    cr_assert_eq(weft_worker_count(runtime), 2);
+    freed = 1;
+    SPIN_UNTIL(weft_worker_count(runtime) == 1);
     stop_runtime(runtime);
 }
