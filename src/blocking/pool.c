@@ -142,6 +142,15 @@ static bool sleep_until_needed(struct weft__blocking_pool *pool)
     return true;
 }
 
+/* Says whether no other thread is on its way to the queue. */
+static bool begin_seeking(struct weft__blocking_pool *pool)
+{
+    weft__lock(&pool->lock);
+    bool is_first = pool->seeking++ == 0;
+    weft__unlock(&pool->lock);
+    return is_first;
+}
+
 /* Called and returns with the lock held. */
 static void run_job(struct weft__blocking_pool *pool, struct weft__context *context)
 {
@@ -153,12 +162,14 @@ static void run_job(struct weft__blocking_pool *pool, struct weft__context *cont
 
     weft__task_poll(context, job);
 
-    /* Counted before the result is out, so that a submitter of the next job starts no thread. */
-    weft__lock(&pool->lock);
-    bool is_only_seeker = pool->seeking++ == 0;
-    weft__unlock(&pool->lock);
+    /* Counted before the result is out, so that a submitter of the next job starts no thread. But a
+     * result's destructor may block, and the queue must not wait for that. */
+    bool may_block = weft__task_has_destructor(job);
+    bool is_only_seeker = !may_block && begin_seeking(pool);
 
     weft__task_finish(context, job);
+    if (may_block)
+        is_only_seeker = begin_seeking(pool);
     context->task = NULL;
     for (unsigned spins = is_only_seeker ? SPINS : 0;
          spins > 0 && !weft__load(&pool->has_jobs, RELAXED); spins--)

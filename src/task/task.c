@@ -30,8 +30,7 @@ void weft__task_discard(struct weft__host *host, struct weft__task *task)
 
 void weft__task_drop_result(struct weft__task *task)
 {
-    if (weft__unlikely(task->flags & WEFT__TASK_EXTRAS) && weft__task_extras(task)->drop_result &&
-        !weft__task_is_abandoned(task))
+    if (weft__task_has_destructor(task) && !weft__task_is_abandoned(task))
         weft__task_extras(task)->drop_result(weft__frame_result(task->first_frame));
 }
 

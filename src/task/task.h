@@ -60,6 +60,11 @@ static inline struct weft__task_extras *weft__task_extras(struct weft__task *tas
                                                 (task->flags & WEFT__TASK_SCOPED ? 1 : 0));
 }
 
+static inline bool weft__task_has_destructor(struct weft__task *task)
+{
+    return weft__unlikely(task->flags & WEFT__TASK_EXTRAS) && weft__task_extras(task)->drop_result;
+}
+
 static inline struct weft__segment_end *weft__task_block_end(struct weft__task *task)
 {
     return (struct weft__segment_end *)(void *)((char *)task + weft__slab_of(task)->block_size) - 1;

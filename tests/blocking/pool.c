@@ -154,3 +154,25 @@ Test(blocking, without_new_threads_a_job_shares_one_or_fails)
     stop_runtime(with_thread);
     cr_assert_eq(started, 2);
 }
+
+static atomic_int dropping, let_go;
+
+static void drop_once_let_go(void *result)
+{
+    (void)result;
+    dropping = 1;
+    SPIN_UNTIL(let_go);
+}
+
+Test(blocking, a_results_destructor_may_wait_for_another_job)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
+    atomic_int started = 0;
+
+    cr_assert_eq(weft_spawn_blocking(runtime, block_until(&started, &started, 1), NULL,
+                                     .drop_result = drop_once_let_go),
+                 0);
+    SPIN_UNTIL(dropping);
+    cr_assert_eq(weft_spawn_blocking(runtime, block_until(&let_go, &let_go, 1), NULL), 0);
+    stop_runtime(runtime);
+}
