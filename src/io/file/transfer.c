@@ -74,7 +74,8 @@ static bool read_from_cache(struct weft__operation *operation)
         transfer_of(operation)->total - operation->size > LONGEST_READ_IN_TASK)
         return false;
     /* A ring reads the cache for a whole batch in one system call, which measures faster. */
-    if (traits & WEFT__CACHED && weft__backend_can(weft__own_backend(), IORING_OP_READV, 0))
+    if (traits & WEFT__CACHED && operation->kind->prepare &&
+        weft__backend_can(weft__own_backend(), IORING_OP_READV, 0))
         return false;
     weft__count_system_call(weft__own_driver());
     operation->result = read_with(operation, traits & WEFT__CACHED ? RWF_NOWAIT : 0);
@@ -136,6 +137,12 @@ static const struct weft__operation_kind reading = {.attempt = read_now,
                                                     .opcode = IORING_OP_READV};
 static const struct weft__operation_kind writing = {
     .attempt = write_now, .prepare = prepare, .proceed = count_written, .opcode = IORING_OP_WRITEV};
+
+/* A ring does not lock a file's position, so transfers that share it would overlap there. */
+static const struct weft__operation_kind reading_on = {
+    .attempt = read_now, .shortcut = read_from_cache, .proceed = count_read};
+static const struct weft__operation_kind writing_on = {.attempt = write_now,
+                                                       .proceed = count_written};
 
 static struct transfer plan(bool is_write, const void *data, size_t size, uint64_t offset)
 {
@@ -207,6 +214,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__file_move_some,
     WEFT_BEGIN;
     self->transfer =
         plan(self->is_write, self->data, weft__transfer_size(self->size), OWN_POSITION);
+    self->transfer.operation.kind = self->is_write ? &writing_on : &reading_on;
     WEFT_AWAIT(self->result, weft__perform(self->io, &self->transfer.operation));
     WEFT_RETURN(self->result);
 }

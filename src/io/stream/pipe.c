@@ -33,6 +33,14 @@ int weft_pipe_create(weft_pipe *reader, weft_pipe *writer)
     return weft__handle_open_pair(&reader->io, &writer->io, ends, WEFT__PIPE_TRAITS);
 }
 
+/* A named pipe that is opened with no writer shows no hang-up until another has come and gone. */
+static bool hides_hang_up(int original, int reopened)
+{
+    struct pollfd both[] = {{.fd = original}, {.fd = reopened}};
+
+    return poll(both, 2, 0) > 0 && both[0].revents & ~both[1].revents & POLLHUP;
+}
+
 /* Opening it again gives flags of our own. That would make a terminal's master a new terminal. */
 static int reopen(int descriptor, const struct stat *status)
 {
@@ -44,7 +52,12 @@ static int reopen(int descriptor, const struct stat *status)
                       (!isatty(descriptor) || ioctl(descriptor, TIOCGPTN, &number) == 0)))
         return -1;
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    return open(path, (flags & O_ACCMODE) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+    int own = open(path, (flags & O_ACCMODE) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (own < 0 || !hides_hang_up(descriptor, own))
+        return own;
+    close(own);
+    return -1;
 }
 
 int weft_pipe_open(weft_pipe *pipe, int descriptor)
