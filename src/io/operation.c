@@ -6,6 +6,9 @@
 #include "io/uring/ring.h"
 
 #include <weft/blocking.h>
+#include <weft/time.h>
+
+#define PAUSE_AFTER_LASTING_EVENT WEFT_MS(1)
 
 static bool is_pollable(const struct weft__operation *operation)
 {
@@ -91,6 +94,28 @@ static bool keeps_sleeping(struct weft__operation *operation)
     return sleeps && !reason_to_stop(operation);
 }
 
+static enum weft__poll_ending poll_ending(const struct weft__operation *operation)
+{
+    bool reads = weft__operation_events(operation) & POLLIN;
+
+    if (operation->result == POLLRDHUP && !reads)
+        return WEFT__BY_HALF_CLOSE;
+    return operation->result > 0 && operation->result & (POLLERR | (reads ? POLLRDHUP : 0))
+               ? WEFT__BY_LASTING_EVENT
+               : WEFT__BY_READINESS;
+}
+
+/* The try after such a poll would block too, and polling again at once would be a spin. */
+static bool must_pause(struct weft__operation *operation)
+{
+    if (weft__likely(operation->last_poll != WEFT__BY_LASTING_EVENT) || !operation->is_polling)
+        return false;
+    operation->last_poll = WEFT__BY_READINESS;
+    operation->is_polling = false;
+    operation->result = -EINTR;
+    return true;
+}
+
 static bool has_left_ring(struct weft__operation *operation)
 {
     if (weft__unlikely(!weft__wakeup_fired(&operation->completed))) {
@@ -101,8 +126,8 @@ static bool has_left_ring(struct weft__operation *operation)
         return false;
     }
     if (weft__unlikely(operation->is_polling)) {
-        operation->is_polling = operation->is_half_closed =
-            operation->result == POLLRDHUP && !(weft__operation_events(operation) & POLLIN);
+        operation->last_poll = (uint8_t)poll_ending(operation);
+        operation->is_polling = operation->last_poll == WEFT__BY_HALF_CLOSE;
         if (operation->holds & POLLIN)
             operation->handle->is_drained = false;
         if (operation->result >= 0)
@@ -202,6 +227,8 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__perform, ((weft_io, io), (struct weft__operatio
                 WEFT_SUSPEND();
         } else if (operation->kind->shortcut && operation->kind->shortcut(operation)) {
             /* It has its result. */
+        } else if (must_pause(operation)) {
+            WEFT_AWAIT(weft_sleep(PAUSE_AFTER_LASTING_EVENT));
         } else if (suits_ring(operation)) {
             weft__wakeup_init(&operation->completed, operation->task);
             weft__uring_submit(weft__own_ring(), operation);

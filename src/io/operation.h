@@ -32,6 +32,13 @@ enum weft__repetition {
     WEFT__STOP_REPEATING
 };
 
+/* Why a ring's poll ended, if another like it would end at once too. */
+enum weft__poll_ending {
+    WEFT__BY_READINESS,
+    WEFT__BY_HALF_CLOSE,   /* it was for POLLOUT, and the peer has only stopped sending */
+    WEFT__BY_LASTING_EVENT /* such as a socket's error queue, which only the program can empty */
+};
+
 struct weft__operation_kind {
     /* Makes the system call, and gives its result or a negative errno. */
     ssize_t (*attempt)(struct weft__operation *operation);
@@ -81,11 +88,11 @@ struct weft__operation {
     weft_buffer *buffer; /* a ring stores here the one that the kernel chose */
     uint8_t events;
 
-    uint8_t holds;       /* its share of the handle's `busy` */
-    uint8_t sleeps_for;  /* under the handle's lock: the events that wake it */
-    uint8_t stage;       /* under the ring's lock */
-    bool is_polling;     /* the ring is to wait for readiness, not to perform it */
-    bool is_half_closed; /* a poll for POLLOUT has ended only because the peer stopped sending */
+    uint8_t holds;      /* its share of the handle's `busy` */
+    uint8_t sleeps_for; /* under the handle's lock: the events that wake it */
+    uint8_t stage;      /* under the ring's lock */
+    bool is_polling;    /* the ring is to wait for readiness, not to perform it */
+    uint8_t last_poll;  /* enum weft__poll_ending */
     bool is_withdrawing;
     bool is_overdue; /* its deadline has passed, but it has yet to look at what was read ahead */
     int descriptor;

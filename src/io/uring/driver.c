@@ -83,11 +83,14 @@ static void drive(struct weft__uring *ring, enum entrant entrant)
         }
         /* The owner may have come back just now, and would sleep through what is taken here. */
         if (entrant == MONITOR && ring->is_waiting)
-            return;
+            break;
         weft__uring_reap(ring);
         pending = weft__uring_flush(ring);
         goes_on &= pending > 0 || has_flag(ring, IORING_SQ_CQ_OVERFLOW);
     }
+    /* They go with the next poll, since asking again at once could be a spin. */
+    if (weft__unlikely(ring->has_missed) && weft__uring_cancel_again(ring))
+        weft__io_driver_interrupt(&ring->base.driver);
 }
 
 static void get_ready(struct weft__uring *ring)

@@ -14,8 +14,8 @@ enum stage {
 };
 
 enum {
-    IGNORED = 0,    /* the name of a request whose completion says nothing */
-    LENT_BUFFER = 1 /* marks the name of a buffer, which outlives its operation */
+    CANCELLATION = 0, /* the name of each, since its target may be gone when it completes */
+    LENT_BUFFER = 1   /* marks the name of a buffer, which outlives its operation */
 };
 
 enum {
@@ -50,7 +50,7 @@ static void write_request(struct weft__uring *ring, struct weft__operation *oper
 {
     if (weft__likely(!operation->is_polling))
         operation->kind->prepare(operation, sqe);
-    else if (operation->is_half_closed)
+    else if (operation->last_poll == WEFT__BY_HALF_CLOSE)
         io_uring_prep_poll_multishot(sqe, operation->descriptor, POLLOUT);
     else
         io_uring_prep_poll_add(sqe, operation->descriptor, weft__operation_events(operation));
@@ -67,8 +67,9 @@ static void write_cancellation(struct weft__uring *ring, struct weft__operation 
                                struct io_uring_sqe *sqe)
 {
     io_uring_prep_cancel64(sqe, name_of(operation), 0);
-    sqe->user_data = IGNORED;
-    put(&ring->in_flight, operation, CANCELLING);
+    sqe->user_data = CANCELLATION;
+    operation->stage = CANCELLING;
+    weft__list_prepend(&ring->in_flight, &operation->on_ring);
 }
 
 void weft__uring_submit_locked(struct weft__uring *ring, struct weft__operation *operation)
@@ -137,6 +138,23 @@ void weft__uring_cancel_all(struct weft__uring *ring)
         weft__uring_cancel_locked(ring, operation_of(link));
 }
 
+/* A disk's request cannot be found either, but ends by itself. */
+WEFT__COLD bool weft__uring_cancel_again(struct weft__uring *ring)
+{
+    ring->has_missed = false;
+    WEFT__LIST_EACH(link, &ring->in_flight) {
+        struct weft__operation *operation = operation_of(link);
+
+        if (operation->stage != CANCELLING)
+            break;
+        if (operation->handle && operation->handle->traits & WEFT__POLLABLE) {
+            weft__list_remove(link);
+            put(&ring->to_cancel, operation, TO_CANCEL);
+        }
+    }
+    return !weft__list_is_empty(&ring->to_cancel);
+}
+
 WEFT__OUT_OF_LINE static void write_overflow(struct weft__uring *ring)
 {
     for (struct io_uring_sqe *sqe;
@@ -203,10 +221,12 @@ static void complete(struct weft__uring *ring, const struct io_uring_cqe *cqe)
             collect_buffer(ring, operation, cqe);
         if (has_had_enough(operation, cqe->res))
             weft__uring_cancel_locked(ring, operation);
-    } else if (weft__likely(cqe->user_data != IGNORED)) {
+    } else if (weft__likely(cqe->user_data != CANCELLATION)) {
         if (cqe->flags & IORING_CQE_F_BUFFER)
             collect_buffer(ring, operation, cqe);
         finish(ring, operation, cqe->res);
+    } else if (cqe->res == -ENOENT) {
+        ring->has_missed = true;
     }
 }
 
@@ -223,7 +243,7 @@ WEFT__INLINE void warm_users(struct weft__uring *ring, const struct io_uring_cqe
 {
     const struct weft__operation *operation = io_uring_cqe_get_data(cqe);
 
-    if (cqe->user_data == IGNORED || cqe->user_data & LENT_BUFFER)
+    if (cqe->user_data == CANCELLATION || cqe->user_data & LENT_BUFFER)
         return;
     weft__task_warm(operation->task);
     weft__warm(operation->handle, 0);

@@ -13,9 +13,10 @@ struct weft__uring {
     struct weft__lock lock;
     struct io_uring queues;
 
-    struct weft__list in_flight;
+    struct weft__list in_flight;            /* those that are being cancelled come first */
     struct weft__list to_submit, to_cancel; /* waiting for room in the submission queue */
     unsigned awaited;                       /* operations on those lists that have a task */
+    bool has_missed;                        /* a cancellation has not found its target */
 
     struct weft__operation listening; /* for the doorbell */
     bool is_listening, was_rung;
@@ -51,6 +52,10 @@ int weft__uring_buffer_index(const struct weft__uring *ring, weft_buffer *buffer
 void weft__uring_submit_locked(struct weft__uring *ring, struct weft__operation *operation);
 void weft__uring_cancel_locked(struct weft__uring *ring, struct weft__operation *operation);
 void weft__uring_cancel_all(struct weft__uring *ring);
+
+/* After a miss. The kernel cannot find a request that is between a wake-up and its next wait, so
+ * this queues the cancellations that are still wanted. Says whether any is queued. */
+bool weft__uring_cancel_again(struct weft__uring *ring);
 
 /* Shows the kernel as many entries as fit, and gives how many it has yet to take. */
 unsigned weft__uring_flush(struct weft__uring *ring);

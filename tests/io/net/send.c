@@ -142,6 +142,32 @@ Test(send, another_runtimes_buffer_is_not_used_after_the_call)
     stop_runtime(runtime);
 }
 
+WEFT_ASYNC(void, cancel_a_send_at_once, ((struct link, link)),
+           (weft_buffer * buffer; ssize_t result; int round;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(shutdown(self->link.theirs, SHUT_WR), 0);
+    CHECK_AWAIT(receive_byte(self->link.ours), 0);
+    /* Acknowledgements may make room for the first few. */
+    for (self->round = 0; self->round < 10; self->round++) {
+        fill_up(self->link);
+        WEFT_AWAIT(fill_buffer(&self->buffer, MEGABYTE));
+        CHECK_AWAIT(weft_yield(), 0);
+        WEFT_AWAIT(weft_select_biased(
+            WEFT_BRANCH(&self->result, weft_send_zero_copy(self->link.ours, &self->buffer)),
+            WEFT_BRANCH(NULL, give(0))));
+        CHECK_EQ(self->result, -ECANCELED);
+        weft_buffer_release(&self->buffer);
+    }
+    WEFT_RETURN();
+}
+
+/* The half-close keeps waking the request, and the kernel cannot find it meanwhile. */
+Test(send, a_cancellation_reaches_a_send_to_a_peer_that_has_half_closed)
+{
+    RUN(cancel_a_send_at_once(open_tcp_link()), .workers = 1);
+}
+
 WEFT_ASYNC(void, try_edges, (),
            (weft_socket first, second; char head[2], tail[8]; struct iovec parts[2];
             weft_buffer * buffer;))

@@ -92,6 +92,45 @@ Test(udp, too_many_parts_send_nothing_even_at_a_deadline)
     RUN(send_too_many_parts_late(open_ends()), .on_caller_thread = true);
 }
 
+WEFT_ASYNC(void, wait_beside_a_lasting_event, ((struct ends, ends), (bool, is_error)),
+           (char byte; weft_datagram datagram; weft_time began; uint64_t calls;))
+{
+    struct ends *ends = &self->ends;
+
+    WEFT_BEGIN;
+    self->datagram = (weft_datagram){.data = &self->byte, .capacity = 1};
+    CHECK_EQ(weft_udp_connect(ends->receiver, &ends->source), 0);
+    if (self->is_error) {
+        /* Connected to itself, the sender refuses what the receiver sends. */
+        CHECK_EQ(weft_udp_connect(ends->sender, &ends->source), 0);
+        CHECK_EQ(
+            weft_socket_set_option(ends->receiver, IPPROTO_IP, IP_RECVERR, &(int){1}, sizeof(int)),
+            0);
+        CHECK_AWAIT(send_byte(ends->receiver, 'e'), 1);
+        CHECK_AWAIT(weft_recv_batch(ends->receiver, &self->datagram, 1), -ECONNREFUSED);
+    } else {
+        CHECK_EQ(weft_socket_shutdown(ends->receiver, SHUT_RD), 0);
+    }
+    self->began = real_time();
+    self->calls = system_calls_of(weft_runtime_current());
+    CHECK_AWAIT(weft_timeout(WEFT_MS(30), weft_recv_batch(ends->receiver, &self->datagram, 1)),
+                -ETIMEDOUT);
+    CHECK(system_calls_of(weft_runtime_current()) - self->calls <
+          20 + 20 * (uint64_t)(real_time() - self->began) / WEFT_MS(1));
+    CHECK_AWAIT(
+        weft_join_all(WEFT_BRANCH(NULL, weft_recv_batch(ends->receiver, &self->datagram, 1)),
+                      WEFT_BRANCH(NULL, weft_send_to(ends->sender, "d", 1, &ends->destination))),
+        0);
+    CHECK_EQ(self->byte, 'd');
+    WEFT_RETURN();
+}
+
+Test(udp, an_event_that_no_receive_clears_causes_no_spin)
+{
+    RUN(wait_beside_a_lasting_event(open_ends(), true), .workers = 1);
+    RUN(wait_beside_a_lasting_event(open_ends(), false), .workers = 1);
+}
+
 WEFT_ASYNC(void, send_each_a_byte, ((struct ends, ends), (int, count)), ())
 {
     WEFT_BEGIN;

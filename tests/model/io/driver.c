@@ -11,6 +11,7 @@
 static struct weft__registry registry = {.options.ring_entries = 4};
 static struct weft__backend backend = {.registry = &registry};
 static struct weft__driver *driver;
+static struct weft__handle socket_record = {.traits = WEFT__POLLABLE};
 static struct weft__operation request;
 static int owner;
 static uint32_t has_work, endings;
@@ -61,7 +62,7 @@ static void open_ring_with_a_request(void)
     static const struct weft__operation_kind kind = {.prepare = prepare, .repeat = end};
 
     open_driver(weft__uring_create);
-    request = (struct weft__operation){.kind = &kind};
+    request = (struct weft__operation){.kind = &kind, .handle = &socket_record};
     weft__uring_submit(ring(), &request);
 }
 

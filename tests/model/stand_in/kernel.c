@@ -21,7 +21,7 @@ static struct {
     bool has_edge; /* the doorbell has rung, and nobody has been told */
 
     uint64_t listener, request; /* their names, or 0 */
-    bool is_ready;
+    bool is_ready, has_missed;
     struct {
         unsigned head, tail, flags;
     } sq, cq;
@@ -80,8 +80,11 @@ static void perform(const struct io_uring_sqe *sqe)
     } else if (sqe->opcode != IORING_OP_ASYNC_CANCEL) {
         kernel.request = sqe->user_data;
     } else {
-        post(sqe->user_data, kernel.request == sqe->addr ? 0 : -ENOENT, 0);
-        if (kernel.request == sqe->addr)
+        bool finds = kernel.request == sqe->addr && (kernel.has_missed || model_choose(2));
+
+        kernel.has_missed |= !finds;
+        post(sqe->user_data, finds ? 0 : -ENOENT, 0);
+        if (finds)
             end_request(-ECANCELED);
     }
     post_what_is_due();
