@@ -47,7 +47,7 @@ Test(async, a_million_nested_awaits_do_not_overflow_the_stack)
     stop_runtime(runtime);
 }
 
-WEFT_ASYNC(int, use_a_large_frame, (), (volatile char room[64 << 20];))
+WEFT_ASYNC(int, use_a_large_frame, (), (volatile int room[16 << 20];))
 {
     WEFT_BEGIN;
     self->room[0] = 1;
