@@ -244,5 +244,12 @@ static const struct model models[] = {
 
 Test(state, every_transition_keeps_one_owner_and_loses_nothing)
 {
-    cr_assert(model_verify(&(struct model_mutation){"task/state.h task/region.h", models, NULL}));
+    static const struct model_survivor survivors[] = {
+        {"weft__state_try_retain: cas state ACQUIRE to RELAXED",
+         "It orders a task's creation, and the models of base/heap.c catch it."},
+        {0},
+    };
+
+    cr_assert(
+        model_verify(&(struct model_mutation){"task/state.h task/region.h", models, survivors}));
 }
