@@ -6,9 +6,6 @@
 #include "io/uring/ring.h"
 
 #include <weft/blocking.h>
-#include <weft/time.h>
-
-#define PAUSE_AFTER_LASTING_EVENT WEFT_MS(1)
 
 static bool is_pollable(const struct weft__operation *operation)
 {
@@ -116,6 +113,18 @@ static bool must_pause(struct weft__operation *operation)
     return true;
 }
 
+/* An unconnected Unix datagram socket polls as writable even while its receiver is full. */
+static bool is_refused_again(const struct weft__operation *operation, uint8_t *refusals)
+{
+    if (operation->result != -EAGAIN || !is_pollable(operation) ||
+        operation->handle->traits & WEFT__STREAM || operation->kind->events != POLLOUT)
+        return false;
+    if (*refusals == WEFT__FUTILE_WAITS)
+        return true;
+    ++*refusals;
+    return false;
+}
+
 static bool has_left_ring(struct weft__operation *operation)
 {
     if (weft__unlikely(!weft__wakeup_fired(&operation->completed))) {
@@ -200,13 +209,14 @@ WEFT_BLOCKING(ssize_t, attempt_blocking, ((struct weft__operation *, operation))
 }
 
 WEFT_ASYNC_DEFINE(ssize_t, weft__perform, ((weft_io, io), (struct weft__operation *, operation)),
-                  (int status; bool is_late;))
+                  (int status; bool is_late; uint8_t refusals;))
 {
     struct weft__operation *operation = self->operation;
 
     WEFT_BEGIN;
     /* As WEFT__CHECKPOINT, but a deadline that passes in the pause still leaves it one try. */
     self->is_late = false;
+    self->refusals = 0;
     if (weft__unlikely(weft__spend_budget())) {
         self->status = weft__cancel_error();
         WEFT_SUSPEND();
@@ -228,7 +238,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__perform, ((weft_io, io), (struct weft__operatio
         } else if (operation->kind->shortcut && operation->kind->shortcut(operation)) {
             /* It has its result. */
         } else if (must_pause(operation)) {
-            WEFT_AWAIT(weft_sleep(PAUSE_AFTER_LASTING_EVENT));
+            WEFT_AWAIT(weft_sleep(WEFT__PAUSE_WHEN_FALSELY_READY));
         } else if (suits_ring(operation)) {
             weft__wakeup_init(&operation->completed, operation->task);
             weft__uring_submit(weft__own_ring(), operation);
@@ -251,6 +261,11 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__perform, ((weft_io, io), (struct weft__operatio
         }
         if (weft__likely(!is_unfinished(operation)) || !may_go_on(operation))
             break;
+        if (weft__unlikely(is_refused_again(operation, &self->refusals))) {
+            WEFT_AWAIT(weft_sleep(WEFT__PAUSE_WHEN_FALSELY_READY));
+            if (!may_go_on(operation))
+                break;
+        }
         if (weft__spend_budget()) {
             WEFT_SUSPEND();
             /* That may have used up the wake that came with a cancellation or a close. */

@@ -22,9 +22,14 @@
 
 #include <liburing.h>
 #include <poll.h>
+#include <weft/time.h>
 
 /* The most that Linux moves in one call. A ring's lengths have only 32 bits. */
 #define WEFT__LONGEST_TRANSFER ((size_t)0x7ffff000)
+
+/* A handle may poll as ready and still refuse. After so many waits for nothing, each try pauses. */
+#define WEFT__FUTILE_WAITS 2
+#define WEFT__PAUSE_WHEN_FALSELY_READY WEFT_MS(1)
 
 /* What a ring does with a request that can complete many times. */
 enum weft__repetition {

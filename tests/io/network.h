@@ -68,3 +68,14 @@ WEFT_ASYNC_DECLARE(int, serve_echoes, ((weft_socket, listener), (bool, is_zero_c
 
 bool has_rings(const weft_runtime *runtime);
 uint64_t system_calls_of(weft_runtime *runtime);
+
+/* Checks that a call which cannot finish times out, and does not spin until then. It needs the
+ * locals `weft_time began; uint64_t calls;`. */
+#define CHECK_WAITS_IDLY(call)                                               \
+    do {                                                                     \
+        self->began = real_time();                                           \
+        self->calls = system_calls_of(weft_runtime_current());               \
+        CHECK_AWAIT(weft_timeout(WEFT_MS(30), call), -ETIMEDOUT);            \
+        CHECK(system_calls_of(weft_runtime_current()) - self->calls <        \
+              20 + 20 * (uint64_t)(real_time() - self->began) / WEFT_MS(1)); \
+    } while (0)

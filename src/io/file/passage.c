@@ -63,13 +63,15 @@ WEFT_ASYNC(int, await_close, ((const struct weft__passage *, passage)), ())
 }
 
 WEFT_ASYNC_DEFINE(int, weft__passage_wait,
-                  ((const struct weft__passage *, passage), (enum weft__passage_end, end)),
-                  (int status;))
+                  ((struct weft__passage *, passage), (enum weft__passage_end, end)), (int status;))
 {
     weft_io io = weft__handle_name(self->passage->ends[self->end].handle);
     unsigned interest = self->end == WEFT__SOURCE ? WEFT_READABLE : WEFT_WRITABLE;
 
     WEFT_BEGIN;
+    /* A socket's error queue keeps it ready until the program empties that. */
+    if (self->passage->waits++ >= WEFT__FUTILE_WAITS)
+        WEFT_TRY(weft_sleep(WEFT__PAUSE_WHEN_FALSELY_READY));
     self->status = 0;
     WEFT_TRY(weft_select(WEFT_BRANCH(&self->status, weft_io_ready(io, interest)),
                          WEFT_BRANCH(NULL, await_close(self->passage))));

@@ -17,6 +17,7 @@ enum weft__passage_end {
 struct weft__passage {
     struct weft__operation ends[WEFT__MOST_ENDS];
     unsigned count;
+    unsigned waits; /* since bytes last moved */
     size_t size, moved;
 };
 
@@ -33,7 +34,7 @@ bool weft__passage_is_closed(const struct weft__passage *passage);
 /* Waits until the source can be read or the sink written, or any end is closed. Gives 0 or an
  * error. */
 WEFT_ASYNC_DECLARE(int, weft__passage_wait,
-                   ((const struct weft__passage *, passage), (enum weft__passage_end, end)));
+                   ((struct weft__passage *, passage), (enum weft__passage_end, end)));
 
 static inline size_t weft__passage_step(const struct weft__passage *passage, size_t most)
 {

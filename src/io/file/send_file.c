@@ -41,14 +41,16 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__send_file,
         if (weft__passage_is_closed(passage))
             WEFT_RETURN(-ECANCELED);
         WEFT_TRY(weft_offload(send_part(passage, self->offset), &self->result));
-        if (self->result > 0)
+        if (self->result > 0) {
             passage->moved += (size_t)self->result;
-        else if (self->result == 0)
+            passage->waits = 0;
+        } else if (self->result == 0) {
             WEFT_RETURN(weft__passage_at_end(passage));
-        else if (self->result == -EAGAIN)
+        } else if (self->result == -EAGAIN) {
             WEFT_TRY(weft__passage_wait(passage, WEFT__SINK));
-        else if (self->result != -EINTR)
+        } else if (self->result != -EINTR) {
             WEFT_RETURN(self->result);
+        }
     }
     WEFT_RETURN((ssize_t)passage->moved);
 }

@@ -96,6 +96,8 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__splice,
         self->result = splice_now(passage, self->held);
         if (!self->held && (self->result == 0 || (self->result == -EAGAIN && has_waited)))
             self->result = pass_urgent_mark(passage, self->result);
+        if (self->result > 0)
+            passage->waits = 0;
         if (self->result == -EAGAIN) {
             WEFT_TRY(weft__passage_wait(passage, self->held ? WEFT__SINK : WEFT__SOURCE));
         } else if (self->result == 0) {

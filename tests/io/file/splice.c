@@ -2,6 +2,8 @@
 #include "io/network.h"
 #include "io/stream/fixtures.h"
 
+#include <linux/net_tstamp.h>
+
 enum {
     AMOUNT = 60000 /* the first pair of sockets holds it, and the second does not */
 };
@@ -97,6 +99,27 @@ ASYNC_TEST(splice, goes_past_urgent_data_as_a_receive_does, 0,
         CHECK(memcmp(self->back, "beforeafter", 11) == 0);
         close_link(self->link);
     }
+    WEFT_RETURN();
+}
+
+ASYNC_TEST(splice, does_not_spin_on_a_source_with_an_error_queue, 1,
+           (struct line line; struct link link; weft_time began; uint64_t calls;))
+{
+    static const int stamps = SOF_TIMESTAMPING_TX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE;
+
+    WEFT_BEGIN;
+    lay(&self->line);
+    weft_close(self->line.near[1]);
+    self->link = open_tcp_link();
+    self->line.near[1] = self->link.ours;
+    CHECK_EQ(weft_socket_set_option(self->link.ours, SOL_SOCKET, SO_TIMESTAMPING, &stamps,
+                                    sizeof stamps),
+             0);
+    CHECK_AWAIT(send_byte(self->link.ours, 's'), 1);
+    CHECK_WAITS_IDLY(relay(&self->line, 1, NULL));
+    CHECK_EQ(write(self->link.theirs, "r", 1), 1);
+    CHECK_AWAIT(relay(&self->line, 1, NULL), 1);
+    close_link(self->link);
     WEFT_RETURN();
 }
 

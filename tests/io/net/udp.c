@@ -111,12 +111,7 @@ WEFT_ASYNC(void, wait_beside_a_lasting_event, ((struct ends, ends), (bool, is_er
     } else {
         CHECK_EQ(weft_socket_shutdown(ends->receiver, SHUT_RD), 0);
     }
-    self->began = real_time();
-    self->calls = system_calls_of(weft_runtime_current());
-    CHECK_AWAIT(weft_timeout(WEFT_MS(30), weft_recv_batch(ends->receiver, &self->datagram, 1)),
-                -ETIMEDOUT);
-    CHECK(system_calls_of(weft_runtime_current()) - self->calls <
-          20 + 20 * (uint64_t)(real_time() - self->began) / WEFT_MS(1));
+    CHECK_WAITS_IDLY(weft_recv_batch(ends->receiver, &self->datagram, 1));
     CHECK_AWAIT(
         weft_join_all(WEFT_BRANCH(NULL, weft_recv_batch(ends->receiver, &self->datagram, 1)),
                       WEFT_BRANCH(NULL, weft_send_to(ends->sender, "d", 1, &ends->destination))),
@@ -129,6 +124,35 @@ Test(udp, an_event_that_no_receive_clears_causes_no_spin)
 {
     RUN(wait_beside_a_lasting_event(open_ends(), true), .workers = 1);
     RUN(wait_beside_a_lasting_event(open_ends(), false), .workers = 1);
+}
+
+WEFT_ASYNC(void, send_to_a_full_receiver, (),
+           (weft_address address; weft_socket sender; int receiver; weft_time began;
+            uint64_t calls;))
+{
+    weft_address *address = &self->address;
+
+    WEFT_BEGIN;
+    *address = (weft_address){.length = sizeof(struct sockaddr_un)};
+    self->receiver = socket(AF_UNIX, SOCK_DGRAM, 0);
+    /* The kernel chooses a name. */
+    CHECK_EQ(bind(self->receiver, &(struct sockaddr){.sa_family = AF_UNIX}, sizeof(sa_family_t)),
+             0);
+    CHECK_EQ(getsockname(self->receiver, &address->any, &address->length), 0);
+    CHECK_EQ(weft_socket_adopt(&self->sender, socket(AF_UNIX, SOCK_DGRAM, 0)), 0);
+    while (sendto(weft_descriptor(self->sender), "f", 1, MSG_DONTWAIT, &address->any,
+                  address->length) == 1) {
+    }
+    CHECK_WAITS_IDLY(weft_send_to(self->sender, "w", 1, address));
+    while (recv(self->receiver, &(char){0}, 1, MSG_DONTWAIT) == 1) {
+    }
+    CHECK_AWAIT(weft_send_to(self->sender, "w", 1, address), 1);
+    WEFT_RETURN();
+}
+
+Test(udp, a_full_unix_receiver_causes_no_spin)
+{
+    RUN(send_to_a_full_receiver(), .workers = 1);
 }
 
 WEFT_ASYNC(void, send_each_a_byte, ((struct ends, ends), (int, count)), ())
