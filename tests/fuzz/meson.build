@@ -1,10 +1,10 @@
 # Only ./dev fuzz builds these, with clang. Each compiles its parser again, to instrument it.
 fuzzed = {
-  'address': files('../../src/io/net/address.c'),
-  'cgroup': files('../../src/base/cgroup.c'),
-  'cpu_list': files('../../src/base/cpu_list.c'),
-  'distances': files('../../src/base/nodes.c'),
-  'framing': files('../../src/io/stream/framing.c'),
+  'address': files('../../io/net/address.c'),
+  'cgroup': files('../../base/cgroup.c'),
+  'cpu_list': files('../../base/cpu_list.c'),
+  'distances': files('../../base/nodes.c'),
+  'framing': files('../../io/stream/framing.c'),
   'redis': files('../../examples/kv_server/request.c'),
 }
 fuzzing = cc.get_id() == 'clang' ? ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all'] : []

@@ -1,7 +1,7 @@
 """Adds `weft tasks` to gdb. Load it with `source weft.py`.
 
 It only reads memory, so it works on a core file, and it needs weft's debug information. It follows
-src/runtime/dump.c, but since nothing runs it can also show the chains of queued tasks.
+runtime/dump.c, but since nothing runs it can also show the chains of queued tasks.
 """
 
 import time

@@ -140,5 +140,5 @@ static const struct model_survivor survivors[] = {
 
 Test(driver, the_monitor_takes_no_wake_up_from_the_owner)
 {
-    cr_assert(model_verify(&(struct model_mutation){"src/io/", models, survivors}));
+    cr_assert(model_verify(&(struct model_mutation){"io/", models, survivors}));
 }

@@ -1,7 +1,7 @@
 /* Stands in for the executor, so that a model can run real async functions in few steps.
  *
  * Each task has a model thread of its own, which sleeps while the task waits. A lost wake-up is
- * therefore a deadlock. Everything in src/task, src/time and src/sync is the shipped code.
+ * therefore a deadlock. Everything in task, time and sync is the shipped code.
  *
  *     static void message_arrives(void)
  *     {

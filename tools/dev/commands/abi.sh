@@ -3,4 +3,4 @@
 need "${BUILD_PACKAGES[@]}" python3 abigail-tools
 CC=gcc configure build/abi -Dtls=enabled
 compile build/abi
-python3 tools/abi.py build/abi/src/libweft.so "$@"
+python3 tools/abi.py build/abi/libweft.so "$@"
