@@ -7,6 +7,10 @@ project('weft', 'c',
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
+# Meson asks for 64-bit file offsets by itself, but not for 64-bit times.
+if cc.sizeof('void *') < 8
+  add_project_arguments('-D_TIME_BITS=64', language: 'c')
+endif
 add_project_arguments(
   cc.get_supported_arguments(
     '-Wstrict-prototypes',
@@ -82,7 +86,13 @@ weft_dep = get_option('default_library') == 'static' ? weft_static : declare_dep
   dependencies: threads,
 )
 meson.override_dependency('weft', weft_dep)
+
 subdir('packaging')
+subdir('http')
+if has_http
+  subdir('packaging/http')
+endif
+summary('weft-http', has_http, bool_yn: true)
 if get_option('examples') and not meson.is_subproject()
   subdir('examples')
 endif

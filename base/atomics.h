@@ -1,4 +1,4 @@
-/* The one door to atomics, fences and futexes.
+/* The one door to atomics and fences.
  *
  * Shared fields are plain types that are only touched through these macros. A model-checking build
  * defines WEFT_ATOMICS_HEADER to swap the macros, so that the checker runs the shipped code. */
@@ -15,8 +15,9 @@
 #define WEFT__ACQ_REL __ATOMIC_ACQ_REL
 #define WEFT__SEQ_CST __ATOMIC_SEQ_CST
 
-/* Marks a field that only these macros may touch once it is shared. */
-#define WEFT__ATOMIC(type) type
+/* Marks a field that only these macros may touch once it is shared. 32-bit x86 would otherwise let
+ * a 64-bit field straddle two cache lines, where loads and stores are not atomic. */
+#define WEFT__ATOMIC(type) _Alignas(sizeof(type)) type
 
 #ifdef WEFT_ATOMICS_HEADER
 #include WEFT_ATOMICS_HEADER
@@ -58,11 +59,3 @@ static inline void weft__spin_hint(void)
 }
 
 #endif
-
-/* Gives the processor to another thread, in a loop that has waited long. */
-void weft__thread_yield(void);
-
-/* Sleeps while *word holds `expected`, until woken or `deadline` on the monotonic clock
- * (UINT64_MAX for none). Returns false only for the deadline, and may return early. */
-bool weft__futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline);
-void weft__futex_wake(uint32_t *word, int count);

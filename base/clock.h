@@ -1,30 +1,15 @@
 /* The real monotonic clock, in nanoseconds, and arithmetic on it that cannot overflow. */
 #pragma once
 
+/* This defines weft__clock(), and weft__coarse_clock(), which is several times cheaper and a few
+ * milliseconds behind. */
+#include "base/platform.h"
+
 #include <stdint.h>
 #include <time.h>
 
 #define WEFT__NEVER INT64_MAX
 #define WEFT__NS_PER_SECOND 1000000000
-
-static inline int64_t weft__read_clock(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * WEFT__NS_PER_SECOND + now.tv_nsec;
-}
-
-static inline int64_t weft__clock(void)
-{
-    return weft__read_clock(CLOCK_MONOTONIC);
-}
-
-/* Several times cheaper, and a few milliseconds behind. */
-static inline int64_t weft__coarse_clock(void)
-{
-    return weft__read_clock(CLOCK_MONOTONIC_COARSE);
-}
 
 /* Saturates at WEFT__NEVER. `instant` is not negative; a negative duration counts as none. */
 static inline int64_t weft__later(int64_t instant, int64_t duration)

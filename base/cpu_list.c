@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #define WORD_BITS ((int)(8 * sizeof(unsigned long)))
 
@@ -12,6 +11,12 @@ void weft__cpu_list_add(struct weft__cpu_list *list, int id)
 {
     if (id >= 0 && id < WEFT__CPU_LIMIT)
         list->words[id / WORD_BITS] |= 1UL << (id % WORD_BITS);
+}
+
+void weft__cpu_list_remove(struct weft__cpu_list *list, int id)
+{
+    if (id >= 0 && id < WEFT__CPU_LIMIT)
+        list->words[id / WORD_BITS] &= ~(1UL << (id % WORD_BITS));
 }
 
 bool weft__cpu_list_has(const struct weft__cpu_list *list, int id)
@@ -69,16 +74,4 @@ int weft__cpu_list_parse(struct weft__cpu_list *list, const char *text, size_t l
     if (error)
         memset(list, 0, sizeof *list);
     return error;
-}
-
-void weft__cpu_list_load(struct weft__cpu_list *list, const char *format, ...)
-{
-    va_list arguments;
-    size_t length;
-
-    va_start(arguments, format);
-    char *text = weft__text_vload(&length, format, arguments);
-    va_end(arguments);
-    weft__cpu_list_parse(list, text, length);
-    free(text);
 }

@@ -16,12 +16,9 @@ struct weft__cpu_list {
  * empty. An empty line is a valid list: a node without CPUs has one. */
 int weft__cpu_list_parse(struct weft__cpu_list *list, const char *text, size_t length);
 
-/* Parses the file at a formatted path. A missing or bad one gives the empty list. */
-__attribute__((format(printf, 2, 3))) void weft__cpu_list_load(struct weft__cpu_list *list,
-                                                               const char *format, ...);
-
 /* Numbers outside [0, WEFT__CPU_LIMIT) are never members. */
 void weft__cpu_list_add(struct weft__cpu_list *list, int id);
+void weft__cpu_list_remove(struct weft__cpu_list *list, int id);
 bool weft__cpu_list_has(const struct weft__cpu_list *list, int id);
 unsigned weft__cpu_list_count(const struct weft__cpu_list *list);
 

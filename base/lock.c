@@ -1,15 +1,18 @@
 /* The lock's waiting path. */
 #include "base/lock.h"
 
-/* The models shorten this. */
+/* The longest pause before a waiter sleeps. The models shorten this. */
 #ifndef WEFT__LOCK_SPINS
-#define WEFT__LOCK_SPINS 200
+#define WEFT__LOCK_SPINS 128
 #endif
 
 void weft__lock_contended(struct weft__lock *lock)
 {
-    for (unsigned spins = WEFT__LOCK_SPINS; spins > 0; spins--) {
-        weft__spin_hint();
+    /* Each look takes the cache line from the holder, who mostly keeps its data there too. So the
+     * pauses double, and many waiters cannot slow the holder much. */
+    for (unsigned pause = 1; pause <= WEFT__LOCK_SPINS; pause *= 2) {
+        for (unsigned spins = pause; spins > 0; spins--)
+            weft__spin_hint();
         if (weft__load(&lock->state, RELAXED) == WEFT__UNLOCKED && weft__try_lock(lock))
             return;
     }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/atomics.h"
+#include "base/futex.h"
 #include "base/hints.h"
 
 enum {

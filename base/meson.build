@@ -1,18 +1,21 @@
 library_sources += files(
-  'cgroup.c',
   'cpu_list.c',
   'deque.c',
-  'futex.c',
   'lock.c',
   'memory/heap.c',
   'memory/large.c',
   'memory/poison.c',
   'memory/pool.c',
+  'memory/pool_core.c',
   'memory/quarantine.c',
+  'memory/reserve.c',
+  'memory/returns.c',
+  'memory/slab.c',
   'memory/source.c',
   'misuse.c',
-  'nodes.c',
-  'text.c',
-  'thread.c',
+  'stripes.c',
   'topology.c',
 )
+
+# The platform folder has the name that Meson gives the system.
+subdir(host_machine.system())

@@ -1,8 +1,6 @@
-/* Cutting text into fields and numbers, and loading the kernel's small text files. Texts carry
- * their length and need no terminator. Keeps no state. */
+/* Cutting text into fields and numbers. Texts carry their length and need no terminator. */
 #pragma once
 
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -51,9 +49,3 @@ static inline bool weft__text_number(struct weft__text text, uint64_t *number)
     }
     return text.length > 0;
 }
-
-/* The contents of the file at a formatted path, to be freed; or NULL and a length of 0. */
-__attribute__((format(printf, 2, 3))) char *weft__text_load(size_t *length, const char *format,
-                                                            ...);
-__attribute__((format(printf, 2, 0))) char *weft__text_vload(size_t *length, const char *format,
-                                                             va_list arguments);

@@ -3,8 +3,7 @@
  * A topology does not change once read, so any thread may query it. */
 #pragma once
 
-#include "base/cpu_list.h"
-
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -33,10 +32,17 @@ struct weft__topology {
  * is -ENOMEM, after which there is nothing to destroy. */
 int weft__topology_read(struct weft__topology *topology);
 
-/* The same from the sys and proc trees under `root`, without libnuma. An empty `allowed` stands
- * for every online CPU. */
-int weft__topology_read_tree(struct weft__topology *topology, const char *root,
-                             const struct weft__cpu_list *allowed);
+/* Says whether a quota grants fewer CPUs than the process may run on. Other processes then share
+ * those CPUs, and only the kernel knows which are free. */
+static inline bool weft__topology_is_shared(const struct weft__topology *topology)
+{
+    return topology->quota && topology->quota < topology->cpu_count;
+}
+
+/* Puts `cpus` in their order. The platform folder calls this once it has read them and the quota.
+ * A shared topology starts at a random CPU, so that processes which bind do not all pick the same.
+ */
+void weft__topology_order(struct weft__topology *topology);
 
 void weft__topology_destroy(struct weft__topology *topology);
 

@@ -1,10 +1,20 @@
-/* The two ways to start a blocking job: awaiting it, and spawning it. */
+/* The two ways to start a blocking job: awaiting it, and spawning it.
+ *
+ * A job is a task of one poll, which a pool's thread makes as a call. */
+#include "base/inheritance.h"
 #include "blocking/pool.h"
 #include "task/await.h"
 #include "task/create.h"
 #include "task/join.h"
+#include "task/region_chain.h"
 
-#include <weft/blocking.h>
+/* A job awaits nothing, so this lies in the room that its task has for a callee. */
+struct queued_job {
+    struct weft__blocking_call call;
+    struct weft__task *task;
+};
+
+_Static_assert(sizeof(struct queued_job) <= WEFT__CALLEE_ROOM, "every task has room for this");
 
 enum stage {
     START,
@@ -14,17 +24,69 @@ enum stage {
 };
 
 struct offload {
-    struct weft__blocking_submitter submitter;
+    struct weft__ward
+        ward; /* the job, which hears of a cancellation even if the caller cannot run */
     struct weft__wakeup ended;
 };
 
 _Static_assert(sizeof(struct offload) <= WEFT__OFFLOAD_STATE_WORDS * sizeof(uint64_t),
                "programs reserve a fixed size for an offload");
 
-int weft__spawn_blocking(weft_runtime *runtime, const weft__call *job, void *handle,
-                         const weft_spawn_options *options, size_t options_size)
+static __thread bool is_in_job;
+
+static struct queued_job *queued_job_of(struct weft__task *task)
 {
-    struct weft__host *host = weft__host_of(runtime);
+    return (struct queued_job *)(void *)((char *)weft__first_frame(task) +
+                                         weft__first_frame(task)->function->size);
+}
+
+static void run(struct weft__blocking_call *call)
+{
+    struct weft__context *here = weft__here;
+
+    is_in_job = true;
+    weft__task_poll(here, WEFT__CONTAINER(call, struct queued_job, call)->task);
+    is_in_job = false;
+    weft__exclude_signals();
+}
+
+int weft_blocking_unblock_signals(void)
+{
+    if (!is_in_job)
+        return -EPERM;
+    weft__admit_signals(weft__here->host->blocking->job_signals);
+    return 0;
+}
+
+static void report(struct weft__blocking_call *call)
+{
+    struct weft__context *here = weft__here;
+
+    weft__task_finish(here, WEFT__CONTAINER(call, struct queued_job, call)->task);
+    here->task = NULL;
+}
+
+static void run_and_report(struct weft__blocking_call *call)
+{
+    run(call);
+    report(call);
+}
+
+static int submit(weft_blocking_pool *pool, struct weft__task *task, enum weft__if_full if_full)
+{
+    /* A result's destructor may block, which a report must not. */
+    static const struct weft__blocking_call_methods plain = {run, report},
+                                                    with_destructor = {run_and_report, NULL};
+    struct queued_job *job = queued_job_of(task);
+
+    job->call.methods = weft__task_has_destructor(task) ? &with_destructor : &plain;
+    job->task = task;
+    return weft__thread_pool_submit(&pool->threads, &job->call, if_full);
+}
+
+int weft__spawn_blocking_to(weft_blocking_pool *pool, const weft__call *job, void *handle,
+                            const weft_spawn_options *options, size_t options_size)
+{
     struct weft__task_plan plan = {.call = job,
                                    .flags = WEFT__TASK_BLOCKING,
                                    .has_handle = handle != NULL,
@@ -33,37 +95,54 @@ int weft__spawn_blocking(weft_runtime *runtime, const weft__call *job, void *han
     struct weft__task *task;
 
     weft__handle_write(handle, NULL);
-    if (!runtime)
+    if (!pool)
         return -EINVAL;
 
-    int status = weft__task_create(host, &plan, &task);
+    int status = weft__task_create(pool->threads.host, &plan, &task);
     if (status < 0)
         return status;
     weft__handle_write(handle, task);
-    if ((status = weft__blocking_submit(host->blocking, task, NULL)) < 0) {
+    if ((status = submit(pool, task, WEFT__REFUSE_IF_FULL)) < 0) {
         weft__handle_write(handle, NULL);
-        weft__task_discard(host, task);
+        weft__task_discard(pool->threads.host, task);
     }
     return status;
 }
 
-static int start(struct weft__context *here, struct offload *offload, const weft__call *job)
+int weft__spawn_blocking(weft_runtime *runtime, const weft__call *job, void *handle,
+                         const weft_spawn_options *options, size_t options_size)
+{
+    return weft__spawn_blocking_to(runtime ? &weft__host_of(runtime)->blocking->jobs : NULL, job,
+                                   handle, options, options_size);
+}
+
+static void discard(struct weft__context *here, struct offload *offload)
+{
+    weft__ward_end(here, &offload->ward, here->strand->region);
+    weft__task_discard(here->host, offload->ward.task);
+}
+
+static int start(struct weft__context *here, struct offload *offload, weft_blocking_pool *pool,
+                 const weft__call *job)
 {
     struct weft__task_plan plan = {.call = job,
                                    .flags = WEFT__TASK_BLOCKING | WEFT__TASK_AWAITED,
                                    .has_handle = true,
                                    .inherits = here->strand->region};
-    int status = weft__cancel_error_in(here);
+    struct weft__task *task;
 
-    if (status < 0 || (status = weft__task_create(here->host, &plan, &offload->submitter.job)) < 0)
+    if (!pool || pool->threads.host != here->host)
+        return -EINVAL;
+
+    int status = weft__cancel_error_in(here);
+    if (status < 0 || (status = weft__task_create(here->host, &plan, &task)) < 0)
         return status;
-    weft__list_init(&offload->submitter.link);
+    weft__ward_begin_in(here, &offload->ward, here->strand->region, 0);
+    weft__ward_adopt(&offload->ward, task);
     weft__wakeup_init(&offload->ended, here->task);
-    weft__join_begin(offload->submitter.job, &offload->ended);
-    status =
-        weft__blocking_submit(here->host->blocking, offload->submitter.job, &offload->submitter);
-    if (status < 0)
-        weft__task_discard(here->host, offload->submitter.job);
+    weft__join_begin(task, &offload->ended);
+    if ((status = submit(pool, task, WEFT__WAIT_IF_FULL)) < 0)
+        discard(here, offload);
     return status;
 }
 
@@ -73,29 +152,46 @@ static weft__step finish(weft__frame *frame, int status)
     return (weft__step){NULL};
 }
 
-weft__step weft__offload_step(weft__frame *frame, void *awaited_result)
+/* The frame's first argument says where the job's result goes. */
+static weft__step poll_offload(weft__frame *frame, weft_blocking_pool *pool, const weft__call *job)
 {
     struct weft__context *here = weft__here;
     struct offload *offload = weft__wrapper_state(frame);
     void **result = (void **)(void *)(frame + 1);
     int error;
 
-    (void)awaited_result;
     if (frame->resume == START && weft__spend_budget()) {
         frame->resume = YIELDED;
     } else if (frame->resume < WAITING) {
-        if ((error = start(here, offload, (const weft__call *)(void *)(result + 1))) < 0)
+        if ((error = start(here, offload, pool, job)) < 0)
             return finish(frame, error);
         frame->resume = WAITING;
     } else if (weft__wakeup_fired(&offload->ended)) {
-        return finish(frame, weft__join_collect(offload->submitter.job, *result));
+        weft__ward_end(here, &offload->ward, here->strand->region);
+        return finish(frame, weft__join_collect(offload->ward.task, *result));
     } else if (frame->resume == WAITING && (error = weft__cancel_error_in(here))) {
-        if (weft__blocking_withdraw(here->host->blocking, &offload->submitter)) {
-            weft__task_discard(here->host, offload->submitter.job);
+        if (weft__thread_pool_withdraw(&pool->threads, &queued_job_of(offload->ward.task)->call)) {
+            discard(here, offload);
             return finish(frame, error);
         }
-        weft__task_cancel(offload->submitter.job, error);
+        weft__task_cancel(offload->ward.task, error);
         frame->resume = WAITING_CANCELLED;
     }
     return (weft__step){frame};
+}
+
+weft__step weft__offload_step(weft__frame *frame, void *awaited_result)
+{
+    (void)awaited_result;
+    return poll_offload(frame, &weft__here->host->blocking->jobs, weft__wrapper_inner(frame));
+}
+
+/* The pool comes before the job, in a word of its own. */
+weft__step weft__offload_to_step(weft__frame *frame, void *awaited_result)
+{
+    char *inner = weft__wrapper_inner(frame);
+
+    (void)awaited_result;
+    return poll_offload(frame, *(weft_blocking_pool **)(void *)inner,
+                        (const weft__call *)(void *)(inner + WEFT__FRAME_ALIGNMENT));
 }

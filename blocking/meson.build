@@ -1,4 +1,7 @@
 library_sources += files(
   'job.c',
   'pool.c',
+  'queue.c',
+  'staffing.c',
+  'thread.c',
 )

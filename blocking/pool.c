@@ -1,243 +1,244 @@
-/* The blocking pool's queue and threads. */
+/* The built-in pools, and creating and destroying the program's. */
 #include "blocking/pool.h"
 
-enum {
-    SPINS = 400 /* about the cost of the sleep and wake-up that they may save */
-};
+#include "base/inheritance.h"
+#include "base/sized.h"
 
-struct sleeper {
-    struct weft__list link; /* unlinked by whoever will fire the wakeup */
-    struct weft__wakeup wakeup;
-};
+#include <stdio.h>
+#include <stdlib.h>
 
-void weft__blocking_init(struct weft__blocking_pool *pool, struct weft__host *host)
+static void add(struct weft__blocking_pool *pools, weft_blocking_pool *pool,
+                struct weft__host *host, const struct weft__blocking_limits *limits)
 {
-    *pool = (struct weft__blocking_pool){.host = host, .end = &pool->oldest};
-    weft__list_init(&pool->submitters);
-    weft__list_init(&pool->sleepers);
+    *pool = (weft_blocking_pool){.next = pools->first};
+    weft__thread_pool_init(&pool->threads, host, limits);
+    pools->first = pool;
 }
 
-static void enqueue(struct weft__blocking_pool *pool, struct weft__task *job)
+static void add_built_in(struct weft__blocking_pool *pools, weft_blocking_pool *pool,
+                         struct weft__host *host, const char *role)
 {
-    job->link.next = NULL;
-    *pool->end = &job->link;
-    pool->end = &job->link.next;
-    pool->queued++;
-    weft__store(&pool->has_jobs, true, RELAXED);
+    add(pools, pool, host, &pools->limits);
+    weft__thread_pool_open(&pool->threads, &(struct weft__thread_setup){
+                                               .role = role, .timer_slack = pools->timer_slack});
 }
 
-/* Removes the job at `at`, and gives its place to the first submitter that waits. */
-static struct weft__task *dequeue(struct weft__blocking_pool *pool, struct weft__link **at)
+void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__host *host)
 {
-    struct weft__link *link = *at;
-    struct weft__list *waiting = weft__list_take(&pool->submitters);
-
-    if (!(*at = link->next))
-        pool->end = at;
-    weft__store(&pool->has_jobs, --pool->queued > 0, RELAXED);
-    if (waiting)
-        enqueue(pool, WEFT__CONTAINER(waiting, struct weft__blocking_submitter, link)->job);
-    return WEFT__CONTAINER(link, struct weft__task, link);
+    *pools = (struct weft__blocking_pool){.timer_slack = weft__thread_timer_slack(),
+                                          .job_signals = weft__signals_for_jobs()};
+    add_built_in(pools, &pools->calls, host, "file");
+    add_built_in(pools, &pools->lookups, host, "lookup");
+    add_built_in(pools, &pools->jobs, host, "block");
+    weft__thread_pool_init(&pools->starter, host, &pools->starter_limits);
+    weft__thread_pool_open(&pools->starter, &(struct weft__thread_setup){.role = "start"});
 }
 
-static struct weft__wakeup *claim_sleeper(struct weft__blocking_pool *pool)
+/* The program's pools close first, since their stop hooks may still close files. */
+void weft__blocking_destroy(struct weft__blocking_pool *pools)
 {
-    struct weft__list *link = weft__list_take(&pool->sleepers);
+    weft__lock(&pools->lock);
+    weft_blocking_pool *first = pools->first;
+    pools->is_closed = true;
+    weft__unlock(&pools->lock);
 
-    if (!link)
-        return NULL;
-    pool->idle--;
-    pool->seeking++;
-    return &WEFT__CONTAINER(link, struct sleeper, link)->wakeup;
-}
+    for (weft_blocking_pool *pool = pools->first; pool; pool = pool->next)
+        weft__thread_pool_close(&pool->threads);
+    weft__thread_pool_close(&pools->starter);
+    for (weft_blocking_pool *pool = pools->first; pool; pool = pool->next)
+        weft__thread_pool_destroy(&pool->threads);
 
-static void *run_thread(void *argument);
-
-/* Sees to it that some thread will look at the queue. It is enough to have one on its way, since
- * each does the same as it takes a job. Gives a wakeup to fire after unlocking, or NULL. */
-static struct weft__wakeup *summon(struct weft__blocking_pool *pool)
-{
-    pthread_t thread;
-
-    if (pool->seeking > 0)
-        return NULL;
-    if (pool->idle > 0)
-        return claim_sleeper(pool);
-    if (pool->threads < pool->limits.threads &&
-        weft__thread_start(&thread, run_thread, pool) == 0) {
-        pool->threads++;
-        pool->seeking++;
+    /* The workers' stop hooks may yet read the metrics. */
+    weft__lock(&pools->lock);
+    pools->first = &pools->jobs;
+    weft__unlock(&pools->lock);
+    for (weft_blocking_pool *pool = first, *next; pool != &pools->jobs; pool = next) {
+        next = pool->next;
+        free(pool);
     }
-    return NULL;
 }
 
-static void unlock_and_fire(struct weft__blocking_pool *pool, struct weft__wakeup *wakeup)
+int weft__blocking_submit_call(struct weft__blocking_pool *pools, struct weft__blocking_call *call)
 {
-    weft__unlock(&pool->lock);
-    if (wakeup)
-        weft__wakeup_fire(wakeup);
+    return weft__thread_pool_submit(&pools->calls.threads, call, WEFT__WAIT_IF_FULL) < 0 ? -EAGAIN
+                                                                                         : 0;
 }
 
-int weft__blocking_submit(struct weft__blocking_pool *pool, struct weft__task *job,
-                          struct weft__blocking_submitter *submitter)
+bool weft__blocking_withdraw_call(struct weft__blocking_pool *pools,
+                                  struct weft__blocking_call *call)
 {
-    struct weft__wakeup *wakeup = NULL;
-    int status = -EAGAIN;
-
-    weft__lock(&pool->lock);
-    if (pool->queued < pool->limits.queue) {
-        wakeup = summon(pool);
-        if (pool->threads > 0) {
-            enqueue(pool, job);
-            status = 0;
-        }
-    } else if (submitter) {
-        weft__list_append(&pool->submitters, &submitter->link);
-        status = 0;
-    }
-    unlock_and_fire(pool, wakeup);
-    return status;
+    return weft__thread_pool_withdraw(&pools->calls.threads, call);
 }
 
-bool weft__blocking_withdraw(struct weft__blocking_pool *pool,
-                             struct weft__blocking_submitter *submitter)
+weft_blocking_pool *weft__lookup_pool(weft_runtime *runtime)
 {
-    weft__lock(&pool->lock);
-    bool withdrawn = !weft__list_is_empty(&submitter->link);
-    weft__list_remove(&submitter->link);
-    for (struct weft__link **at = &pool->oldest; !withdrawn && *at; at = &(*at)->next) {
-        if (*at == &submitter->job->link) {
-            dequeue(pool, at);
-            withdrawn = true;
-            break;
-        }
-    }
-    weft__unlock(&pool->lock);
-    return withdrawn;
+    return &weft__host_of(runtime)->blocking->lookups;
 }
 
-/* Called and returns with the lock held. Returns false when the thread has idled long enough. */
-static bool sleep_until_needed(struct weft__blocking_pool *pool)
+void weft__blocking_hold(struct weft__blocking_pool *pools, bool is_held)
 {
-    struct sleeper sleeper;
+    weft__lock(&pools->lock);
+    weft_blocking_pool *first = pools->first;
+    pools->is_held = is_held;
+    weft__unlock(&pools->lock);
 
-    weft__wakeup_init(&sleeper.wakeup, NULL);
-    weft__list_prepend(&pool->sleepers, &sleeper.link);
-    pool->seeking--;
-    pool->idle++;
-    weft__unlock(&pool->lock);
-
-    bool fired = weft__wakeup_wait(&sleeper.wakeup, weft__clock_after(pool->limits.keep_alive));
-
-    weft__lock(&pool->lock);
-    if (!weft__list_is_empty(&sleeper.link)) {
-        weft__list_remove(&sleeper.link);
-        pool->idle--;
-        pool->seeking++;
-        return pool->queued > 0;
-    }
-    /* The claimer fires after it unlocks, so waiting with the lock held is safe. */
-    if (!fired)
-        weft__wakeup_wait(&sleeper.wakeup, WEFT__NEVER);
-    return true;
+    /* Letting a pool go may start a thread. A pool that opens meanwhile has seen the flag. */
+    for (weft_blocking_pool *pool = first; pool; pool = pool->next)
+        weft__thread_pool_hold(&pool->threads, is_held);
 }
 
-/* Says whether no other thread is on its way to the queue. */
-static bool begin_seeking(struct weft__blocking_pool *pool)
+static struct weft__blocking_counts count_one(weft_blocking_pool *pool)
 {
-    weft__lock(&pool->lock);
-    bool is_first = pool->seeking++ == 0;
-    weft__unlock(&pool->lock);
-    return is_first;
-}
+    struct weft__blocking_counts counts = weft__thread_pool_count(&pool->threads);
 
-/* Called and returns with the lock held. */
-static void run_job(struct weft__blocking_pool *pool, struct weft__context *context)
-{
-    struct weft__task *job = dequeue(pool, &pool->oldest);
-
-    pool->seeking--;
-    pool->jobs_run++;
-    unlock_and_fire(pool, pool->queued > 0 ? summon(pool) : NULL);
-
-    weft__task_poll(context, job);
-
-    /* Counted before the result is out, so that a submitter of the next job starts no thread. But a
-     * result's destructor may block, and the queue must not wait for that. */
-    bool may_block = weft__task_has_destructor(job);
-    bool is_only_seeker = !may_block && begin_seeking(pool);
-
-    weft__task_finish(context, job);
-    if (may_block)
-        is_only_seeker = begin_seeking(pool);
-    context->task = NULL;
-    for (unsigned spins = is_only_seeker ? SPINS : 0;
-         spins > 0 && !weft__load(&pool->has_jobs, RELAXED); spins--)
-        weft__spin_hint();
-    weft__lock(&pool->lock);
-    pool->jobs_finished++;
-}
-
-void weft__blocking_hold(struct weft__blocking_pool *pool, bool is_held)
-{
-    weft__lock(&pool->lock);
-    pool->is_held = is_held;
-    unlock_and_fire(pool, !is_held && pool->queued > 0 ? summon(pool) : NULL);
-}
-
-struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pool *pool)
-{
-    weft__lock(&pool->lock);
-    struct weft__blocking_counts counts = {pool->threads, pool->idle, pool->queued, pool->jobs_run,
-                                           pool->jobs_finished};
-    weft__unlock(&pool->lock);
+    if (counts.queued > pool->threads.limits->queue && pool != &pool->threads.host->blocking->calls)
+        counts.queued = pool->threads.limits->queue;
     return counts;
 }
 
-static void *run_thread(void *argument)
+static struct weft__blocking_counts count_all(struct weft__blocking_pool *pools)
 {
-    struct weft__blocking_pool *pool = argument;
-    struct weft__context context = {.host = pool->host};
+    struct weft__blocking_counts total = {0};
 
-    weft__thread_name(pool->limits.thread_name, "block", -1);
-    if (pool->limits.cpus)
-        weft__thread_unbind(pool->limits.cpus);
-    weft__here = &context;
-    weft__lock(&pool->lock);
-    do {
-        while (pool->queued > 0 && !pool->is_held)
-            run_job(pool, &context);
-    } while (!pool->stopping && sleep_until_needed(pool));
-    weft__here = NULL;
+    weft__lock(&pools->lock);
+    total.started = total.finished = pools->finished_in_vacant_pools;
+    for (weft_blocking_pool *pool = pools->first; pool; pool = pool->next) {
+        if (pool->is_vacant)
+            continue;
 
-    pthread_t previous = pool->last_exited;
-    bool has_previous = pool->has_exited;
-
-    pool->last_exited = pthread_self();
-    pool->has_exited = true;
-    pool->seeking--;
-    unlock_and_fire(pool, --pool->threads == 0 ? pool->all_exited : NULL);
-    if (has_previous)
-        pthread_join(previous, NULL);
-    return NULL;
+        struct weft__blocking_counts counts = count_one(pool);
+        total.threads += counts.threads;
+        total.idle_threads += counts.idle_threads;
+        total.queued += counts.queued;
+        total.started += counts.started;
+        total.finished += counts.finished;
+    }
+    weft__unlock(&pools->lock);
+    return total;
 }
 
-void weft__blocking_destroy(struct weft__blocking_pool *pool)
+/* A job may hand work to a pool that has been counted, and end before its own pool is. A test
+ * runtime would then take a waiting task for deadlocked, so it counts until no job has ended in
+ * between. */
+struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pool *pools)
 {
-    struct weft__wakeup all_exited;
+    struct weft__blocking_counts counts = count_all(pools);
 
-    weft__wakeup_init(&all_exited, NULL);
-    weft__lock(&pool->lock);
-    pool->stopping = true;
-    pool->all_exited = &all_exited;
-    bool has_threads = pool->threads > 0;
-    for (struct weft__wakeup *wakeup; (wakeup = claim_sleeper(pool));)
-        weft__wakeup_fire(wakeup);
-    weft__unlock(&pool->lock);
+    for (uint64_t before = 0; pools->starter.host->has_virtual_time && counts.finished != before;) {
+        before = counts.finished;
+        counts = count_all(pools);
+    }
+    return counts;
+}
 
-    if (has_threads)
-        weft__wakeup_wait(&all_exited, WEFT__NEVER);
-    if (pool->has_exited)
-        pthread_join(pool->last_exited, NULL);
-    pool->all_exited = NULL;
+int weft__metrics_of_blocking_pool(weft_blocking_pool *pool, weft_blocking_pool_metrics *metrics,
+                                   size_t size)
+{
+    if (!pool || !metrics)
+        return -EINVAL;
+
+    struct weft__blocking_counts counts = count_one(pool);
+    weft_blocking_pool_metrics known = {.threads = counts.threads,
+                                        .idle_threads = counts.idle_threads,
+                                        .queued = counts.queued,
+                                        .running = counts.started - counts.finished,
+                                        .finished = counts.finished};
+
+    weft__fill_sized(metrics, size, &known, sizeof known);
+    return 0;
+}
+
+/* The starter's thread must begin before there is a thread that needs it, and then stay. */
+static int keep_starter(struct weft__blocking_pool *pools)
+{
+    weft__lock(&pools->lock);
+    if (pools->starter_limits.threads == 0)
+        pools->starter_limits = (struct weft__blocking_limits){
+            .threads = 1, .keep_alive = WEFT_FOREVER, .thread_name = pools->limits.thread_name};
+    weft__unlock(&pools->lock);
+    return weft__thread_pool_call(&pools->starter, NULL, NULL);
+}
+
+/* With the lock held. Gives a closed pool that is in the list, or NULL. */
+static weft_blocking_pool *obtain(struct weft__blocking_pool *pools, struct weft__host *host)
+{
+    for (weft_blocking_pool *pool = pools->first; pool; pool = pool->next) {
+        if (pool->is_vacant)
+            return pool;
+    }
+
+    weft_blocking_pool *pool = aligned_alloc(_Alignof(weft_blocking_pool), sizeof *pool);
+    if (pool) {
+        add(pools, pool, host, &pool->limits);
+        weft__thread_pool_hold(&pool->threads, pools->is_held);
+    }
+    return pool;
+}
+
+/* With the lock held. */
+static void open_with(struct weft__blocking_pool *pools, weft_blocking_pool *pool,
+                      const weft_blocking_pool_options *options, bool needs_starter)
+{
+    pool->is_vacant = false;
+    pool->limits = pools->limits;
+    pool->limits.threads = options->threads ?: pools->limits.threads;
+    pool->limits.queue = options->queue ?: pools->limits.queue;
+    pool->limits.keep_alive = options->keep_alive ?: pools->limits.keep_alive;
+    (void)snprintf(pool->name, sizeof pool->name, "%s", options->name ?: "pool");
+    weft__thread_pool_open(&pool->threads, &(struct weft__thread_setup){
+                                               .role = pool->name,
+                                               .priority = options->priority,
+                                               .timer_slack = pools->timer_slack,
+                                               .on_start = options->on_thread_start,
+                                               .on_stop = options->on_thread_stop,
+                                               .context = options->hook_context,
+                                               .starter = needs_starter ? &pools->starter : NULL,
+                                           });
+}
+
+int weft__blocking_pool_create(weft_blocking_pool **pool, weft_runtime *runtime,
+                               const weft_blocking_pool_options *options, size_t options_size)
+{
+    weft_blocking_pool_options known;
+
+    if (pool)
+        *pool = NULL;
+    if (!pool || !runtime || weft__copy_sized(&known, sizeof known, options, options_size) < 0 ||
+        known.keep_alive < 0 || (unsigned)known.priority > WEFT_BLOCKING_PRIORITY_IDLE)
+        return -EINVAL;
+
+    struct weft__host *host = weft__host_of(runtime);
+    struct weft__blocking_pool *pools = host->blocking;
+    bool needs_starter = known.priority != WEFT_BLOCKING_PRIORITY_NORMAL || known.on_thread_start;
+    int status = needs_starter ? keep_starter(pools) : 0;
+
+    if (status < 0)
+        return status;
+    weft__lock(&pools->lock);
+    if (pools->is_closed)
+        status = -ESHUTDOWN;
+    else if ((*pool = obtain(pools, host)))
+        open_with(pools, *pool, &known, needs_starter);
+    else
+        status = -ENOMEM;
+    weft__unlock(&pools->lock);
+    return status;
+}
+
+int weft_blocking_pool_destroy(weft_blocking_pool *pool)
+{
+    if (!pool)
+        return 0;
+    if (weft__worker_context() || weft__thread_pool_current() == &pool->threads)
+        return -EDEADLK;
+
+    struct weft__blocking_pool *pools = pool->threads.host->blocking;
+
+    weft__thread_pool_close(&pool->threads);
+    weft__lock(&pools->lock);
+    if (!pool->is_vacant)
+        pools->finished_in_vacant_pools += weft__thread_pool_count(&pool->threads).finished;
+    pool->is_vacant = true;
+    weft__unlock(&pools->lock);
+    return 0;
 }

@@ -1,62 +1,65 @@
-/* The threads that run blocking jobs. A job is a task of one poll. Any thread may call these.
+/* All of a runtime's blocking pools. Any thread may call these.
  *
- * Threads start on demand and retire when idle. All state is under `lock`. */
+ * Three are built in, and each has the limits of the runtime's options to itself: one for the
+ * program's jobs, one for the I/O drivers' calls, and one for look-ups. So jobs cannot starve
+ * weft's own work, and a silent name server cannot starve files. A pool with no work has no thread.
+ *
+ * A pool that the program has destroyed keeps its memory until the runtime goes, and is used again.
+ * An offload that is cancelled just as its job ends may therefore still look in the pool's queue.
+ */
 #pragma once
 
-#include "base/thread.h"
-#include "task/wakeup.h"
+#include "blocking/thread_pool.h"
 
-struct weft__blocking_limits {
-    unsigned threads, queue;
-    int64_t keep_alive;
-    const char *thread_name;
-    const struct weft__topology *cpus; /* set if threads could inherit a worker's one CPU */
-};
+#define WEFT__POOL_NAME_MAX 15
 
-/* A task that waits for room in the queue. The pool queues its job for it. */
-struct weft__blocking_submitter {
-    struct weft__list link;
-    struct weft__task *job;
+struct weft_blocking_pool {
+    struct weft__thread_pool threads;
+    struct weft_blocking_pool *next; /* constant */
+    bool is_vacant;                  /* under the runtime's pools' lock */
+
+    /* The program's pools only. They are constant while the pool is open. */
+    struct weft__blocking_limits limits;
+    char name[WEFT__POOL_NAME_MAX + 1];
 };
 
 struct weft__blocking_pool {
-    struct weft__host *host;
-    struct weft__blocking_limits limits; /* set before the first job */
+    struct weft_blocking_pool jobs, calls, lookups;
+    struct weft__blocking_limits limits; /* of those three; set before the first job */
+    /* Constant: that of the runtime's creator. With a worker's, which is far less, each sleep of a
+     * job would take an interrupt of its own. */
+    int64_t timer_slack;
+    uint64_t job_signals; /* constant: see weft__admit_signals */
 
-    struct weft__lock lock;
-    struct weft__link *oldest, **end; /* the queue */
-    unsigned queued;
-    struct weft__list submitters;
-    struct weft__list sleepers; /* idle threads, the most recent first */
-    unsigned threads, idle;
-    unsigned seeking; /* threads that will look at the queue before they sleep */
-    uint64_t jobs_run, jobs_finished;
-    bool stopping, has_exited, is_held;
-    pthread_t last_exited; /* each thread that exits joins the one before it */
-    struct weft__wakeup *all_exited;
+    /* Its one thread starts others: see weft__thread_setup. It is started when first needed. */
+    struct weft__thread_pool starter;
+    struct weft__blocking_limits starter_limits;
 
-    WEFT__ATOMIC(bool) has_jobs; /* a hint for threads that spin */
+    struct weft__lock lock;           /* comes before any one pool's, and guards the rest */
+    struct weft_blocking_pool *first; /* the newest; the built-in ones come last */
+    uint64_t finished_in_vacant_pools;
+    bool is_held, is_closed;
 };
 
-void weft__blocking_init(struct weft__blocking_pool *pool, struct weft__host *host);
+void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__host *host);
 
-/* Joins every thread. No job may be left. */
-void weft__blocking_destroy(struct weft__blocking_pool *pool);
+/* Joins every thread, once the calls are done, and frees the program's pools. No job may be left.
+ */
+void weft__blocking_destroy(struct weft__blocking_pool *pools);
 
-/* Returns 0 if the job will run, or -EAGAIN. With a `submitter`, it may wait for room. */
-int weft__blocking_submit(struct weft__blocking_pool *pool, struct weft__task *job,
-                          struct weft__blocking_submitter *submitter);
+/* For the I/O drivers. A call needs no memory and no task, and its queue has no limit. Returns 0 if
+ * the call will run, or -EAGAIN if there is no thread and none can be started. */
+int weft__blocking_submit_call(struct weft__blocking_pool *pools, struct weft__blocking_call *call);
 
-/* Takes back a job that has not started, from the queue or from its submitter's wait. */
-bool weft__blocking_withdraw(struct weft__blocking_pool *pool,
-                             struct weft__blocking_submitter *submitter);
+/* Takes back a call that has not started. */
+bool weft__blocking_withdraw_call(struct weft__blocking_pool *pools,
+                                  struct weft__blocking_call *call);
 
-/* While the pool is held no job starts, so a test runtime's poll races with none. */
-void weft__blocking_hold(struct weft__blocking_pool *pool, bool is_held);
+/* Where name look-ups are spawned. */
+weft_blocking_pool *weft__lookup_pool(weft_runtime *runtime);
 
-struct weft__blocking_counts {
-    unsigned threads, idle_threads, queued;
-    uint64_t started, finished; /* a job counts as finished once its joiner has been woken */
-};
+/* While the pools are held no job starts, so a test runtime's poll races with none. */
+void weft__blocking_hold(struct weft__blocking_pool *pools, bool is_held);
 
-struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pool *pool);
+/* Adds up every pool. Offloads that wait for room do not count as queued. */
+struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pool *pools);

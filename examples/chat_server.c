@@ -29,32 +29,29 @@ static void post(unsigned guest, const char *separator, const char *text)
     weft_channel_try_send(room, message);
 }
 
-WEFT_ASYNC(int, hear_guest, ((weft_stream *, stream), (unsigned, guest)),
-           (weft_bytes line; ssize_t consumed;))
+static async int hear_guest(weft_stream *stream, unsigned guest)
 {
-    WEFT_BEGIN;
-    for (;;) {
-        WEFT_TRY(self->consumed, weft_stream_read_line(self->stream, &self->line, LONGEST_LINE));
-        if (self->consumed == 0)
-            WEFT_RETURN(0);
-        post(self->guest, ": ", self->line.data);
+    weft_bytes line;
+
+    while (try(await(weft_stream_read_line(stream, &line, LONGEST_LINE))) > 0) {
+        post(guest, ": ", line.data);
         /* Otherwise one guest's flood would make all the others look slow. */
-        WEFT_TRY(weft_sleep(PAUSE_AFTER_LINE));
+        try(await(weft_sleep(PAUSE_AFTER_LINE)));
     }
+    return 0;
 }
 
 /* Gives -ETIMEDOUT if the guest stops reading, and -EOVERFLOW if it reads too slowly. */
-WEFT_ASYNC(int, tell_guest, ((weft_stream *, stream), (WEFT_RECEIVER(struct message), feed)),
-           (struct message message;))
+static async int tell_guest(weft_stream *stream, WEFT_RECEIVER(struct message) feed)
 {
-    WEFT_BEGIN;
     for (;;) {
-        WEFT_TRY(weft_channel_recv(self->feed, &self->message));
+        struct message message;
 
-        ssize_t queued = weft_stream_printf(self->stream, "%s\n", self->message.text);
-        WEFT_RETURN_IF_ERROR(queued);
-        if (queued >= BATCH_BYTES || weft_channel_length(self->feed) == 0)
-            WEFT_TRY(weft_timeout(WRITE_PATIENCE, weft_stream_flush(self->stream)));
+        try(await(weft_channel_recv(feed, &message)));
+
+        ssize_t queued = try(weft_stream_printf(stream, "%s\n", message.text));
+        if (queued >= BATCH_BYTES || weft_channel_length(feed) == 0)
+            try(await(weft_timeout(WRITE_PATIENCE, weft_stream_flush(stream))));
     }
 }
 
@@ -65,24 +62,24 @@ static const char *farewell(int heard, int told)
     return heard == -EMSGSIZE ? "was dropped for too long a line" : "left";
 }
 
-WEFT_ASYNC(int, host_guest, ((weft_socket, peer), (unsigned, guest)),
-           (weft_stream stream; WEFT_RECEIVER(struct message) feed; int heard, told;))
+static async int host_guest(weft_socket peer, unsigned guest)
 {
-    WEFT_BEGIN;
-    weft_stream_init(&self->stream, self->peer);
-    WEFT_DEFER {
-        weft_stream_close(&self->stream);
+    WEFT_RECEIVER(struct message) feed;
+    weft_stream stream;
+    int heard = 0, told = 0;
+
+    weft_stream_init(&stream, peer);
+    defer {
+        weft_stream_close(&stream);
     }
-    WEFT_RETURN_IF_ERROR(weft_channel_subscribe(room, &self->feed));
-    self->heard = self->told = 0;
-    post(self->guest, " ", "joined");
-    WEFT_DEFER {
-        weft_channel_release(&self->feed);
-        post(self->guest, " ", farewell(self->heard, self->told));
+    try(weft_channel_subscribe(room, &feed));
+    post(guest, " ", "joined");
+    defer {
+        weft_channel_release(&feed);
+        post(guest, " ", farewell(heard, told));
     }
-    WEFT_TRY(weft_select(WEFT_BRANCH(&self->heard, hear_guest(&self->stream, self->guest)),
-                         WEFT_BRANCH(&self->told, tell_guest(&self->stream, self->feed))));
-    WEFT_RETURN(0);
+    return await(weft_select(WEFT_BRANCH(&heard, hear_guest(&stream, guest)),
+                             WEFT_BRANCH(&told, tell_guest(&stream, feed))));
 }
 
 static int spawn_guest(weft_runtime *runtime, weft_socket peer)

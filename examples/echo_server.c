@@ -2,22 +2,21 @@
 #include "common/server.h"
 
 /* An idle connection holds no buffer, so it costs a few hundred bytes. */
-WEFT_ASYNC(void, echo, ((weft_socket, peer)), (weft_buffer * buffer; ssize_t result;))
+static async void echo(weft_socket peer)
 {
-    WEFT_BEGIN;
-    WEFT_DEFER {
-        weft_close(self->peer);
+    weft_buffer *buffer;
+    ssize_t result;
+
+    defer {
+        weft_close(peer);
     }
-    do {
-        WEFT_AWAIT(self->result, weft_recv_pooled(self->peer, &self->buffer));
-        if (self->result > 0) {
-            WEFT_AWAIT(self->result,
-                       weft_send_all(self->peer, self->buffer->data, self->buffer->length));
-            weft_buffer_release(&self->buffer);
-        }
-    } while (self->result > 0);
-    server_log_end(self->result);
-    WEFT_RETURN();
+    while ((result = await(weft_recv_pooled(peer, &buffer))) > 0) {
+        result = await(weft_send_all(peer, buffer->data, buffer->length));
+        weft_buffer_release(&buffer);
+        if (result < 0)
+            break;
+    }
+    server_log_end(result);
 }
 
 static int spawn_echo(weft_runtime *runtime, weft_socket peer)

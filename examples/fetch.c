@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <weft/weft.h>
+#include <weft/plain.h>
 
 struct fetcher {
     CURLM *multi;
@@ -51,21 +51,19 @@ static void act(struct fetcher *fetcher, curl_socket_t socket, int events)
 }
 
 /* Ends when its watch is closed. */
-WEFT_ASYNC(void, watch_socket,
-           ((struct fetcher *, fetcher), (weft_pollable, watch), (curl_socket_t, socket),
-            (unsigned, interest)),
-           (int ready;))
+static async void watch_socket(struct fetcher *fetcher, weft_pollable watch, curl_socket_t socket,
+                               unsigned interest)
 {
-    WEFT_BEGIN;
     for (;;) {
-        WEFT_AWAIT(self->ready, weft_ready(self->watch, self->interest));
-        if (self->ready == -ECANCELED || weft_descriptor(self->watch) < 0)
-            WEFT_RETURN();
-        if (self->ready < 0)
-            errx(1, "cannot wait for a socket: %s", strerror(-self->ready));
-        act(self->fetcher, self->socket,
-            (self->ready & WEFT_READABLE ? CURL_CSELECT_IN : 0) |
-                (self->ready & WEFT_WRITABLE ? CURL_CSELECT_OUT : 0));
+        int ready = await(weft_ready(watch, interest));
+
+        if (ready == -ECANCELED || weft_descriptor(watch) < 0)
+            return;
+        if (ready < 0)
+            errx(1, "cannot wait for a socket: %s", strerror(-ready));
+        act(fetcher, socket,
+            (ready & WEFT_READABLE ? CURL_CSELECT_IN : 0) |
+                (ready & WEFT_WRITABLE ? CURL_CSELECT_OUT : 0));
     }
 }
 
@@ -122,31 +120,29 @@ static void add_transfer(struct fetcher *fetcher, char *url)
     fetcher->unfinished++;
 }
 
-WEFT_ASYNC(int, fetch_all, ((char **, urls)), (struct fetcher fetcher;))
+static async int fetch_all(char **urls)
 {
-    struct fetcher *fetcher = &self->fetcher;
+    struct fetcher fetcher = {.multi = curl_multi_init(), .deadline = WEFT_FOREVER};
 
-    WEFT_BEGIN;
-    *fetcher = (struct fetcher){.deadline = WEFT_FOREVER};
-    WEFT_SCOPE_OPEN(fetcher->watchers, .cancel_on_exit = true);
-    if (!(fetcher->multi = curl_multi_init()))
+    if (!fetcher.multi)
         errx(1, "cannot start libcurl");
-    curl_multi_setopt(fetcher->multi, CURLMOPT_SOCKETFUNCTION, change_interest);
-    curl_multi_setopt(fetcher->multi, CURLMOPT_SOCKETDATA, fetcher);
-    curl_multi_setopt(fetcher->multi, CURLMOPT_TIMERFUNCTION, change_timer);
-    curl_multi_setopt(fetcher->multi, CURLMOPT_TIMERDATA, fetcher);
-    curl_multi_setopt(fetcher->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, 64L);
-    for (char **url = self->urls; *url; url++)
-        add_transfer(fetcher, *url);
-    while (fetcher->unfinished > 0) {
-        WEFT_AWAIT(weft_deadline(fetcher->deadline, weft_notified(&fetcher->changed)));
-        if (weft_now() >= fetcher->deadline) {
-            fetcher->deadline = WEFT_FOREVER;
-            act(fetcher, CURL_SOCKET_TIMEOUT, 0);
+    WEFT_SCOPE_OPEN(fetcher.watchers, .cancel_on_exit = true);
+    curl_multi_setopt(fetcher.multi, CURLMOPT_SOCKETFUNCTION, change_interest);
+    curl_multi_setopt(fetcher.multi, CURLMOPT_SOCKETDATA, &fetcher);
+    curl_multi_setopt(fetcher.multi, CURLMOPT_TIMERFUNCTION, change_timer);
+    curl_multi_setopt(fetcher.multi, CURLMOPT_TIMERDATA, &fetcher);
+    curl_multi_setopt(fetcher.multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, 64L);
+    for (char **url = urls; *url; url++)
+        add_transfer(&fetcher, *url);
+    while (fetcher.unfinished > 0) {
+        await(weft_deadline(fetcher.deadline, weft_notified(&fetcher.changed)));
+        if (weft_now() >= fetcher.deadline) {
+            fetcher.deadline = WEFT_FOREVER;
+            act(&fetcher, CURL_SOCKET_TIMEOUT, 0);
         }
     }
-    curl_multi_cleanup(fetcher->multi);
-    WEFT_RETURN(fetcher->failures);
+    curl_multi_cleanup(fetcher.multi);
+    return fetcher.failures;
 }
 
 int main(int argc, char **argv)

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-#include <weft/weft.h>
+#include <weft/plain.h>
 
 enum {
     COPIERS = 8,
@@ -17,32 +17,28 @@ enum {
 struct copy {
     const char *source_path, *target_path;
     const char *culprit; /* what an error is about */
-    char temporary_path[PATH_MAX];
     weft_file source, target;
     uint64_t size;
     _Atomic uint64_t claimed, done;
 };
 
-WEFT_ASYNC(ssize_t, copy_pieces, ((struct copy *, copy)),
-           (weft_buffer * buffer; uint64_t offset; size_t size; ssize_t got;))
+static async ssize_t copy_pieces(struct copy *copy)
 {
-    struct copy *copy = self->copy;
+    weft_buffer *buffer;
 
-    WEFT_BEGIN;
-    WEFT_RETURN_IF_ERROR(weft_buffer_acquire(&self->buffer, PIECE));
-    WEFT_DEFER {
-        weft_buffer_release(&self->buffer);
+    try(weft_buffer_acquire(&buffer, PIECE));
+    defer {
+        weft_buffer_release(&buffer);
     }
-    while ((self->offset = atomic_fetch_add(&copy->claimed, PIECE)) < copy->size) {
-        self->size = copy->size - self->offset < PIECE ? copy->size - self->offset : PIECE;
-        WEFT_TRY(self->got,
-                 weft_file_read(copy->source, self->buffer->data, self->size, self->offset));
-        if ((size_t)self->got < self->size)
-            WEFT_RETURN(-ENODATA); /* it has shrunk */
-        WEFT_TRY(weft_file_write(copy->target, self->buffer->data, self->size, self->offset));
-        copy->done += self->size;
+    for (uint64_t offset; (offset = atomic_fetch_add(&copy->claimed, PIECE)) < copy->size;) {
+        size_t size = copy->size - offset < PIECE ? copy->size - offset : PIECE;
+
+        if ((size_t)try(await(weft_file_read(copy->source, buffer->data, size, offset))) < size)
+            return -ENODATA; /* it has shrunk */
+        try(await(weft_file_write(copy->target, buffer->data, size, offset)));
+        copy->done += size;
     }
-    WEFT_RETURN(0);
+    return 0;
 }
 
 static void show_progress(struct copy *copy, bool is_last)
@@ -51,59 +47,61 @@ static void show_progress(struct copy *copy, bool is_last)
                   copy->size, is_last || !isatty(STDERR_FILENO) ? '\n' : '\r');
 }
 
-WEFT_ASYNC(int, copy_contents, ((struct copy *, copy)), (WEFT_SCOPE(void) copiers; int status;))
+static async int copy_contents(struct copy *copy)
 {
-    WEFT_BEGIN;
-    WEFT_SCOPE_OPEN(self->copiers, .cancel_on_error = true, .cancel_on_exit = true);
+    WEFT_SCOPE(void) copiers;
+    int status;
+
+    WEFT_SCOPE_OPEN(copiers, .cancel_on_error = true, .cancel_on_exit = true);
     for (int i = 0; i < COPIERS; i++)
-        WEFT_RETURN_IF_ERROR(weft_scope_place(self->copiers, copy_pieces(self->copy)));
+        try(weft_scope_place(copiers, copy_pieces(copy)));
     do {
-        WEFT_AWAIT(self->status, weft_timeout(WEFT_MS(250), weft_scope_join(self->copiers)));
-        show_progress(self->copy, self->status != -ETIMEDOUT);
-    } while (self->status == -ETIMEDOUT);
-    WEFT_RETURN(self->status);
+        status = await(weft_timeout(WEFT_MS(250), weft_scope_join(copiers)));
+        show_progress(copy, status != -ETIMEDOUT);
+    } while (status == -ETIMEDOUT);
+    return status;
 }
 
-WEFT_ASYNC(int, copy_file, ((struct copy *, copy)), (struct stat status; bool is_in_place;))
+static async int copy_file(struct copy *copy)
 {
-    struct copy *copy = self->copy;
+    char draft[PATH_MAX];
+    struct stat status;
+    bool is_in_place = false;
 
-    WEFT_BEGIN;
-    WEFT_DEFER {
-        weft_close(copy->source);
-        weft_close(copy->target);
-    }
     copy->culprit = copy->source_path;
-    WEFT_TRY(weft_file_open(&copy->source, copy->source_path, O_RDONLY));
-    WEFT_TRY(weft_file_stat(copy->source, &self->status));
-    if (!S_ISREG(self->status.st_mode))
-        WEFT_RETURN(S_ISDIR(self->status.st_mode) ? -EISDIR : -EINVAL);
-    copy->size = (uint64_t)self->status.st_size;
+    try(await(weft_file_open(&copy->source, copy->source_path, O_RDONLY)));
+    defer {
+        weft_close(copy->source);
+    }
+    try(await(weft_file_stat(copy->source, &status)));
+    if (!S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? -EISDIR : -EINVAL;
+    copy->size = (uint64_t)status.st_size;
 
     copy->culprit = copy->target_path;
-    if (snprintf(copy->temporary_path, PATH_MAX, "%s.%d.part", copy->target_path, getpid()) >=
-        PATH_MAX)
-        WEFT_RETURN(-ENAMETOOLONG);
-    WEFT_TRY(weft_file_open(&copy->target, copy->temporary_path, O_WRONLY | O_CREAT | O_EXCL,
-                            self->status.st_mode & 0777));
-    self->is_in_place = false;
-    WEFT_DEFER {
-        if (!self->is_in_place)
-            WEFT_AWAIT(weft_path_unlink(copy->temporary_path));
+    if (snprintf(draft, sizeof draft, "%s.%d.part", copy->target_path, getpid()) >= PATH_MAX)
+        return -ENAMETOOLONG;
+    try(await(
+        weft_file_open(&copy->target, draft, O_WRONLY | O_CREAT | O_EXCL, status.st_mode & 0777)));
+    defer {
+        if (!is_in_place)
+            await(weft_path_unlink(draft));
+        weft_close(copy->target);
     }
-    WEFT_TRY(copy_contents(copy));
-    WEFT_TRY(weft_file_sync(copy->target));
-    WEFT_TRY(weft_path_rename(copy->temporary_path, copy->target_path, 0));
-    self->is_in_place = true;
-    WEFT_RETURN(0);
+    try(await(copy_contents(copy)));
+    try(await(weft_file_sync(copy->target)));
+    try(await(weft_path_rename(draft, copy->target_path, 0)));
+    is_in_place = true;
+    return 0;
 }
 
-WEFT_ASYNC(int, copy_until_signal, ((struct copy *, copy), (weft_signals, signals)), (int result;))
+static async int copy_until_signal(struct copy *copy, weft_signals signals)
 {
-    WEFT_BEGIN;
-    WEFT_TRY(weft_select(WEFT_BRANCH(&self->result, copy_file(self->copy)),
-                         WEFT_BRANCH(NULL, weft_signals_next(self->signals))));
-    WEFT_RETURN(self->result);
+    int result;
+
+    try(await(weft_select(WEFT_BRANCH(&result, copy_file(copy)),
+                          WEFT_BRANCH(NULL, weft_signals_next(signals)))));
+    return result;
 }
 
 /* Renaming over a device or a FIFO would replace it, not write to it. */

@@ -1,19 +1,15 @@
-/* An HTTP/1.1 server whose routes show each way that a task can spend its time. */
-#include "common/http.h"
+/* An HTTP server whose routes show each way that a task can spend its time. */
 #include "common/inspect.h"
-#include "common/server.h"
+#include "common/service.h"
 
-#include <stdio.h>
-#include <string.h>
 #include <time.h>
 
 enum {
     LONGEST_WAIT_MS = 60 * 1000,
     LONGEST_SPIN_US = 10 * 1000 * 1000,
+    LONGEST_TARGET = 4095,
     COUNTING_WORKER = 0,
 };
-
-static const char greeting[] = "Hello, world!\n", done[] = "Done.\n";
 
 /* Stands in for a library call that blocks. It wakes now and then to see if it is still wanted. */
 WEFT_BLOCKING(void, block, ((weft_time, duration)))
@@ -25,102 +21,70 @@ WEFT_BLOCKING(void, block, ((weft_time, duration)))
 }
 
 /* Only ever runs on one worker, so the counter needs no lock. */
-WEFT_ASYNC(unsigned long, count_visit, (), ())
+static async long count_visit(void)
 {
-    static unsigned long visits;
+    static long visits;
 
-    WEFT_BEGIN;
-    WEFT_RETURN(++visits);
+    return ++visits;
 }
 
-WEFT_ASYNC(int, reply_with_count, ((struct http_connection *, connection)),
-           (WEFT_HANDLE(unsigned long) counter; unsigned long count; char body[24];))
+static async int greet(weft_http_exchange *exchange)
 {
-    WEFT_BEGIN;
-    if (weft_spawn_to(weft_runtime_current(), COUNTING_WORKER, count_visit(), &self->counter) < 0) {
-        WEFT_TRY(http_refuse(self->connection, HTTP_STATUS_SERVICE_UNAVAILABLE));
-        WEFT_RETURN(0);
-    }
-    WEFT_DEFER {
-        weft_detach(&self->counter);
-    }
-    WEFT_TRY(weft_join(&self->counter, &self->count));
-    (void)snprintf(self->body, sizeof self->body, "%lu\n", self->count);
-    WEFT_TRY(
-        http_reply(self->connection, HTTP_STATUS_OK, HTTP_TEXT, self->body, strlen(self->body)));
-    WEFT_RETURN(0);
+    return reply_with_text(exchange, "Hello, world!\n");
 }
 
-/* Serves the routes that take a duration, and gives the reply's status or an error. */
-WEFT_ASYNC(int, take_time, ((struct http_connection *, connection)),
-           (unsigned long amount; int status;))
+static async int count(weft_http_exchange *exchange)
 {
-    struct http_connection *connection = self->connection;
+    long visits = await(weft_on_worker(COUNTING_WORKER, count_visit()));
 
-    WEFT_BEGIN;
-    if (http_path_is(connection, "/cpu")) {
-        if (!http_query_number(connection, "us", LONGEST_SPIN_US, &self->amount))
-            WEFT_RETURN(HTTP_STATUS_BAD_REQUEST);
-        server_spin(WEFT_US(self->amount));
-        WEFT_RETURN(HTTP_STATUS_OK);
-    }
-    if (!http_path_is(connection, "/sleep") && !http_path_is(connection, "/block"))
-        WEFT_RETURN(HTTP_STATUS_NOT_FOUND);
-    if (!http_query_number(connection, "ms", LONGEST_WAIT_MS, &self->amount))
-        WEFT_RETURN(HTTP_STATUS_BAD_REQUEST);
-    WEFT_TRY(http_flush(connection));
-    if (http_path_is(connection, "/sleep"))
-        WEFT_AWAIT(self->status, weft_sleep(WEFT_MS(self->amount)));
-    else
-        WEFT_AWAIT(self->status, weft_offload(block(WEFT_MS(self->amount)), NULL));
-    WEFT_RETURN(self->status < 0 ? HTTP_STATUS_SERVICE_UNAVAILABLE : HTTP_STATUS_OK);
+    return visits < 0 ? 503 : weft_http_replyf(exchange, 200, PLAIN_TEXT, "%ld\n", visits);
 }
 
-WEFT_ASYNC(int, route, ((struct http_connection *, connection)), (int status;))
+static async int compute(weft_http_exchange *exchange)
 {
-    struct http_connection *connection = self->connection;
+    unsigned long us;
 
-    WEFT_BEGIN;
-    if (connection->parser.method != HTTP_GET && connection->parser.method != HTTP_HEAD) {
-        WEFT_TRY(http_refuse(connection, HTTP_STATUS_METHOD_NOT_ALLOWED));
-    } else if (http_path_is(connection, "/")) {
-        WEFT_TRY(http_reply(connection, HTTP_STATUS_OK, HTTP_TEXT, greeting, strlen(greeting)));
-    } else if (http_path_is(connection, "/count")) {
-        WEFT_TRY(reply_with_count(connection));
-    } else if (http_path_is(connection, "/metrics")) {
-        WEFT_TRY(reply_with_metrics(connection));
-    } else if (http_path_is(connection, "/debug/tasks")) {
-        WEFT_TRY(reply_with_tasks(connection));
-    } else {
-        WEFT_TRY(self->status, take_time(connection));
-        if (self->status == HTTP_STATUS_OK)
-            WEFT_TRY(http_reply(connection, HTTP_STATUS_OK, HTTP_TEXT, done, strlen(done)));
-        else
-            WEFT_TRY(http_refuse(connection, (enum http_status)self->status));
-    }
-    WEFT_RETURN(0);
+    if (!read_query_number(exchange, "us", LONGEST_SPIN_US, &us))
+        return 400;
+    server_spin(WEFT_US(us));
+    return reply_with_text(exchange, "Done.\n");
 }
 
-WEFT_ASYNC(void, serve, ((weft_socket, peer)), (struct http_connection connection; int status;))
+static async int wait_on_timer(weft_http_exchange *exchange)
 {
-    WEFT_BEGIN;
-    http_open(&self->connection, self->peer);
-    WEFT_DEFER {
-        http_close(&self->connection);
-    }
-    do {
-        WEFT_AWAIT(self->status, http_next_request(&self->connection));
-        if (self->status <= 0)
-            break;
-        WEFT_AWAIT(self->status, route(&self->connection));
-    } while (self->status == 0);
-    server_log_end(self->status);
-    WEFT_RETURN();
+    unsigned long ms;
+
+    if (!read_query_number(exchange, "ms", LONGEST_WAIT_MS, &ms))
+        return 400;
+    try(await(weft_sleep(WEFT_MS(ms))));
+    return reply_with_text(exchange, "Done.\n");
 }
 
-static int spawn_serve(weft_runtime *runtime, weft_socket peer)
+static async int wait_on_thread(weft_http_exchange *exchange)
 {
-    return weft_runtime_spawn(runtime, serve(peer), NULL);
+    unsigned long ms;
+
+    if (!read_query_number(exchange, "ms", LONGEST_WAIT_MS, &ms))
+        return 400;
+    return await(weft_offload(block(WEFT_MS(ms)), NULL)) < 0 || weft_cancelled()
+               ? 503
+               : reply_with_text(exchange, "Done.\n");
+}
+
+static async int serve(weft_socket listener)
+{
+    static const weft_http_route routes[] = {
+        WEFT_HTTP_ROUTE("GET /", greet),
+        WEFT_HTTP_ROUTE("GET /count", count),
+        WEFT_HTTP_ROUTE("GET /cpu", compute),
+        WEFT_HTTP_ROUTE("GET /sleep", wait_on_timer),
+        WEFT_HTTP_ROUTE("GET /block", wait_on_thread),
+        WEFT_HTTP_ROUTE("GET /metrics", reply_with_metrics),
+        WEFT_HTTP_ROUTE("GET /debug/tasks", reply_with_tasks),
+        {0},
+    };
+
+    return await(weft_http_serve(listener, routes, .target_limit = LONGEST_TARGET));
 }
 
 int main(int argc, char **argv)
@@ -128,12 +92,11 @@ int main(int argc, char **argv)
     static const struct server server = {
         .name = "http_server",
         .summary = "Serves /, /sleep?ms=N, /cpu?us=N, /block?ms=N, /count, /metrics and\n"
-                   "/debug/tasks over HTTP/1.1.",
+                   "/debug/tasks over HTTP/1.1 and cleartext HTTP/2.",
         .default_port = 8080,
-        .spawn_connection = spawn_serve,
+        .serve_listener = WEFT_ASYNC_ADDRESS(listener_service, serve),
         .report = print_workers,
     };
 
-    http_set_up();
     return server_main(&server, argc, argv);
 }

@@ -1,33 +1,28 @@
+# weft_plain runs weft-cc on each source that includes <weft/plain.h>.
 example_server = declare_dependency(
-  link_with: static_library('example_server', 'common/server.c', dependencies: weft_static),
+  link_with: static_library('example_server', weft_plain.process('common/server.c'),
+    dependencies: weft_static,
+  ),
   include_directories: include_directories('.'),
   dependencies: weft_static,
 )
 
-# Debian's http-parser has no pkg-config file.
-example_http = declare_dependency(
-  link_with: static_library('example_http', 'common/http.c', 'common/inspect.c',
-    dependencies: example_server,
-  ),
-  dependencies: [example_server, cc.find_library('http_parser', has_headers: 'http_parser.h')],
-)
+# This one is in macros, so it needs only the compiler.
+examples = {'hello': executable('hello', 'hello.c', dependencies: weft_static)}
 
-examples = {}
 foreach name, dependency : {
   'chat_server': example_server,
   'echo_server': example_server,
   'file_copy': weft_static,
-  'hello': weft_static,
-  'http_server': example_http,
   'pipeline': weft_static,
   'proxy': example_server,
 }
-  examples += {name: executable(name, name + '.c', dependencies: dependency)}
+  examples += {name: executable(name, weft_plain.process(name + '.c'), dependencies: dependency)}
 endforeach
 
 examples += {
   'kv_server': executable('kv_server',
-    files(
+    weft_plain.process(
       'kv_server/blpop.c',
       'kv_server/client.c',
       'kv_server/commands.c',
@@ -42,18 +37,43 @@ examples += {
   ),
 }
 
-# nghttp2 allocates for every stream, so this one chooses jemalloc. weft then uses its arenas too.
-nghttp2 = dependency('libnghttp2', required: false)
-if nghttp2.found()
+if has_http
+  example_http = declare_dependency(
+    link_with: static_library('example_http', weft_plain.process('common/inspect.c'),
+      dependencies: example_server,
+    ),
+    dependencies: [example_server, weft_http_static],
+  )
   examples += {
-    'h2_server': executable('h2_server',
-      files('h2_server/main.c', 'h2_server/routes.c', 'h2_server/session.c'),
-      dependencies: [example_server, nghttp2] + (get_option('b_sanitize') == 'none' ? [jemalloc] : []),
+    'http_server': executable('http_server', weft_plain.process('http_server.c'), dependencies: example_http),
+    # nghttp2 allocates for every stream, so this one chooses jemalloc. weft then uses its arenas too.
+    'h2_server': executable('h2_server', weft_plain.process('h2_server.c'),
+      dependencies: [example_http] + (get_option('b_sanitize') == 'none' ? [jemalloc] : []),
+    ),
+  }
+endif
+
+libpq = dependency('libpq', required: false, method: 'pkg-config')
+jansson = dependency('jansson', required: false)
+if has_http and libpq.found() and jansson.found()
+  examples += {
+    'orders_api': executable('orders_api',
+      weft_plain.process(
+        'orders_api/connection.c',
+        'orders_api/main.c',
+        'orders_api/orders.c',
+        'orders_api/pool.c',
+        'orders_api/replies.c',
+        'orders_api/schema.c',
+      ),
+      dependencies: [example_server, weft_http_static, libpq, jansson],
     ),
   }
 endif
 
 curl = dependency('libcurl', required: false)
 if curl.found()
-  examples += {'fetch': executable('fetch', 'fetch.c', dependencies: [weft_static, curl])}
+  examples += {
+    'fetch': executable('fetch', weft_plain.process('fetch.c'), dependencies: [weft_static, curl]),
+  }
 endif

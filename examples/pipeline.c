@@ -3,10 +3,11 @@
  * Small channels give back-pressure. Nobody sends a "stop" message: each stage releases its sender
  * when it ends, and the next drains the channel and follows. So a time limit on the first stage is
  * a graceful stop, in which every range that was handed out is still counted. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <weft/weft.h>
+#include <weft/plain.h>
 
 enum {
     COUNTERS = 4,
@@ -15,125 +16,111 @@ enum {
 };
 
 struct range {
-    long first, end;
+    int64_t first, end;
 };
 
 struct tally {
-    long numbers, primes;
+    int64_t numbers, primes;
 };
 
-static bool is_prime(long number)
+static bool is_prime(int64_t number)
 {
-    for (long divisor = 2; divisor <= number / divisor; divisor++) {
+    for (int64_t divisor = 2; divisor <= number / divisor; divisor++) {
         if (number % divisor == 0)
             return false;
     }
     return number >= 2;
 }
 
-WEFT_ASYNC(int, hand_out, ((WEFT_SENDER(struct range), ranges), (long, limit)),
-           (struct range next;))
+static async int hand_out(WEFT_SENDER(struct range) ranges, int64_t limit)
 {
-    WEFT_BEGIN;
-    for (self->next.first = 0; self->next.first < self->limit; self->next.first = self->next.end) {
-        self->next.end = self->limit - self->next.first < RANGE_SIZE
-                             ? self->limit
-                             : self->next.first + RANGE_SIZE;
-        WEFT_TRY(weft_channel_send(self->ranges, self->next));
+    for (struct range next = {0}; next.first < limit; next.first = next.end) {
+        next.end = limit - next.first < RANGE_SIZE ? limit : next.first + RANGE_SIZE;
+        try(await(weft_channel_send(ranges, next)));
     }
-    WEFT_RETURN(0);
+    return 0;
 }
 
 /* Owns its reference to `tallies`, which closes when the last counter ends. */
-WEFT_ASYNC(int, count,
-           ((WEFT_RECEIVER(struct range), ranges), (WEFT_SENDER(struct tally), tallies)),
-           (struct range range; struct tally tally; int status;))
+static async int count(WEFT_RECEIVER(struct range) ranges, WEFT_SENDER(struct tally) tallies)
 {
-    WEFT_BEGIN;
-    WEFT_DEFER {
-        weft_channel_release(&self->tallies);
+    struct range range;
+    int status;
+
+    defer {
+        weft_channel_release(&tallies);
     }
-    for (;;) {
-        WEFT_AWAIT(self->status, weft_channel_recv(self->ranges, &self->range));
-        if (self->status < 0)
-            WEFT_RETURN(self->status == -EPIPE ? 0 : self->status);
-        self->tally = (struct tally){.numbers = self->range.end - self->range.first};
-        for (long number = self->range.first; number < self->range.end; number++)
-            self->tally.primes += is_prime(number);
-        WEFT_TRY(weft_channel_send(self->tallies, self->tally));
+    while ((status = await(weft_channel_recv(ranges, &range))) == 0) {
+        struct tally tally = {.numbers = range.end - range.first};
+
+        for (int64_t number = range.first; number < range.end; number++)
+            tally.primes += is_prime(number);
+        try(await(weft_channel_send(tallies, tally)));
     }
+    return status == -EPIPE ? 0 : status;
 }
 
-WEFT_ASYNC(int, add_up, ((WEFT_RECEIVER(struct tally), tallies), (struct tally *, total)),
-           (struct tally batch[BACKLOG]; int taken;))
+static async int add_up(WEFT_RECEIVER(struct tally) tallies, struct tally *total)
 {
-    WEFT_BEGIN;
-    do {
-        WEFT_AWAIT(self->taken, weft_channel_recv_many(self->tallies, self->batch, BACKLOG));
-        for (int i = 0; i < self->taken; i++) {
-            self->total->numbers += self->batch[i].numbers;
-            self->total->primes += self->batch[i].primes;
+    struct tally batch[BACKLOG];
+    int taken;
+
+    while ((taken = await(weft_channel_recv_many(tallies, batch, BACKLOG))) > 0) {
+        for (int i = 0; i < taken; i++) {
+            total->numbers += batch[i].numbers;
+            total->primes += batch[i].primes;
         }
-    } while (self->taken > 0);
-    WEFT_RETURN(self->taken == -EPIPE ? 0 : self->taken);
+    }
+    return taken == -EPIPE ? 0 : taken;
 }
 
-struct pipes {
-    WEFT_SENDER(struct range) ranges_in;
-    WEFT_RECEIVER(struct range) ranges_out;
-    WEFT_SENDER(struct tally) tallies_in;
-    WEFT_RECEIVER(struct tally) tallies_out;
-};
-
-WEFT_ASYNC(int, run, ((long, limit), (weft_time, time_limit), (struct tally *, total)),
-           (struct pipes pipes; WEFT_SCOPE(void) stages; int status;))
+static async int run(int64_t limit, weft_time time_limit, struct tally *total)
 {
-    struct pipes *pipes = &self->pipes;
+    WEFT_SENDER(struct range) ranges_in = {0};
+    WEFT_RECEIVER(struct range) ranges_out = {0};
+    WEFT_SENDER(struct tally) tallies_in = {0};
+    WEFT_RECEIVER(struct tally) tallies_out = {0};
+    WEFT_SCOPE(void) stages;
 
-    WEFT_BEGIN;
-    *pipes = (struct pipes){0};
     /* This runs after the scope has ended, so the stages may borrow the receivers. */
-    WEFT_DEFER {
-        weft_channel_release(&pipes->ranges_in);
-        weft_channel_release(&pipes->ranges_out);
-        weft_channel_release(&pipes->tallies_in);
-        weft_channel_release(&pipes->tallies_out);
+    defer {
+        weft_channel_release(&ranges_in);
+        weft_channel_release(&ranges_out);
+        weft_channel_release(&tallies_in);
+        weft_channel_release(&tallies_out);
     }
-    WEFT_SCOPE_OPEN(self->stages, .cancel_on_error = true, .cancel_on_exit = true);
-    WEFT_RETURN_IF_ERROR(weft_channel_create(&pipes->ranges_in, &pipes->ranges_out, BACKLOG));
-    WEFT_RETURN_IF_ERROR(weft_channel_create(&pipes->tallies_in, &pipes->tallies_out, BACKLOG));
-    WEFT_RETURN_IF_ERROR(weft_scope_spawn(self->stages, add_up(pipes->tallies_out, self->total)));
+    WEFT_SCOPE_OPEN(stages, .cancel_on_error = true, .cancel_on_exit = true);
+    try(weft_channel_create(&ranges_in, &ranges_out, BACKLOG));
+    try(weft_channel_create(&tallies_in, &tallies_out, BACKLOG));
+    try(weft_scope_spawn(stages, add_up(tallies_out, total)));
     for (int i = 0; i < COUNTERS; i++) {
-        WEFT_SENDER(struct tally) own = weft_channel_retain(pipes->tallies_in);
-        int status = weft_scope_place(self->stages, count(pipes->ranges_out, own));
+        WEFT_SENDER(struct tally) own = weft_channel_retain(tallies_in);
+        int status = weft_scope_place(stages, count(ranges_out, own));
 
         if (status < 0) {
             weft_channel_release(&own);
-            WEFT_RETURN(status);
+            return status;
         }
     }
-    weft_channel_release(&pipes->tallies_in);
+    weft_channel_release(&tallies_in);
 
-    WEFT_AWAIT(self->status,
-               weft_timeout(self->time_limit, hand_out(pipes->ranges_in, self->limit)));
-    weft_channel_release(&pipes->ranges_in);
-    if (self->status == 0 || self->status == -ETIMEDOUT)
-        WEFT_AWAIT(self->status, weft_scope_join(self->stages));
-    WEFT_RETURN(self->status);
+    int status = await(weft_timeout(time_limit, hand_out(ranges_in, limit)));
+    weft_channel_release(&ranges_in);
+    return status == 0 || status == -ETIMEDOUT ? await(weft_scope_join(stages)) : status;
 }
 
-static bool read_number(const char *text, long *number)
+static bool read_number(const char *text, int64_t *number)
 {
     char *end;
 
     errno = 0;
-    *number = strtol(text, &end, 10);
+    *number = strtoll(text, &end, 10);
     return errno == 0 && end != text && *end == '\0' && *number >= 0;
 }
 
 int main(int argc, char **argv)
 {
-    long limit = 1000000, milliseconds = 10000;
+    int64_t limit = 1000000, milliseconds = 10000;
     struct tally total = {0};
     int result = 0;
 
@@ -148,7 +135,7 @@ int main(int argc, char **argv)
         (void)fprintf(stderr, "pipeline: %s\n", strerror(status < 0 ? -status : -result));
         return 1;
     }
-    printf("%ld primes below %ld%s\n", total.primes, total.numbers,
+    printf("%" PRId64 " primes below %" PRId64 "%s\n", total.primes, total.numbers,
            total.numbers < limit ? " (stopped at the time limit)" : "");
     return 0;
 }

@@ -46,29 +46,26 @@ static void mark_broken(weft_socket socket)
     weft_socket_set_option(socket, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
 }
 
-WEFT_ASYNC(void, relay, ((weft_socket, client)),
-           (weft_socket upstream; weft_stream near, far; int result;))
+static async void relay(weft_socket client)
 {
-    WEFT_BEGIN;
-    self->upstream = (weft_socket){0};
-    WEFT_AWAIT(self->result,
-               weft_timeout(settings.connect, weft_connect(&self->upstream, &settings.upstream)));
-    weft_stream_init(&self->near, self->client);
-    weft_stream_init(&self->far, self->upstream);
-    if (self->result == 0) {
-        WEFT_AWAIT(self->result,
-                   weft_stream_copy_both(&self->near, &self->far, .idle_timeout = settings.idle));
-        server_log_end(self->result);
-    } else if (self->result != -ECANCELED) {
-        warnx("cannot reach the upstream: %s", strerror(-self->result));
+    weft_socket upstream = {0};
+    weft_stream near, far;
+    int result = await(weft_timeout(settings.connect, weft_connect(&upstream, &settings.upstream)));
+
+    weft_stream_init(&near, client);
+    weft_stream_init(&far, upstream);
+    if (result == 0) {
+        result = await(weft_stream_copy_both(&near, &far, .idle_timeout = settings.idle));
+        server_log_end(result);
+    } else if (result != -ECANCELED) {
+        warnx("cannot reach the upstream: %s", strerror(-result));
     }
-    if (self->result < 0) {
-        mark_broken(self->client);
-        mark_broken(self->upstream);
+    if (result < 0) {
+        mark_broken(client);
+        mark_broken(upstream);
     }
-    weft_stream_close(&self->near);
-    weft_stream_close(&self->far);
-    WEFT_RETURN();
+    weft_stream_close(&near);
+    weft_stream_close(&far);
 }
 
 static int spawn_relay(weft_runtime *runtime, weft_socket client)

@@ -1,12 +1,7 @@
-/* Which task runs next, and what happens after its poll. */
+/* Running a group's tasks, and what happens after each poll. */
 #include "executor/batch.h"
 
-/* Fresh children go first, but each other source has a turn that it cannot lose. */
-enum {
-    WOKEN_EVERY = 4,
-    PINNED_EVERY = 32,
-    OLDEST_EVERY = 128
-};
+#include "executor/trace.h"
 
 void weft__worker_sink_inboxes(struct weft__worker *worker)
 {
@@ -17,9 +12,12 @@ void weft__worker_sink_inboxes(struct weft__worker *worker)
         weft__worker_push_pinned(worker, weft__task_of(link));
     }
     for (struct weft__link *link = weft__inbox_take(&worker->injector), *next; link; link = next) {
+        struct weft__task *task = weft__task_of(link);
+
         next = link->next;
         weft__task_warm(link);
-        if (weft__queue_push(&worker->ready, worker->context.heap, weft__task_of(link)))
+        if (weft__run_queue_push_ready(weft__worker_queue_for(worker, task), worker->context.heap,
+                                       task))
             continue;
         /* There is no memory to grow, so the rest wait where they were. */
         for (; link; link = next) {
@@ -29,122 +27,156 @@ void weft__worker_sink_inboxes(struct weft__worker *worker)
     }
 }
 
-static struct weft__task *take_pinned(struct weft__worker *worker)
-{
-    struct weft__link *link = worker->pinned;
-
-    if (!(worker->pinned = link->next))
-        worker->pinned_end = &worker->pinned;
-    return weft__task_of(link);
-}
-
-WEFT__INLINE struct weft__task *take_woken(struct weft__worker *worker, unsigned turn)
-{
-    if (weft__likely(!worker->pinned))
-        return weft__deque_shift(&worker->ready.deque);
-
-    uint32_t served = (uint32_t)weft__load(&worker->ready.deque.top, RELAXED);
-    bool pinned_is_next = (int32_t)(served - weft__task_of(worker->pinned)->ticket) >= 0;
-    struct weft__task *task = NULL;
-
-    if (turn % PINNED_EVERY == PINNED_EVERY / 2 || (!pinned_is_next && turn % PINNED_EVERY != 0))
-        task = weft__deque_shift(&worker->ready.deque);
-    return task ? task : take_pinned(worker);
-}
-
-WEFT__INLINE struct weft__task *pick(struct weft__worker *worker, unsigned turn)
-{
-    struct weft__task *task;
-
-    if (weft__deque_is_empty(&worker->fresh.deque))
-        return take_woken(worker, turn);
-    if (turn % WOKEN_EVERY == 0 && (task = take_woken(worker, turn)))
-        return task;
-    task = weft__unlikely(turn % OLDEST_EVERY == OLDEST_EVERY - 1)
-               ? weft__deque_shift(&worker->fresh.deque)
-               : weft__deque_pop(&worker->fresh.deque);
-    return task ? task : take_woken(worker, turn);
-}
-
 struct weft__task *weft__worker_pick(struct weft__worker *worker)
 {
-    return pick(worker, ++worker->turn);
+    for (unsigned group = 0; group < weft__group_count(worker); group++) {
+        struct weft__run_queue *queue = worker->queues[group];
+        struct weft__task *task = weft__run_queue_pick(queue, ++queue->turn);
+
+        if (task)
+            return task;
+    }
+    return NULL;
 }
 
-WEFT__OUT_OF_LINE static void queue_fresh_as_woken(struct weft__worker *worker)
-{
-    for (struct weft__task *task; (task = weft__deque_shift(&worker->fresh.deque));)
-        weft__worker_push(worker, &worker->ready, task);
-}
-
-WEFT__INLINE void requeue(struct weft__worker *worker, struct weft__task *task)
+WEFT__OUT_OF_LINE static void requeue_slowly(struct weft__worker *worker,
+                                             struct weft__run_queue *queue, struct weft__task *task)
 {
     if (worker->context.yield == WEFT__YIELD_BY_CHOICE) {
         worker->yields++;
-        /* It goes behind its children too. */
-        if (weft__unlikely(!weft__deque_is_empty(&worker->fresh.deque)))
-            queue_fresh_as_woken(worker);
+        /* The task goes behind its children too. */
+        for (struct weft__task *child; (child = weft__run_queue_take_oldest_fresh(queue));)
+            weft__worker_push_ready(worker, child);
     }
-    if (weft__unlikely(task->flags & WEFT__TASK_PINNED))
-        weft__worker_push_pinned(worker, task);
+    if (task->flags & WEFT__TASK_PINNED)
+        weft__run_queue_push_pinned(queue, task);
     else
-        weft__worker_push(worker, &worker->ready, task);
+        weft__worker_push_ready(worker, task);
 }
 
-/* Says whether the task is still runnable, and has given its reason in the context. */
-WEFT__INLINE bool run_task(struct weft__worker *worker, struct weft__task *task)
+WEFT__OUT_OF_LINE static void take_in(struct weft__worker *worker, struct weft__task *task)
 {
-    struct weft__context *here = &worker->context;
+    weft__fetch_sub(&weft__worker_of(task->home)->arrivals, 1, RELAXED);
+    worker->taken_in++;
+    weft__store(&task->home, &worker->context, RELAXED);
+}
 
-    if (weft__unlikely(task->home != here)) {
-        weft__fetch_sub(&weft__worker_of(task->home)->arrivals, 1, RELAXED);
-        worker->taken_in++;
-        weft__store(&task->home, here, RELAXED);
-    }
-    weft__count(&worker->counters.polls, 1);
-    if (weft__task_poll(here, task)) {
-        bool is_pinned = task->flags & WEFT__TASK_PINNED;
-
-        weft__task_finish(here, task);
-        if (weft__unlikely(is_pinned))
-            weft__service_unpin(&worker->service);
-        return false;
-    }
-    if (here->yield == WEFT__NO_YIELD && weft__state_suspend(&task->state))
-        return false;
-    requeue(worker, task);
+WEFT__OUT_OF_LINE static bool finish_pinned(struct weft__worker *worker, struct weft__task *task)
+{
+    weft__task_finish(&worker->context, task);
+    weft__service_unpin(&worker->service);
     return true;
 }
 
-void weft__worker_run_task(struct weft__worker *worker, struct weft__task *task)
+/* Says whether the batch may go on. `queue` is that of the task's group. */
+WEFT__INLINE bool run_task(struct weft__worker *worker, struct weft__run_queue *queue,
+                           struct weft__task *task)
 {
-    run_task(worker, task);
+    struct weft__context *here = &worker->context;
+
+    if (weft__unlikely(task->home != here))
+        take_in(worker, task);
+    weft__count(&worker->counters.polls, 1);
+    if (weft__task_poll(here, task)) {
+        if (weft__unlikely(task->flags & WEFT__TASK_PINNED))
+            return finish_pinned(worker, task);
+        weft__task_hand_over_result(task);
+        weft__count_finished(here);
+        return true;
+    }
+    if (here->yield == WEFT__NO_YIELD && weft__state_suspend(&task->state))
+        return true;
+    if (here->yield == WEFT__YIELD_BY_CHOICE && !(task->flags & WEFT__TASK_PINNED) &&
+        !weft__run_queue_has_fresh(queue) && weft__run_queue_try_ready(queue, task)) {
+        worker->yields++;
+        return true;
+    }
+    requeue_slowly(worker, queue, task);
+    return here->yield != WEFT__YIELD_FOR_SLICE;
 }
 
-/* Without a `run`, tasks run in line. */
-WEFT__INLINE unsigned run_batch(struct weft__worker *worker, weft__task_runner *run)
+bool weft__worker_run_task(struct weft__worker *worker, struct weft__task *task)
 {
-    unsigned turn = worker->turn, last = turn + worker->budget;
+    return run_task(worker, weft__worker_queue_for(worker, task), task);
+}
 
-    for (struct weft__task *task; turn != last && (task = pick(worker, turn + 1));) {
-        turn++;
-        if ((run ? (run(worker, task), true) : run_task(worker, task)) &&
-            weft__unlikely(worker->context.yield == WEFT__YIELD_FOR_SLICE))
+bool weft__trace_task(struct weft__worker *worker, struct weft__task *task)
+{
+    struct weft__event event = weft__trace_poll_begins(worker, task);
+    bool may_go_on = weft__worker_run_task(worker, task);
+
+    weft__trace_poll_ended(worker, &event);
+    return may_go_on;
+}
+
+/* Says whether the batch may go on. */
+static bool give_oldest_its_turn(struct weft__worker *worker, struct weft__run_queue *queue,
+                                 bool is_tracing)
+{
+    size_t waiting = weft__run_queue_count_fresh(queue);
+    struct weft__task *task = weft__run_queue_take_oldest_fresh(queue);
+    uint64_t spawned = weft__load(&worker->context.spawned, RELAXED);
+
+    if (!task)
+        return true;
+
+    bool may_go_on = (is_tracing ? weft__trace_task : weft__worker_run_task)(worker, task);
+    weft__policy_oldest_ran(&queue->aging, ++queue->turn, waiting,
+                            weft__load(&worker->context.spawned, RELAXED) != spawned);
+    return may_go_on;
+}
+
+/* Runs tasks up to the batch's limit. Gives what their budgets had left. */
+WEFT__INLINE int run_to_limit(struct weft__worker *worker, struct weft__run_queue *queue,
+                              bool is_tracing)
+{
+    unsigned ran = 0;
+    int unspent = 0;
+
+    for (struct weft__task *task; ran < weft__load(&worker->batch_limit, RELAXED) &&
+                                  (task = weft__run_queue_pick(queue, queue->turn + ran));) {
+        bool may_go_on =
+            is_tracing ? weft__trace_task(worker, task) : run_task(worker, queue, task);
+
+        ran++;
+        unspent += worker->context.budget;
+        if (!may_go_on)
             break;
     }
-    weft__store(&worker->context.task, NULL, RELAXED);
-
-    unsigned ran = turn - worker->turn;
-    worker->turn = turn;
-    return ran;
+    queue->turn += ran;
+    return unspent;
 }
 
-unsigned weft__worker_run_batch(struct weft__worker *worker)
+WEFT__OUT_OF_LINE static int run_plainly(struct weft__worker *worker, struct weft__run_queue *queue)
 {
-    return run_batch(worker, NULL);
+    /* Most programs have one group, and the compiler then needs no register for its queue. */
+    return queue == &worker->queue ? run_to_limit(worker, &worker->queue, false)
+                                   : run_to_limit(worker, queue, false);
 }
 
-unsigned weft__worker_run_batch_with(struct weft__worker *worker, weft__task_runner *run)
+void weft__worker_run_batch(struct weft__worker *worker, struct weft__run_queue *queue,
+                            struct weft__batch_report *report)
 {
-    return run_batch(worker, run);
+    struct weft__context *here = &worker->context;
+    bool is_tracing = weft__is_tracing(worker->registry), may_go_on = true;
+    unsigned first = queue->turn;
+    uint64_t finished = weft__load(&here->finished, RELAXED);
+    int operations = 0;
+
+    worker->yields = 0;
+    weft__store(&worker->batch_limit, queue->budget, RELAXED);
+    if (weft__run_queue_count_fresh(queue) > 1 && weft__policy_oldest_is_due(&queue->aging, first))
+        may_go_on = give_oldest_its_turn(worker, queue, is_tracing);
+    if (may_go_on) {
+        unsigned start = queue->turn;
+        int unspent = is_tracing ? run_to_limit(worker, queue, true) : run_plainly(worker, queue);
+
+        operations = (int)(queue->turn - start) * WEFT__POLL_BUDGET - unspent;
+    }
+    weft__store(&here->task, NULL, RELAXED);
+    /* A join spends budget too, but only a child and its parent touch what it uses. */
+    operations -= (int)(weft__load(&here->finished, RELAXED) - finished);
+    *report = (struct weft__batch_report){.polls = queue->turn - first,
+                                          .yields = worker->yields,
+                                          .operations = operations > 0 ? (unsigned)operations : 0};
 }

@@ -1,11 +1,15 @@
-/* All that a worker asks of its I/O driver. The io folder implements it.
+/* All that a worker asks of its I/O driver. io/core/driver.h has what tasks ask of it.
  *
  * A driver completes an operation by firing its wakeup. It belongs to one worker slot and lasts as
- * long as the runtime, so a stale pointer to it is safe; threads come and go between `evacuate`s.
+ * long as the runtime, so a stale pointer to it is safe; threads come and go between `hand_over`s.
  */
 #pragma once
 
 #include "base/counter.h"
+
+#include <limits.h>
+
+#define WEFT__ALL_EVENTS UINT_MAX
 
 struct weft__driver {
     const struct weft__driver_methods *methods;
@@ -13,31 +17,41 @@ struct weft__driver {
 };
 
 struct weft__driver_methods {
-    /* Owner. Submits what is queued and completes what is ready, without blocking. Makes no system
-     * call if there is nothing to do. */
-    void (*poll)(struct weft__driver *driver);
+    /* Owner. Does a bounded amount of the work that tasks have submitted, and completes what that
+     * finishes. It never blocks, and makes no system call if there is nothing to do. */
+    void (*flush)(struct weft__driver *driver);
 
-    /* Owner. Submits what is queued, then blocks until something is ready, `interrupt` is called or
-     * `deadline` passes on the real clock. It may return early. It fires no wakeup and frees no
-     * pooled memory, since the worker is parked: the next `poll` completes what it found. */
+    /* Owner. The same, but it also asks the system for up to `most` events, which is at least 1. */
+    void (*poll)(struct weft__driver *driver, unsigned most);
+
+    /* Owner. Blocks until `poll` has work, `interrupt` is called or `deadline` passes on the real
+     * clock. It may return early. It fires no wakeup and frees no pooled memory, since the worker
+     * is parked: the next `poll` completes what it found. */
     void (*wait)(struct weft__driver *driver, int64_t deadline);
 
     /* Any thread. Ends the current or next `wait`, and makes `descriptor` readable until the next
      * `poll` or `wait`. Never fails. */
     void (*interrupt)(struct weft__driver *driver);
 
-    /* The monitor, while the owner is stuck in a task. Does `poll`'s work in its place. It never
-     * blocks, and the owner may return at any moment. */
+    /* The monitor, while the owner is stuck in a task, or in `flush` or `poll`. Keeps the owner's
+     * operations going, in such a way that none comes to depend on the monitor. The owner may
+     * return at any moment. */
     void (*rescue)(struct weft__driver *driver);
 
-    /* Owner, as its thread leaves. Afterwards no operation depends on this driver or this thread:
-     * each has completed, or its task has been woken to start it again elsewhere. */
-    void (*evacuate)(struct weft__driver *driver);
+    /* Owner, when its thread wants to leave. Wakes the tasks of waiting operations, to start them
+     * again elsewhere. It does a bounded amount of that, and never waits. It returns false if some
+     * operation still depends on this thread, and then the worker must go on polling, and ask
+     * again. */
+    bool (*hand_over)(struct weft__driver *driver);
+
+    /* Owner. Gives the instant from which `poll` has work even though `descriptor` is not readable:
+     * 0 for now, or WEFT__NEVER. */
+    int64_t (*next_event)(struct weft__driver *driver);
 
     /* Owner. Says whether any task waits for an operation here. */
     bool (*has_operations)(struct weft__driver *driver);
 
-    /* Gives a descriptor that is readable when `poll` has work, after a `poll` has submitted. */
+    /* Gives a descriptor that is readable when the system has news for `poll`. */
     int (*descriptor)(struct weft__driver *driver);
 
     /* After every worker has stopped. */

@@ -43,8 +43,7 @@ WEFT_ASYNC(int, run_copies, ((const weft__call *, call)), (WEFT_SCOPE(void) scop
 weft__step weft__every_worker_step(weft__frame *frame, void *awaited_result)
 {
     if (!frame->resume) {
-        __auto_type copies =
-            run_copies((const weft__call *)(void *)((uint64_t *)(void *)(frame + 1) + 1));
+        __auto_type copies = run_copies(weft__wrapper_inner(frame));
         weft__outcome outcome = weft__frame_call(frame, &copies.weft__head);
 
         frame->resume = 1;

@@ -19,6 +19,3 @@ bool weft__worker_run(struct weft__worker *worker, struct weft__goal *goal);
 /* One round that does not block, for a host's event loop. The worker stays parked afterwards, so
  * that a wake-up makes its driver's descriptor readable. Gives when the next round is due. */
 int64_t weft__worker_step(struct weft__worker *worker);
-
-/* Places every queued stealable task on other workers. */
-void weft__worker_pass_on_stealable(struct weft__worker *worker);

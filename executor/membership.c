@@ -3,20 +3,22 @@
 
 #include "executor/loop.h"
 #include "executor/monitor.h"
+#include "executor/phases.h"
 #include "executor/routing.h"
+#include "executor/stealing.h"
 
-#include <sys/prctl.h>
 #include <weft/worker.h>
+
+#define HAND_OVER_PAUSE WEFT_MS(1)
 
 struct launch {
     struct weft__worker *worker;
     struct weft__wakeup begun; /* its tag is the status */
 };
 
-int weft__worker_begin(struct weft__worker *worker)
+static int enter_service(struct weft__worker *worker)
 {
     struct weft__registry *registry = worker->registry;
-    const weft_runtime_options *options = &registry->options;
     int status = 0;
 
     if (!worker->driver)
@@ -25,13 +27,29 @@ int weft__worker_begin(struct weft__worker *worker)
         return status;
     if (!weft__is_spare(worker) && worker->number >= weft__load(&registry->slots_used, RELAXED))
         weft__store(&registry->slots_used, worker->number + 1, RELAXED);
+    weft__set_add(&registry->started, worker->number);
     weft__service_enter(&worker->service, WEFT__STOPPED,
                         weft__is_spare(worker) ? WEFT__STANDING_BY : WEFT__SERVING);
     if (!weft__is_spare(worker))
         weft__fetch_add(&registry->serving, 1, RELAXED);
+    return 0;
+}
+
+static void run_start_hook(const struct weft__worker *worker)
+{
+    const weft_runtime_options *options = &worker->registry->options;
+
     if (options->on_worker_start)
         options->on_worker_start(options->hook_context, worker->number);
-    return 0;
+}
+
+int weft__worker_begin(struct weft__worker *worker)
+{
+    int status = enter_service(worker);
+
+    if (status == 0)
+        run_start_hook(worker);
+    return status;
 }
 
 /* The lock makes sure that the heir, if it retires too, moves its timers after these arrive. */
@@ -51,31 +69,49 @@ void weft__worker_end(struct weft__worker *worker)
 {
     const weft_runtime_options *options = &worker->registry->options;
 
-    /* Both may still close sockets or wake tasks, so they come before the hand-over. */
+    /* Both may still close sockets or wake tasks, so they come before the tasks are passed on. */
     weft__worker_destroy_locals(worker);
     if (options->on_worker_stop)
         options->on_worker_stop(options->hook_context, worker->number);
     weft__worker_destroy_locals(worker); /* those that the hook made */
     worker->runs_stealable = false;
-    /* It may have been called to steal just before it was retired. */
-    if (worker->is_searching)
-        weft__fetch_sub(&worker->registry->searching, 1, RELAXED);
-    worker->is_searching = false;
-    worker->driver->methods->evacuate(worker->driver);
+    /* It may have been called to watch just before it was retired. */
+    weft__search_stop(worker);
     if (weft__service_status(&worker->service) == WEFT__LEAVING) {
         bequeath_timers(worker);
         weft__service_stop(&worker->service);
         weft__worker_pass_on_stealable(worker);
     }
-    weft__queue_shrink(&worker->fresh, worker->context.heap, true);
-    weft__queue_shrink(&worker->ready, worker->context.heap, true);
+    weft__worker_shrink_queues(worker, true);
+    weft__set_remove(&worker->registry->started, worker->number);
+}
+
+static bool is_stopping(struct weft__worker *worker, struct weft__goal *goal)
+{
+    (void)goal;
+    return weft__load(&worker->registry->stopping, RELAXED);
 }
 
 static bool may_end(struct weft__worker *worker, struct weft__goal *goal)
 {
-    (void)goal;
-    return weft__load(&worker->registry->stopping, RELAXED) ||
+    return is_stopping(worker, goal) ||
            weft__service_may_leave(weft__load(&worker->service, RELAXED));
+}
+
+/* A retiring worker whose thread some I/O still needs goes on firing timers and passing tasks on,
+ * as it does for its pinned tasks. */
+static void serve(struct weft__worker *worker)
+{
+    for (;;) {
+        weft__worker_run(worker, &(struct weft__goal){may_end, WEFT__NEVER});
+        if (is_stopping(worker, NULL))
+            return;
+        if (!worker->driver->methods->hand_over(worker->driver))
+            weft__worker_run(worker,
+                             &(struct weft__goal){is_stopping, weft__clock_after(HAND_OVER_PAUSE)});
+        else if (weft__service_leave(&worker->service))
+            return;
+    }
 }
 
 static void settle_thread(struct weft__worker *worker)
@@ -85,8 +121,8 @@ static void settle_thread(struct weft__worker *worker)
 
     weft__thread_name(registry->options.thread_name, weft__is_spare(worker) ? "sp" : "w",
                       (int)worker->number);
-    /* The default slack would make each sleep 50 µs late. */
-    prctl(PR_SET_TIMERSLACK, 1000UL);
+    weft__steering_attach(&worker->steering);
+    weft__thread_ask_for_precise_timers();
     if (worker->node >= 0 &&
         weft__thread_bind(topology->cpus[worker->number % topology->cpu_count].id) < 0)
         weft__count(&worker->counters.refused_cpu_bindings, 1);
@@ -96,30 +132,34 @@ static void *run_thread(void *argument)
 {
     struct launch *launch = argument;
     struct weft__worker *worker = launch->worker;
-    struct weft__goal goal = {may_end, WEFT__NEVER};
 
     settle_thread(worker);
     weft__worker_enter(worker);
 
-    int status = launch->begun.tag = weft__worker_begin(worker);
+    int status = launch->begun.tag = enter_service(worker);
+    bool is_spare = weft__is_spare(worker);
+
+    /* The monitor starts spares, and must not wait for the program's hook. */
+    if (status == 0 && !is_spare)
+        run_start_hook(worker);
     weft__wakeup_fire(&launch->begun);
     if (status == 0) {
-        do
-            weft__worker_run(worker, &goal);
-        while (!weft__load(&worker->registry->stopping, RELAXED) &&
-               !weft__service_leave(&worker->service));
+        if (is_spare)
+            run_start_hook(worker);
+        serve(worker);
         weft__worker_end(worker);
         /* It may have run the last task without parking afterwards. */
         weft__registry_note_progress(worker->registry);
     }
     weft__worker_exit(worker, NULL);
+    weft__steering_detach(&worker->steering);
     return NULL;
 }
 
 static void join_thread(struct weft__worker *worker)
 {
     if (worker->has_thread)
-        pthread_join(worker->thread, NULL);
+        weft__thread_join(worker->thread);
     worker->has_thread = false;
 }
 
@@ -130,7 +170,7 @@ static int start_thread(struct weft__worker *worker)
     join_thread(worker);
     weft__wakeup_init(&launch.begun, NULL);
 
-    int status = weft__thread_start(&worker->thread, run_thread, &launch);
+    int status = weft__schedule_start_thread(&worker->thread, run_thread, &launch);
     if (status < 0)
         return status;
     worker->has_thread = true;

@@ -12,7 +12,8 @@
 enum weft__park {
     WEFT__AWAKE,
     WEFT__PARKED,
-    WEFT__CALLED, /* woken to steal, and already counted as a searcher */
+    WEFT__CALLED, /* plus a worker's number: woken to watch that worker, which is marked as watched
+                   */
 };
 
 /* The worker. It must then look at every source of work before it sleeps. */
@@ -24,14 +25,14 @@ static inline void weft__park_announce(uint32_t *park)
 }
 
 /* The worker. Gives PARKED if nobody roused it, else what they wrote. */
-static inline enum weft__park weft__park_end(uint32_t *park)
+static inline uint32_t weft__park_end(uint32_t *park)
 {
     /* Pairs with weft__park_rouse, so that the work behind it is seen. */
-    return (enum weft__park)weft__exchange(park, WEFT__AWAKE, ACQUIRE);
+    return weft__exchange(park, WEFT__AWAKE, ACQUIRE);
 }
 
 /* Any thread. Says whether the caller won, and must interrupt the worker's driver. */
-static inline bool weft__park_rouse(uint32_t *park, enum weft__park as)
+static inline bool weft__park_rouse(uint32_t *park, uint32_t as)
 {
     uint32_t parked = WEFT__PARKED;
 

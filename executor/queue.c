@@ -1,6 +1,8 @@
 /* Growing and shrinking a worker's deques. */
 #include "executor/queue.h"
 
+#include "base/thread.h"
+
 enum {
     MODEST_CAPACITY = 16384 /* kept, so that an ordinary swing calls no allocator */
 };

@@ -57,15 +57,12 @@ static struct weft__worker *create_worker(struct weft__registry *registry, unsig
     worker->node =
         is_bound(registry, number) ? topology->cpus[number % topology->cpu_count].node : -1;
     worker->peers = (struct weft__peer *)(void *)(worker + 1);
-    if (!weft__is_spare(worker))
-        worker->peer_count = weft__policy_list_peers(worker->node >= 0 ? topology : NULL, number,
-                                                     registry->options.max_workers, worker->peers);
-    worker->pinned_end = &worker->pinned;
-    worker->budget = WEFT__BUDGET_START;
-    worker->share_at = 1;
-    weft__queue_init(&worker->fresh, &worker->first_rings[0]);
-    weft__queue_init(&worker->ready, &worker->first_rings[1]);
-    weft__queue_init(&worker->forks, &worker->first_rings[2]);
+    worker->call_at = SIZE_MAX;
+    worker->wakers_cpu = -1;
+    worker->long_backlog = 1;
+    worker->queues[0] = &worker->queue;
+    weft__run_queue_init(&worker->queue, &registry->groups[0]);
+    weft__queue_init(&worker->forks, &worker->first_fork_ring);
     weft__wheel_init(&worker->wheel);
     return worker;
 }
@@ -80,6 +77,10 @@ int weft__registry_init(struct weft__registry *registry)
         nodes[number] = memory_node_of(registry, number);
     registry->steals =
         options->policy == WEFT_POLICY_HYBRID || options->policy == WEFT_POLICY_STEALING;
+    registry->cpu_limit = weft__topology_default_workers(&registry->topology);
+    registry->groups[0] = (struct weft_group){
+        .host = &registry->host, .weight = WEFT__DEFAULT_WEIGHT, .name = "default"};
+    registry->host.group_count = 1;
     registry->host.epoch = weft__host_now(&registry->host);
     registry->host.pool = weft__pool_create(slot_count, nodes, &options->allocator);
     registry->workers = calloc(slot_count, sizeof(struct weft__worker *));
@@ -105,6 +106,8 @@ void weft__registry_destroy(struct weft__registry *registry)
 
         if (worker->driver)
             worker->driver->methods->destroy(worker->driver);
+        for (unsigned group = 1; group < weft__group_count(worker); group++)
+            free(worker->queues[group]);
         weft__large_free(worker);
     }
     free(registry->workers);
@@ -138,30 +141,26 @@ int weft__worker_reference(const struct weft__worker *worker)
            (int)worker->number;
 }
 
-bool weft__registry_has_healthy(const struct weft__registry *registry)
+void weft__worker_list_peers(struct weft__worker *worker)
 {
-    if (weft__load(&registry->stuck, RELAXED) == 0)
-        return true;
-    for (unsigned number = 0; number < registry->options.max_workers; number++) {
-        const struct weft__worker *worker = registry->workers[number];
+    const struct weft__registry *registry = worker->registry;
 
-        if (weft__service_status(&worker->service) == WEFT__SERVING &&
-            !weft__load(&worker->is_stuck, RELAXED))
-            return true;
-    }
-    return false;
+    if (!weft__is_spare(worker))
+        worker->peer_count =
+            weft__policy_list_peers(worker->node >= 0 ? &registry->topology : NULL, worker->number,
+                                    weft__load(&registry->slots_used, RELAXED), worker->peers);
 }
 
 /* Ends are read before starts, and a task's start happens before its end. So every end that is
  * counted has its start counted, and equal sums mean that there was a moment with no task. */
 struct weft__task_counts weft__registry_count_tasks(const struct weft__registry *registry)
 {
-    uint64_t finished = weft__load(&registry->host.finished, ACQUIRE);
+    uint64_t finished = weft__striped_sum(&registry->host.finished);
 
     for (unsigned number = 0; number < registry->slot_count; number++)
         finished += weft__load(&registry->workers[number]->context.finished, ACQUIRE);
 
-    uint64_t spawned = weft__load(&registry->host.spawned, RELAXED) & ~WEFT__HOST_CLOSED;
+    uint64_t spawned = weft__striped_sum(&registry->host.spawned);
     for (unsigned number = 0; number < registry->slot_count; number++)
         spawned += weft__load(&registry->workers[number]->context.spawned, RELAXED);
     return (struct weft__task_counts){spawned, finished};

@@ -3,11 +3,10 @@
 
 #include "base/thread.h"
 #include "executor/worker.h"
+#include "executor/worker_set.h"
+#include "task/group.h"
 
 #include <weft/runtime.h>
-
-#define WEFT__MOST_WORKERS 1024
-#define WEFT__MOST_SPARES 64
 
 struct weft__registry {
     struct weft__host host;
@@ -18,12 +17,14 @@ struct weft__registry {
     struct weft__driver_factory *drivers;
     struct weft__worker **workers; /* `max_workers` slots, then the spares' */
     unsigned slot_count;
+    unsigned cpu_limit; /* the processors that the mask and the quota allow */
     bool steals;
     struct weft__monitor *monitor; /* NULL without rescue or automatic resizing */
 
     WEFT__ATOMIC(uint32_t) serving;    /* written under `resizing` */
     WEFT__ATOMIC(uint32_t) slots_used; /* likewise; one past the highest number ever started */
     WEFT__ATOMIC(uint32_t) stuck;      /* written by the monitor */
+    WEFT__ATOMIC(uint32_t) stand_ins;  /* likewise: how many of the first spares may run tasks */
     WEFT__ATOMIC(bool) stopping;       /* no task is left, and every thread must exit */
     WEFT__ATOMIC(bool) is_entered;     /* a caller's thread is running the one worker */
     WEFT__ATOMIC(bool) is_sampling;    /* the monitor is watching the load */
@@ -32,13 +33,18 @@ struct weft__registry {
     /* When the monitor next wakes by itself; WEFT__NEVER without rescue. Read before each batch. */
     _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(int64_t) alarm_time;
 
-    /* Hints of whether to call for help. They count no spare, and nobody if nobody steals. */
+    _Alignas(WEFT__CACHE_LINE) struct weft__worker_set started; /* the slots that have a thread */
+    struct weft__worker_set stuck_set;                          /* written by the monitor */
+
+    /* Only a worker itself changes its bit, so the set is right soon after any race. Whoever ends a
+     * park lowers the count, which leaves out spares. */
     _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(int32_t) parked;
-    WEFT__ATOMIC(int32_t) searching;
+    struct weft__worker_set parked_set;
 
     _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(uint32_t) progress; /* a futex for shutdowns */
     WEFT__ATOMIC(uint64_t) outside_turn;
     struct weft__lock resizing;
+    struct weft__lock adding_group;
     struct weft__lock moving_timers;
     bool was_on_watch; /* the monitor's: its last look found a reason for another */
 
@@ -47,6 +53,7 @@ struct weft__registry {
         struct weft__event *events; /* of every lane, or NULL */
         struct weft__lane outside_lane;
     } trace;
+    struct weft_group groups[WEFT_GROUPS_MAX]; /* the host has their count */
     struct weft__delay_probe delay_probes[WEFT__DELAY_PROBES];
 };
 
@@ -60,13 +67,18 @@ static inline bool weft__is_spare(const struct weft__worker *worker)
     return worker->number >= worker->registry->options.max_workers;
 }
 
-/* A hint: every processor has a worker awake, so any other thread must take one from a worker.
- * Under a policy that does not steal, parked workers count as awake. */
-static inline bool weft__is_crowded(const struct weft__registry *registry)
+/* A hint: the processors that have no worker awake. It is negative if workers must take turns. */
+static inline int weft__spare_cpus(const struct weft__registry *registry)
 {
-    return (int64_t)weft__load(&registry->serving, RELAXED) -
-               weft__load(&registry->parked, RELAXED) >=
-           registry->topology.cpu_count;
+    return (int)registry->cpu_limit - (int)weft__load(&registry->serving, RELAXED) +
+           weft__load(&registry->parked, RELAXED);
+}
+
+/* A hint, for which the worker's own cache lines are not read. */
+static inline bool weft__is_awake(const struct weft__registry *registry, unsigned number)
+{
+    return weft__set_has(&registry->started, number) &&
+           !weft__set_has(&registry->parked_set, number);
 }
 
 /* The calling thread's worker if it is one of `registry`'s, else NULL. */
@@ -87,8 +99,14 @@ int weft__registry_find(const struct weft__registry *registry, int number_or_ref
                         struct weft__worker **worker, int *generation);
 int weft__worker_reference(const struct weft__worker *worker);
 
-/* Says whether some worker in service is not stuck. */
-bool weft__registry_has_healthy(const struct weft__registry *registry);
+/* The slot's thread. Brings its `peers` up to date with the slots that have ever started. */
+void weft__worker_list_peers(struct weft__worker *worker);
+
+static inline void weft__worker_meet_peers(struct weft__worker *worker)
+{
+    if (weft__unlikely(worker->peer_count + 1 < weft__load(&worker->registry->slots_used, RELAXED)))
+        weft__worker_list_peers(worker);
+}
 
 struct weft__task_counts {
     uint64_t spawned, finished; /* never more than were spawned */

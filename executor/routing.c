@@ -1,6 +1,7 @@
 /* Where a woken or new task goes. */
 #include "executor/routing.h"
 
+#include "executor/wake_watch.h"
 #define STUCK_LOAD (1U << 30)
 
 static unsigned read_load(void *context, unsigned number)
@@ -30,11 +31,13 @@ static int place_by_load(struct weft__registry *registry, struct weft__worker *o
     static __thread struct weft__random outsider __attribute__((tls_model("initial-exec")));
     struct weft__loads loads = {read_load, registry};
 
-    if (own && !weft__is_spare(own))
+    if (own && !weft__is_spare(own)) {
+        weft__worker_meet_peers(own);
         return weft__policy_place(own->number, own->peers, own->peer_count, loads,
                                   &own->context.random);
+    }
     if (weft__unlikely(outsider.state == 0))
-        weft__random_seed(&outsider, (uintptr_t)&outsider);
+        weft__random_seed(&outsider, (uintptr_t)&outsider + weft__stripe());
     return weft__policy_place_from_outside(weft__load(&registry->slots_used, RELAXED), loads,
                                            &outsider);
 }
@@ -56,11 +59,28 @@ struct weft__worker *weft__place(struct weft__registry *registry, struct weft__w
     }
 }
 
+struct weft__worker *weft__place_stealable_from_outside(struct weft__registry *registry)
+{
+    static __thread unsigned previous __attribute__((tls_model("initial-exec")));
+
+    if (registry->options.policy == WEFT_POLICY_HYBRID &&
+        previous < registry->options.max_workers && weft__is_awake(registry, previous) &&
+        weft__policy_stays_with_worker(
+            weft__spare_cpus(registry), read_load(registry, previous),
+            weft__load(&registry->workers[previous]->long_backlog, RELAXED)))
+        return registry->workers[previous];
+
+    struct weft__worker *chosen = weft__place(registry, NULL);
+
+    previous = chosen->number;
+    return chosen;
+}
+
 static void interrupt(struct weft__worker *worker)
 {
-    if (!weft__is_spare(worker) && worker->registry->steals)
+    if (!weft__is_spare(worker))
         weft__fetch_sub(&worker->registry->parked, 1, RELAXED);
-    weft__store(&worker->was_roused_from_outside, !weft__own_worker(worker->registry), RELAXED);
+    weft__store(&worker->wakers_cpu, weft__current_cpu(), RELAXED);
     worker->driver->methods->interrupt(worker->driver);
 }
 
@@ -70,36 +90,77 @@ void weft__notify(struct weft__worker *worker)
         interrupt(worker);
 }
 
-static bool call(struct weft__worker *worker)
+static bool call(struct weft__worker *busy, unsigned number)
 {
+    struct weft__worker *worker = busy->registry->workers[number];
+
     if (weft__service_status(&worker->service) != WEFT__SERVING ||
-        !weft__park_rouse(&worker->park, WEFT__CALLED))
+        !weft__park_rouse(&worker->park, WEFT__CALLED + busy->number))
         return false;
-    weft__fetch_add(&worker->registry->searching, 1, RELAXED);
     interrupt(worker);
     return true;
 }
 
-bool weft__call_helper(struct weft__worker *busy, size_t backlog)
+static bool call_nearest(struct weft__worker *own, struct weft__worker *busy, size_t backlog)
 {
     unsigned count = backlog < UINT_MAX ? (unsigned)backlog : UINT_MAX;
 
-    for (unsigned i = 0; i < busy->peer_count; i++) {
-        if (weft__policy_steal_count(count, busy->peers[i].distance) == 0)
+    weft__worker_meet_peers(own);
+    for (const struct weft__peer *peer = own->peers; peer != own->peers + own->peer_count; peer++) {
+        if (!weft__set_has(&own->registry->parked_set, peer->worker))
+            continue;
+        if (weft__policy_steal_count(count, peer->distance) == 0)
             break;
-        if (call(busy->registry->workers[busy->peers[i].worker]))
+        if (call(busy, peer->worker))
             return true;
     }
     return false;
+}
+
+static bool call_any(struct weft__worker *busy)
+{
+    const struct weft__registry *registry = busy->registry;
+
+    WEFT__FOR_EACH_IN_SET(number, &registry->parked_set, registry->options.max_workers) {
+        if (call(busy, number))
+            return true;
+    }
+    return false;
+}
+
+void weft__call_watcher(struct weft__worker *busy, size_t backlog)
+{
+    struct weft__worker *own = weft__own_worker(busy->registry);
+
+    /* A worker with no processor of its own could not watch, so only a long wait is worth one. */
+    if (!busy->registry->steals ||
+        (weft__spare_cpus(busy->registry) <= 0 &&
+         backlog < weft__load(&busy->long_backlog, RELAXED)) ||
+        weft__exchange(&busy->is_watched, true, RELAXED))
+        return;
+    if (!(own && !weft__is_spare(own) ? call_nearest(own, busy, backlog) : call_any(busy)))
+        weft__store(&busy->is_watched, false, RELAXED);
+}
+
+/* The worker will not look at its injector until its batch ends. */
+static void call_if_held_up(struct weft__worker *to)
+{
+    int64_t began = weft__load(&to->batch_began, RELAXED);
+
+    if (began != 0 && weft__policy_is_long_wait(weft__host_now(to->context.host) - began))
+        weft__call_watcher(to, 1);
 }
 
 /* Gives the tasks that a stopped worker will never see. */
 static struct weft__link *push_and_notify(struct weft__worker *to, struct weft__task *task)
 {
     bool is_pinned = task->flags & WEFT__TASK_PINNED;
+    bool is_first = weft__inbox_push(is_pinned ? &to->pinned_inbox : &to->injector, &task->link);
 
-    weft__inbox_push(is_pinned ? &to->pinned_inbox : &to->injector, &task->link);
-    weft__notify(to);
+    if (weft__park_notify(&to->park))
+        interrupt(to);
+    else if (is_first && !is_pinned && weft__could_use_watcher(to))
+        call_if_held_up(to);
     /* The fence in the notification pairs with the one in weft__service_stop. */
     if (weft__unlikely(!is_pinned && weft__service_status(&to->service) == WEFT__STOPPED))
         return weft__inbox_take(&to->injector);
@@ -139,64 +200,88 @@ void weft__pass_on(struct weft__registry *registry, struct weft__link *chain)
     }
 }
 
-static void push_own(struct weft__worker *own, struct weft__task *task)
+/* A wake-up never allocates, so a full deque overflows. */
+static void push_woken(struct weft__worker *own, struct weft__task *task)
 {
-    size_t backlog = weft__worker_push_woken(own, task);
+    struct weft__run_queue *queue = weft__worker_queue_for(own, task);
 
-    /* Between polls, the next batch is about to weigh the whole backlog. */
-    if (own->context.task)
-        weft__share(own, backlog);
+    if (task->flags & WEFT__TASK_PINNED)
+        weft__run_queue_push_pinned(queue, task);
+    else
+        weft__share(own,
+                    weft__worker_or_overflow(own, task, weft__run_queue_try_ready(queue, task)));
 }
 
-WEFT__OUT_OF_LINE static void schedule_from_afar(struct weft__task *task)
+/* Gives the calling worker if the woken task should run there, or else NULL. What the waker has
+ * just written is in its cache, and it needs no system call to run the task. If that unbalances the
+ * workers, stealing mends it. */
+static struct weft__worker *taker_of(const struct weft__task *task)
 {
     struct weft__worker *home = weft__worker_of(task->home);
     struct weft__worker *own = weft__own_worker(home->registry);
 
-    /* What the waker has just written is in its cache, and it needs no system call to run the task.
-     * If that unbalances the workers, stealing mends it. */
-    if (own && !(task->flags & WEFT__TASK_PINNED) && own->registry->steals &&
-        own->node == home->node && own->runs_stealable) {
-        if (--own->unwatched_wakes < 0)
-            weft__watch_wake(own, task);
-        push_own(own, task);
-    } else {
-        weft__deliver(home, task);
+    return own == home || (own && !(task->flags & WEFT__TASK_PINNED) && own->registry->steals &&
+                           own->node == home->node && own->runs_stealable)
+               ? own
+               : NULL;
+}
+
+WEFT__OUT_OF_LINE static void schedule_slowly(struct weft__task *task)
+{
+    struct weft__worker *own = taker_of(task);
+
+    if (!own) {
+        weft__deliver(weft__worker_of(task->home), task);
+        return;
     }
+    if (--own->unwatched_wakes < 0)
+        weft__watch_wake(own, task);
+    push_woken(own, task);
 }
 
-WEFT__INLINE void schedule_at_home(struct weft__task *task)
-{
-    if (task->flags & WEFT__TASK_PINNED)
-        weft__worker_push_pinned(weft__worker_of(task->home), task);
-    else
-        push_own(weft__worker_of(task->home), task);
-}
-
-WEFT__COLD static void schedule_watched(struct weft__task *task)
-{
-    weft__watch_wake(weft__worker_of(task->home), task);
-    schedule_at_home(task);
-}
-
+/* The usual wake-up makes no call, except in last place. */
 void weft__schedule(struct weft__task *task)
 {
-    if (weft__unlikely(task->home != weft__here))
-        schedule_from_afar(task);
-    else if (weft__unlikely(--weft__worker_of(task->home)->unwatched_wakes < 0))
-        schedule_watched(task);
-    else
-        schedule_at_home(task);
+    struct weft__worker *home = weft__worker_of(task->home);
+    size_t length = 0;
+
+    if (weft__unlikely(&home->context != weft__here ||
+                       task->flags & (WEFT__TASK_PINNED | WEFT__TASK_GROUP) ||
+                       home->unwatched_wakes <= 0 ||
+                       (length = weft__run_queue_try_ready(&home->queue, task)) == 0)) {
+        schedule_slowly(task);
+        return;
+    }
+    home->unwatched_wakes--;
+    weft__share(home, length);
+}
+
+/* The worker is about to pick the task itself, so it calls nobody for it. */
+void weft__schedule_continuation(struct weft__task *task)
+{
+    struct weft__worker *own = taker_of(task);
+
+    if (!own || task->flags & WEFT__TASK_PINNED) {
+        schedule_slowly(task);
+        return;
+    }
+    if (--own->unwatched_wakes < 0)
+        weft__watch_wake(own, task);
+    weft__worker_or_overflow(own, task,
+                             weft__run_queue_try_fresh(weft__worker_queue_for(own, task), task));
+}
+
+int weft__schedule_spare_cpus(const struct weft__host *host)
+{
+    return weft__spare_cpus(WEFT__CONTAINER(host, struct weft__registry, host));
 }
 
 void weft__schedule_fork(struct weft__context *here)
 {
     struct weft__worker *worker = weft__worker_of(here);
-    struct weft__registry *registry = worker->registry;
 
-    if (weft__unlikely(weft__load(&registry->parked, RELAXED) > 0) &&
-        weft__load(&registry->searching, RELAXED) == 0)
-        weft__call_helper(worker, SIZE_MAX);
+    if (weft__unlikely(weft__could_use_watcher(worker)))
+        weft__call_watcher(worker, SIZE_MAX);
 }
 
 void weft__schedule_progress(struct weft__host *host)

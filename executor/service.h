@@ -20,6 +20,9 @@ enum weft__status {
 #define WEFT__ONE_PINNED ((uint64_t)1 << 22)
 #define WEFT__ANY_GENERATION (-1)
 
+/* Given a plain `uint64_t *`, clang for 32-bit x86 would doubt the alignment and use libatomic. */
+typedef uint64_t weft__service_word __attribute__((aligned(8)));
+
 static inline enum weft__status weft__status_in(uint64_t word)
 {
     return (enum weft__status)(word & WEFT__STATUS_MASK);
@@ -30,7 +33,7 @@ static inline int weft__generation_in(uint64_t word)
     return (int)(word >> WEFT__GENERATION_SHIFT & WEFT__GENERATION_MASK);
 }
 
-static inline enum weft__status weft__service_status(const uint64_t *service)
+static inline enum weft__status weft__service_status(const weft__service_word *service)
 {
     /* Pairs with weft__service_enter, so that the worker's driver is seen. */
     return weft__status_in(weft__load(service, ACQUIRE));
@@ -43,7 +46,7 @@ static inline bool weft__serves(uint64_t word, int generation)
 }
 
 /* Moves from `from` to `to`, in a new generation. */
-static inline bool weft__service_enter(uint64_t *service, enum weft__status from,
+static inline bool weft__service_enter(weft__service_word *service, enum weft__status from,
                                        enum weft__status to)
 {
     uint64_t seen = weft__load(service, RELAXED);
@@ -59,7 +62,7 @@ static inline bool weft__service_enter(uint64_t *service, enum weft__status from
 }
 
 /* Counts one more pinned task, unless the worker is out of service. */
-static inline bool weft__service_pin(uint64_t *service, int generation)
+static inline bool weft__service_pin(weft__service_word *service, int generation)
 {
     uint64_t seen = weft__load(service, RELAXED);
 
@@ -72,17 +75,18 @@ static inline bool weft__service_pin(uint64_t *service, int generation)
 }
 
 /* For the worker itself, which cannot be leaving while it runs a task. */
-static inline void weft__service_pin_own(uint64_t *service)
+static inline void weft__service_pin_own(weft__service_word *service)
 {
     weft__fetch_add(service, WEFT__ONE_PINNED, RELAXED);
 }
 
-static inline void weft__service_unpin(uint64_t *service)
+static inline void weft__service_unpin(weft__service_word *service)
 {
     weft__fetch_sub(service, WEFT__ONE_PINNED, RELAXED);
 }
 
-static inline bool weft__service_retire(uint64_t *service, int generation, bool only_if_unpinned)
+static inline bool weft__service_retire(weft__service_word *service, int generation,
+                                        bool only_if_unpinned)
 {
     uint64_t seen = weft__load(service, RELAXED);
 
@@ -99,7 +103,7 @@ static inline bool weft__service_may_leave(uint64_t word)
 }
 
 /* The worker only. */
-static inline bool weft__service_leave(uint64_t *service)
+static inline bool weft__service_leave(weft__service_word *service)
 {
     uint64_t seen = weft__load(service, RELAXED);
 
@@ -109,7 +113,7 @@ static inline bool weft__service_leave(uint64_t *service)
 
 /* The worker only. It then empties its injector once more: with the fence here and the one after a
  * push, either it sees the task or the pusher sees that it has stopped. */
-static inline void weft__service_stop(uint64_t *service)
+static inline void weft__service_stop(weft__service_word *service)
 {
     weft__fetch_and(service, ~(uint64_t)WEFT__STATUS_MASK, RELAXED);
     weft__fence(SEQ_CST);

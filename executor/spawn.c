@@ -25,6 +25,8 @@ static struct weft__worker *place(struct weft__registry *registry, struct weft__
 {
     struct weft__worker *home = own;
 
+    if (!own && !is_pinned)
+        return weft__place_stealable_from_outside(registry);
     if (own) {
         weft__count(&own->counters.placements, 1);
         weft__worker_publish_load(own);
@@ -49,26 +51,28 @@ void weft__schedule_assign(struct weft__context *here, struct weft__task *task, 
     weft__assign(own, home, task);
 }
 
-WEFT__OUT_OF_LINE static int grow_and_push_fresh(struct weft__worker *own, struct weft__task *task)
-{
-    weft__share(own, weft__worker_push(own, &own->fresh, task));
-    return 0;
-}
-
-WEFT__OUT_OF_LINE static int share(struct weft__worker *own, size_t backlog)
-{
-    weft__share(own, backlog);
-    return 0;
-}
-
 /* These give a spawn's result, so that a plain spawn makes calls only in last place. */
-WEFT__INLINE int push_fresh(struct weft__worker *own, struct weft__task *task)
+WEFT__OUT_OF_LINE static int push_fresh_slowly(struct weft__worker *own, struct weft__task *task)
 {
-    size_t backlog = weft__deque_push(&own->fresh.deque, task);
+    weft__share(own, weft__worker_push_fresh(own, task));
+    return 0;
+}
 
-    if (weft__unlikely(backlog == 0))
-        return grow_and_push_fresh(own, task);
-    return weft__likely(backlog < weft__load(&own->share_at, RELAXED)) ? 0 : share(own, backlog);
+WEFT__OUT_OF_LINE static int call_watcher(struct weft__worker *own, size_t length)
+{
+    weft__call_watcher(own, length);
+    return 0;
+}
+
+WEFT__INLINE int push_ungrouped(struct weft__worker *own, struct weft__task *task)
+{
+    size_t length = weft__run_queue_try_fresh(&own->queue, task);
+
+    if (weft__unlikely(length == 0))
+        return push_fresh_slowly(own, task);
+    return weft__unlikely(length >= own->call_at) && weft__could_use_watcher(own)
+               ? call_watcher(own, length)
+               : 0;
 }
 
 void weft__schedule_new(struct weft__context *here, struct weft__task *task)
@@ -79,8 +83,10 @@ void weft__schedule_new(struct weft__context *here, struct weft__task *task)
         weft__deliver(home, task);
     else if (task->flags & WEFT__TASK_PINNED)
         weft__worker_push_pinned(home, task);
+    else if (task->flags & WEFT__TASK_GROUP)
+        push_fresh_slowly(home, task);
     else
-        push_fresh(home, task);
+        push_ungrouped(home, task);
 }
 
 static void run_eagerly(struct weft__context *here, struct weft__task *task)
@@ -175,11 +181,13 @@ int weft__spawn_plainly(const weft__call *call, void *handle)
 {
     struct weft__context *here = weft__task_context();
     struct weft__task_plan plan = {.call = call, .has_handle = handle != NULL};
-    struct weft__task *task = weft__likely(here) ? weft__task_create_quickly(here, &plan) : NULL;
+    struct weft__task *task = weft__likely(here && !(here->task->flags & WEFT__TASK_GROUP))
+                                  ? weft__task_create_quickly(here, &plan)
+                                  : NULL;
 
     if (weft__unlikely(!task))
         return weft__spawn_any(NULL, WEFT__SPAWN_HERE, call, handle, NULL, 0);
     weft__handle_write(handle, task);
     weft__assign(weft__worker_of(here), weft__worker_of(here), task);
-    return push_fresh(weft__worker_of(here), task);
+    return push_ungrouped(weft__worker_of(here), task);
 }

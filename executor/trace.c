@@ -1,8 +1,6 @@
 /* Filling the lanes. Starting and stopping hold the registry's `trace.switching` lock. */
 #include "executor/trace.h"
 
-#include "executor/batch.h"
-
 #include <stdlib.h>
 
 static struct weft__lane *lane_of(struct weft__registry *registry, unsigned number)
@@ -112,7 +110,7 @@ void weft__trace_steal(struct weft__worker *thief, const struct weft__worker *vi
     record(&thief->lane, &event);
 }
 
-void weft__trace_task(struct weft__worker *worker, struct weft__task *task)
+struct weft__event weft__trace_poll_begins(struct weft__worker *worker, struct weft__task *task)
 {
     struct weft__event event = describe(WEFT__EVENT_POLL, worker->number, task);
     const weft__frame *frame = task->strand.frame;
@@ -123,7 +121,11 @@ void weft__trace_task(struct weft__worker *worker, struct weft__task *task)
     event.resumed = frame->function;
     event.line = frame->line ? frame->line : frame->function->line;
     worker->unwatched_wakes = 0;
-    weft__worker_run_task(worker, task);
-    event.duration = weft__clock() - event.time;
-    record(&worker->lane, &event);
+    return event;
+}
+
+void weft__trace_poll_ended(struct weft__worker *worker, struct weft__event *event)
+{
+    event->duration = weft__clock() - event->time;
+    record(&worker->lane, event);
 }

@@ -22,8 +22,9 @@ static inline bool weft__is_tracing(const struct weft__registry *registry)
     return weft__unlikely(weft__load(&registry->is_tracing, RELAXED));
 }
 
-/* Stands in for weft__worker_run_task. */
-void weft__trace_task(struct weft__worker *worker, struct weft__task *task);
+/* Describes a poll while the task is sure to be alive, and records that event after the poll. */
+struct weft__event weft__trace_poll_begins(struct weft__worker *worker, struct weft__task *task);
+void weft__trace_poll_ended(struct weft__worker *worker, struct weft__event *event);
 
 /* The lane is the waker's number, or `slot_count` for any other thread. */
 void weft__trace_wake(struct weft__registry *registry, unsigned lane, struct weft__task *task);

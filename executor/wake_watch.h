@@ -4,28 +4,9 @@
  * interrupted, which is harmless, so that its next poll takes a slow path that exists anyway. */
 #pragma once
 
-#include "base/counter.h"
-#include "base/random.h"
-#include "task/task.h"
-
-#include <weft/metrics.h>
+#include "executor/registry.h"
 
 #define WEFT__WAKES_PER_SAMPLE 512
-#define WEFT__DELAY_PROBES 256
-
-struct weft__registry;
-struct weft__worker;
-
-/* A sample in flight. It belongs to whoever owns its task. */
-struct weft__delay_probe {
-    WEFT__ATOMIC(struct weft__task *) task;
-    int64_t since;
-};
-
-/* A worker's samples. Only its thread writes them. */
-struct weft__delays {
-    struct weft__counter buckets[WEFT_HISTOGRAM_BUCKETS], sum;
-};
 
 /* A worker whose countdown has run out, before it queues a woken task. */
 void weft__watch_wake(struct weft__worker *own, struct weft__task *task);

@@ -1,48 +1,62 @@
-/* Signals, read from a signalfd. */
-#include "io/operation.h"
+/* Awaiting signals. */
+#include "io/core/control.h"
+#include "io/core/perform.h"
 
 #include <stdarg.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 #include <weft/signals.h>
+
+enum {
+    MOST_SIGNALS = 128 /* no system has more */
+};
+
+static bool contains(const int *numbers, size_t count, int number)
+{
+    while (count > 0 && numbers[count - 1] != number)
+        count--;
+    return count > 0;
+}
+
+static int open_as(weft_signals *signals, enum weft__opening_kind kind, va_list arguments)
+{
+    int numbers[MOST_SIGNALS], number;
+    size_t count = 0;
+
+    while ((number = va_arg(arguments, int)) != -1 && count < MOST_SIGNALS) {
+        if (!contains(numbers, count, number))
+            numbers[count++] = number;
+    }
+    signals->io = (weft_io){0};
+    if (count == 0 || number != -1)
+        return -EINVAL;
+    return weft__open(&signals->io,
+                      &(struct weft__opening){.kind = kind, .signals = numbers, .count = count});
+}
 
 int weft__signals_open(weft_signals *signals, ...)
 {
-    bool is_valid = true;
-    unsigned count = 0; /* glibc's sigisemptyset can overlook real-time signals */
-    sigset_t set;
-    va_list numbers;
+    va_list arguments;
 
-    sigemptyset(&set);
-    va_start(numbers, signals);
-    for (int number; (number = va_arg(numbers, int)) != -1; count++)
-        is_valid &= number != SIGKILL && number != SIGSTOP && sigaddset(&set, number) == 0;
-    va_end(numbers);
+    va_start(arguments, signals);
 
-    int descriptor = is_valid && count > 0
-                         ? weft__system_status(signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC))
-                         : -EINVAL;
-    int status = weft__handle_open(&signals->io, descriptor, WEFT__POLLABLE);
-    if (status == 0)
-        pthread_sigmask(SIG_BLOCK, &set, NULL);
+    int status = open_as(signals, WEFT__OPEN_SIGNALS, arguments);
+    va_end(arguments);
     return status;
 }
 
-static ssize_t take_signal(struct weft__operation *operation)
+int weft__signals_subscribe(weft_signals *signals, ...)
 {
-    struct signalfd_siginfo signal;
+    va_list arguments;
 
-    return read(operation->descriptor, &signal, sizeof signal) < 0 ? -errno
-                                                                   : (ssize_t)signal.ssi_signo;
+    va_start(arguments, signals);
+
+    int status = open_as(signals, WEFT__OPEN_SUBSCRIPTION, arguments);
+    va_end(arguments);
+    return status;
 }
 
-static const struct weft__operation_kind taking = {.attempt = take_signal, .events = POLLIN};
-
 WEFT_ASYNC_DEFINE(int, weft_signals_next, ((weft_signals, signals)),
-                  (struct weft__operation operation; ssize_t result;))
+                  (struct weft__operation operation;))
 {
     WEFT_BEGIN;
-    self->operation = (struct weft__operation){.kind = &taking};
-    WEFT_AWAIT(self->result, weft__perform(self->signals.io, &self->operation));
-    WEFT_RETURN((int)self->result);
+    WEFT__RETURN_PERFORMED(self->signals.io, .opcode = WEFT__OP_SIGNAL);
 }

@@ -1,4 +1,8 @@
-install_subdir('../include/weft', install_dir: get_option('includedir'))
+install_subdir('../include/weft',
+  install_dir: get_option('includedir'),
+  exclude_files: 'http.h',
+  exclude_directories: 'http',
+)
 install_data('../tools/gdb/weft.py', install_dir: get_option('datadir') / 'weft/gdb')
 install_data('../LICENSE', install_dir: get_option('datadir') / 'doc/weft')
 
@@ -26,6 +30,7 @@ foreach name : ['weft-config.cmake', 'weft-config-version.cmake']
       'version': meson.project_version(),
       'libdir': get_option('prefix') / get_option('libdir'),
       'includedir': get_option('prefix') / get_option('includedir'),
+      'bindir': get_option('prefix') / get_option('bindir'),
       'private_packages': ' '.join(private_packages),
     },
     format: 'cmake@',
@@ -33,13 +38,26 @@ foreach name : ['weft-config.cmake', 'weft-config-version.cmake']
   )
 endforeach
 
-# Python follows the link, and finds the package beside the script.
-check_home = get_option('datadir') / 'weft'
+# Each tool follows its link, and finds its package beside itself.
+tools_home = get_option('datadir') / 'weft'
 weft_check = find_program('../tools/weft-check')
-meson.override_find_program('weft-check', weft_check)
-install_data('../tools/weft-check', install_dir: check_home, install_mode: 'rwxr-xr-x')
-install_subdir('../tools/weft_check', install_dir: check_home, exclude_directories: '__pycache__')
-install_symlink('weft-check',
-  pointing_to: (get_option('bindir') == 'bin' ? '..' : get_option('prefix')) / check_home / 'weft-check',
-  install_dir: get_option('bindir'),
+weft_cc = find_program('../tools/weft-cc')
+foreach name, tool : {'weft-check': weft_check, 'weft-cc': weft_cc}
+  meson.override_find_program(name, tool)
+  install_data('../tools' / name, install_dir: tools_home, install_mode: 'rwxr-xr-x')
+  install_subdir('../tools' / name.underscorify(),
+    install_dir: tools_home,
+    exclude_directories: '__pycache__',
+  )
+  install_symlink(name,
+    pointing_to: (get_option('bindir') == 'bin' ? '..' : get_option('prefix')) / tools_home / name,
+    install_dir: get_option('bindir'),
+  )
+endforeach
+
+# Give a target `weft_plain.process('main.c')` for each source that includes <weft/plain.h>.
+weft_plain = generator(weft_cc,
+  output: '@PLAINNAME@.weft.c',
+  depfile: '@PLAINNAME@.weft.d',
+  arguments: ['--meson', '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
 )

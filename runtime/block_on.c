@@ -32,7 +32,7 @@ static int run_on_caller(weft_runtime *runtime, const weft__call *call, void *re
     } else if (status == 0) {
         weft__worker_run(worker, &root.goal);
         /* What the call sent or closed last should not wait for the next one. */
-        worker->driver->methods->poll(worker->driver);
+        worker->driver->methods->poll(worker->driver, WEFT__ALL_EVENTS);
         status = weft__join_collect(root.task, result);
     }
     weft__runtime_exit(runtime, previous);

@@ -1,6 +1,7 @@
 /* Options, environment variables and defaults, in that order of precedence. */
 #include "runtime/options.h"
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "executor/registry.h"
 
@@ -11,7 +12,7 @@
 
 static const char *variable(const char *name)
 {
-    const char *value = secure_getenv(name);
+    const char *value = weft__environment(name);
 
     return value && *value ? value : NULL;
 }
@@ -120,11 +121,13 @@ static void fill_defaults(weft_runtime_options *options, const struct weft__topo
 
     bool is_threaded = !options->on_caller_thread;
     DEFAULT(options->bind_to_cpus,
-            is_threaded && spans_nodes(topology) ? WEFT_SWITCH_ON : WEFT_SWITCH_OFF);
+            is_threaded && spans_nodes(topology) && !weft__topology_is_shared(topology)
+                ? WEFT_SWITCH_ON
+                : WEFT_SWITCH_OFF);
     DEFAULT(options->rescue, is_threaded && options->policy <= WEFT_POLICY_STEALING
                                  ? WEFT_SWITCH_ON
                                  : WEFT_SWITCH_OFF);
-    DEFAULT(options->spare_workers, 2);
+    DEFAULT(options->spare_workers, 16);
     if (options->spare_workers < 0 || options->rescue == WEFT_SWITCH_OFF)
         options->spare_workers = 0;
     DEFAULT(options->ring_entries, 256);

@@ -5,8 +5,10 @@
 #include "base/sized.h"
 #include "executor/membership.h"
 #include "executor/monitor.h"
+#include "executor/monitor_thread.h"
+#include "io/drivers/choice.h"
 #include "runtime/options.h"
-#include "runtime/test_runtime.h"
+#include "runtime/test_loop.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,12 +90,14 @@ static int assemble(weft_runtime *runtime)
         options->blocking_threads, options->blocking_queue, options->blocking_keep_alive,
         runtime->thread_name, options->bind_to_cpus == WEFT_SWITCH_ON ? &registry->topology : NULL};
     if (runtime->test)
-        weft__test_set_clock(runtime);
+        weft__test_set_clock(registry);
     if ((status = weft__registry_init(registry)) < 0)
         return weft__runtime_explain(status, "out of memory");
     if (runtime->test)
-        weft__test_set_worker(runtime);
-    if ((status = weft__backend_create(registry, &runtime->backend, &problem)) < 0)
+        weft__test_set_worker(runtime->test, registry->workers[0]);
+    if (!(runtime->backend = weft__backend_create(registry)))
+        return weft__runtime_explain(-ENOMEM, "out of memory");
+    if ((status = weft__choose_driver(runtime->backend, &problem)) < 0)
         return weft__runtime_explain(status, problem);
     return start_workers(runtime);
 }
@@ -122,7 +126,7 @@ static void dismantle(weft_runtime *runtime)
     weft__registry_destroy(registry);
     weft__backend_destroy(runtime->backend);
     weft__topology_destroy(&registry->topology);
-    weft__test_destroy(runtime->test);
+    weft__test_loop_destroy(runtime->test);
     free(runtime);
 }
 
@@ -134,7 +138,7 @@ int weft__runtime_build(weft_runtime **runtime, const weft_runtime_options *opti
     *runtime = NULL;
     create_error = NULL;
     if (!created) {
-        weft__test_destroy(test);
+        weft__test_loop_destroy(test);
         return weft__runtime_explain(-ENOMEM, "out of memory");
     }
     memset(created, 0, sizeof *created);
@@ -178,10 +182,10 @@ void weft_runtime_destroy(weft_runtime *runtime)
 
 const char *weft_runtime_backend(const weft_runtime *runtime)
 {
-    return weft__backend_name(runtime->backend);
+    return runtime->backend->name;
 }
 
 const char *weft_runtime_backend_reason(const weft_runtime *runtime)
 {
-    return weft__backend_reason(runtime->backend);
+    return runtime->backend->reason;
 }

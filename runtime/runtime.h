@@ -3,7 +3,7 @@
 
 #include "blocking/pool.h"
 #include "executor/loop.h"
-#include "io/backend.h"
+#include "io/core/backend.h"
 
 struct weft_runtime {
     struct weft__registry registry; /* first, and its host first in it */

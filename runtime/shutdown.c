@@ -10,7 +10,7 @@ static void close_host(struct weft__host *host, enum weft__phase phase)
 {
     uint32_t seen = weft__load(&host->phase, RELAXED);
 
-    weft__fetch_or(&host->spawned, WEFT__HOST_CLOSED, RELAXED);
+    weft__striped_close(&host->spawned);
     while (seen < phase && !weft__cas(&host->phase, &seen, phase, RELAXED, RELAXED)) {
     }
     /* Pairs with the fences in announce_park and weft__schedule_progress. */

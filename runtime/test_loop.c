@@ -14,11 +14,49 @@
 #define BUSY_POLLS 100000
 #define BUSY_STEP WEFT_MS(100)
 /* A job that nobody joins ends without a wake-up. */
+#define FIRST_CAPACITY 64
 #define JOB_CHECK_PERIOD WEFT_US(50)
 
 static int64_t earlier(int64_t a, int64_t b)
 {
     return a < b ? a : b;
+}
+
+struct weft__test_loop *weft__test_loop_create(const weft_test_options *options)
+{
+    struct weft__test_loop *loop = malloc(sizeof *loop);
+    struct weft__task **runnable = calloc(FIRST_CAPACITY, sizeof(struct weft__task *));
+
+    if (!loop || !runnable) {
+        free(loop);
+        free(runnable);
+        return NULL;
+    }
+    *loop = (struct weft__test_loop){
+        .options = *options, .runnable = runnable, .capacity = FIRST_CAPACITY};
+    return loop;
+}
+
+void weft__test_loop_destroy(struct weft__test_loop *loop)
+{
+    if (loop) {
+        free(loop->runnable);
+        free(loop->report);
+    }
+    free(loop);
+}
+
+void weft__test_set_clock(struct weft__registry *registry)
+{
+    registry->host.has_virtual_time = true;
+    weft__store(&registry->host.virtual_time, WEFT__FIRST_INSTANT, RELAXED);
+}
+
+void weft__test_set_worker(struct weft__test_loop *loop, struct weft__worker *worker)
+{
+    loop->worker = worker;
+    worker->runs_stealable = true;
+    weft__random_seed(&worker->context.random, loop->options.seed);
 }
 
 static int64_t now_in(const struct weft__test_loop *loop)
@@ -68,10 +106,9 @@ static void settle_jobs(struct weft__test_loop *loop)
 
     if (left > loop->overdue_jobs) {
         int64_t until = weft__clock_after(loop->options.job_patience);
-        struct timespec pause = weft__timespec(JOB_CHECK_PERIOD);
 
         while ((left = jobs_left(loop)) > loop->overdue_jobs && weft__clock() < until)
-            nanosleep(&pause, NULL);
+            weft__thread_sleep(JOB_CHECK_PERIOD);
     }
     loop->overdue_jobs = left;
 }
@@ -95,7 +132,7 @@ static void collect(struct weft__test_loop *loop)
 {
     struct weft__worker *worker = loop->worker;
 
-    worker->driver->methods->poll(worker->driver);
+    worker->driver->methods->poll(worker->driver, WEFT__ALL_EVENTS);
     advance(loop, now_in(loop));
     weft__worker_sink_inboxes(worker);
     for (struct weft__task *task; has_room(loop) && (task = weft__worker_pick(worker));)
@@ -140,7 +177,7 @@ static bool wait_really(struct weft__test_loop *loop, int64_t duration)
                                               ? earlier(until, weft__clock_after(WEFT_MS(1)))
                                               : until);
         weft__park_end(&worker->park);
-        driver->methods->poll(driver);
+        driver->methods->poll(driver, WEFT__ALL_EVENTS);
         if (weft__worker_has_work(worker) || jobs_left(loop) != loop->overdue_jobs ||
             had_io != expects_io(loop))
             return true;

@@ -1,9 +1,10 @@
 /* Making a test runtime, and reporting its deadlocks. */
 #include "runtime/test_runtime.h"
 
+#include "base/environment.h"
 #include "base/sized.h"
 #include "base/text.h"
-#include "runtime/printer.h"
+#include "runtime/reports/printer.h"
 #include "runtime/test_loop.h"
 #include "task/join.h"
 
@@ -11,12 +12,9 @@
 #include <stdlib.h>
 #include <weft/dump.h>
 
-#define FIRST_INSTANT WEFT_SECONDS(1) /* 0 often stands for no instant at all */
-#define FIRST_CAPACITY 64
-
 static bool fill_defaults(weft_test_options *options)
 {
-    const char *seed = secure_getenv("WEFT_SEED");
+    const char *seed = weft__environment("WEFT_SEED");
 
     if (!options->io_patience)
         options->io_patience = WEFT_MS(10);
@@ -24,21 +22,6 @@ static bool fill_defaults(weft_test_options *options)
         options->job_patience = WEFT_SECONDS(1);
     return options->seed || !seed || !*seed ||
            weft__text_number(weft__text_of(seed), &options->seed);
-}
-
-static struct weft__test_loop *create_loop(const weft_test_options *options)
-{
-    struct weft__test_loop *loop = malloc(sizeof *loop);
-    struct weft__task **runnable = calloc(FIRST_CAPACITY, sizeof(struct weft__task *));
-
-    if (!loop || !runnable) {
-        free(loop);
-        free(runnable);
-        return NULL;
-    }
-    *loop = (struct weft__test_loop){
-        .options = *options, .runnable = runnable, .capacity = FIRST_CAPACITY};
-    return loop;
 }
 
 int weft__test_runtime_create(weft_runtime **runtime, const weft_test_options *options,
@@ -54,35 +37,11 @@ int weft__test_runtime_create(weft_runtime **runtime, const weft_test_options *o
         return weft__runtime_explain(-EINVAL, "an option is newer than this library");
     if (!fill_defaults(&known))
         return weft__runtime_explain(-EINVAL, "WEFT_SEED must be a decimal number below 2^64");
-    if (!(loop = create_loop(&known)))
+    if (!(loop = weft__test_loop_create(&known)))
         return weft__runtime_explain(-ENOMEM, "out of memory");
     usual.on_caller_thread = true;
     usual.policy = WEFT_POLICY_THREAD_PER_CORE; /* so that nothing counts parked workers */
     return weft__runtime_build(runtime, &usual, sizeof usual, loop);
-}
-
-void weft__test_set_clock(weft_runtime *runtime)
-{
-    runtime->registry.host.has_virtual_time = true;
-    weft__store(&runtime->registry.host.virtual_time, FIRST_INSTANT, RELAXED);
-}
-
-void weft__test_set_worker(weft_runtime *runtime)
-{
-    struct weft__test_loop *loop = runtime->test;
-
-    loop->worker = runtime->registry.workers[0];
-    loop->worker->runs_stealable = true;
-    weft__random_seed(&loop->worker->context.random, loop->options.seed);
-}
-
-void weft__test_destroy(struct weft__test_loop *loop)
-{
-    if (loop) {
-        free(loop->runnable);
-        free(loop->report);
-    }
-    free(loop);
 }
 
 /* Without memory the report is empty or short, and the error stands. */
@@ -130,7 +89,7 @@ int weft__test_block_on(weft_runtime *runtime, struct weft__goal *goal, struct w
 
 weft_time weft_test_elapsed(const weft_runtime *runtime)
 {
-    return runtime && runtime->test ? weft__host_now(&runtime->registry.host) - FIRST_INSTANT
+    return runtime && runtime->test ? weft__host_now(&runtime->registry.host) - WEFT__FIRST_INSTANT
                                     : -EINVAL;
 }
 

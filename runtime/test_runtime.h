@@ -3,16 +3,9 @@
 
 #include "runtime/runtime.h"
 
-/* Before its registry is made, and after: gives it the virtual clock, and then the seed. */
-void weft__test_set_clock(weft_runtime *runtime);
-void weft__test_set_worker(weft_runtime *runtime);
-
 /* Runs until `goal` says that `root` has ended, and gives up its handle. As weft_block_on. */
 int weft__test_block_on(weft_runtime *runtime, struct weft__goal *goal, struct weft__task *root,
                         void *result);
 
 /* Runs until the goal, for at most `timeout`. Returns 0, -ETIMEDOUT or -EDEADLK. */
 int weft__test_run(weft_runtime *runtime, struct weft__goal *goal, weft_time timeout);
-
-/* NULL is ignored. */
-void weft__test_destroy(struct weft__test_loop *loop);

@@ -1,7 +1,11 @@
 /* Channels that give each value to every subscriber: broadcast, and watch, which keeps only one.
  *
  * Values are numbered, and each subscriber knows which it gets next. A send only wakes waiting
- * subscribers, who then copy for themselves. */
+ * subscribers, who then copy for themselves.
+ *
+ * Subscribers on several processors all come at once, so they share as few cache lines as they can.
+ * One that has kept up copies a small value from `latest`, with no lock. One that must wait joins
+ * the `newcomers`, which unlike joining a queue writes to no other subscriber's waiter. */
 #include "sync/channel.h"
 
 #include <stdlib.h>
@@ -18,6 +22,25 @@ static void copy_out(struct weft__channel *channel, void *value, size_t index)
         channel->options.retain(value);
 }
 
+void weft__broadcast_admit_newcomers(struct weft__channel *channel)
+{
+    struct weft__waiter *oldest = NULL;
+
+    while (channel->newcomers) {
+        struct weft__waiter *waiter = channel->newcomers;
+
+        /* Its task is mostly about to be woken, and this overlaps the two cache misses. */
+        weft__warm(waiter->wakeup.task, 0);
+        channel->newcomers = waiter->next;
+        waiter->next = oldest;
+        oldest = waiter;
+    }
+    for (struct weft__waiter *newer; oldest; oldest = newer) {
+        newer = oldest->next;
+        weft__waiters_park(&channel->receivers, oldest);
+    }
+}
+
 int weft__broadcast_send(struct weft__channel *channel, const void *value)
 {
     struct weft__served served = {NULL, NULL};
@@ -32,27 +55,75 @@ int weft__broadcast_send(struct weft__channel *channel, const void *value)
             channel->options.drop(replaced);
         weft__ring_push(ring, value);
         channel->sent++;
+        if (channel->latest)
+            weft__latest_write(channel->latest, channel->sent, value, ring->size);
+        weft__broadcast_admit_newcomers(channel);
         weft__waiters_serve_all(&channel->receivers, WEFT__TRY_AGAIN, &served);
     }
     weft__unlock_and_fire(&channel->lock, &served);
     return is_open ? 0 : -EPIPE;
 }
 
+/* Several tasks may share a subscriber, and only one may have each value. This orders no memory. */
+static bool advance(struct weft__subscriber *subscriber, uint64_t from, uint64_t to)
+{
+    return weft__cas(&subscriber->next, &from, to, RELAXED, RELAXED);
+}
+
+/* Takes the newest value with no lock, if that is the one that the subscriber gets next. */
+static bool take_latest(struct weft__subscriber *subscriber, void *value)
+{
+    const struct weft__channel *channel = subscriber->end.channel;
+    uint64_t next = weft__load(&subscriber->next, RELAXED);
+    struct weft__snapshot copy;
+
+    if (!channel->latest ||
+        weft__latest_read(channel->latest, &copy, channel->ring.size) != next + 1 ||
+        !advance(subscriber, next, next + 1))
+        return false;
+    weft__ring_copy(&channel->ring, value, &copy);
+    return true;
+}
+
+/* With the lock held. */
 static int take(struct weft__subscriber *subscriber, char *values, int most)
 {
     struct weft__channel *channel = subscriber->end.channel;
-    uint64_t oldest = channel->sent - channel->ring.length;
-    int count = 0;
+    uint64_t next, first, count;
 
-    if (subscriber->next < oldest) {
-        subscriber->missed += oldest - subscriber->next;
-        subscriber->next = oldest;
-        if (channel->kind == WEFT__CHANNEL_BROADCAST)
-            return -EOVERFLOW;
-    }
-    for (; count < most && subscriber->next < channel->sent; count++, values += channel->ring.size)
-        copy_out(channel, values, subscriber->next++ - oldest);
-    return count;
+    do {
+        if ((next = weft__load(&subscriber->next, RELAXED)) == channel->sent)
+            return 0;
+
+        uint64_t oldest = channel->sent - channel->ring.length;
+        first = next < oldest ? oldest : next;
+        count = channel->sent - first < (uint64_t)most ? channel->sent - first : (uint64_t)most;
+        if (first != next && channel->kind == WEFT__CHANNEL_BROADCAST)
+            count = 0;
+    } while (!advance(subscriber, next, first + count));
+
+    subscriber->missed += first - next;
+    for (size_t i = 0, index = channel->ring.length - (channel->sent - first); i < count; i++)
+        copy_out(channel, values + i * channel->ring.size, index + i);
+    return count > 0 ? (int)count : -EOVERFLOW;
+}
+
+static size_t count_waiters(const struct weft__subscriber *subscriber)
+{
+    return subscriber->waiting_since == subscriber->end.channel->sent ? subscriber->waiting : 0;
+}
+
+static int park(struct weft__subscriber *subscriber, struct weft__waiter *waiter)
+{
+    struct weft__channel *channel = subscriber->end.channel;
+
+    if (!waiter)
+        return -EAGAIN;
+    subscriber->waiting = count_waiters(subscriber) + 1;
+    subscriber->waiting_since = channel->sent;
+    waiter->next = channel->newcomers;
+    channel->newcomers = waiter;
+    return WEFT__MUST_WAIT;
 }
 
 int weft__broadcast_receive(struct weft__end *end, void *values, int most,
@@ -60,20 +131,36 @@ int weft__broadcast_receive(struct weft__end *end, void *values, int most,
 {
     struct weft__channel *channel = end->channel;
 
+    if (take_latest(subscriber_of(end), values))
+        return 1;
     weft__channel_lock(channel);
     int status = take(subscriber_of(end), values, most);
-    if (status == 0) {
-        if (waiter)
-            waiter->value = end;
-        status = channel->is_closed ? -EPIPE : weft__waiters_park(&channel->receivers, waiter);
-    }
+    if (status == 0)
+        status = channel->is_closed ? -EPIPE : park(subscriber_of(end), waiter);
     weft__unlock(&channel->lock);
     return status;
 }
 
+bool weft__broadcast_is_waited_on(struct weft__end *end)
+{
+    return count_waiters(subscriber_of(end)) > 0;
+}
+
+bool weft__broadcast_withdraw(struct weft__end *end, struct weft__waiter *waiter)
+{
+    struct weft__channel *channel = end->channel;
+
+    weft__channel_lock(channel);
+    weft__broadcast_admit_newcomers(channel);
+    bool removed = weft__waiters_remove(&channel->receivers, waiter);
+    subscriber_of(end)->waiting -= removed;
+    weft__unlock(&channel->lock);
+    return removed;
+}
+
 size_t weft__broadcast_backlog(struct weft__end *end)
 {
-    uint64_t behind = end->channel->sent - subscriber_of(end)->next;
+    uint64_t behind = end->channel->sent - weft__load(&subscriber_of(end)->next, RELAXED);
 
     return behind < end->channel->ring.length ? behind : end->channel->ring.length;
 }
@@ -87,7 +174,8 @@ int weft__channel_subscribe(struct weft__end *end, void *receiver)
         return -EINVAL;
 
     struct weft__channel *channel = end->channel;
-    struct weft__subscriber *subscriber = malloc(sizeof *subscriber);
+    /* Neighbouring subscribers are written on different processors. */
+    struct weft__subscriber *subscriber = weft__channel_allocate(0, 1, sizeof *subscriber, 1);
     if (!subscriber)
         return -ENOMEM;
     *subscriber = (struct weft__subscriber){.end = {.channel = channel, .references = 1}};

@@ -16,16 +16,30 @@ enum {
 };
 
 /* Taking turns would move the channel between two caches at each value, which costs many times the
- * operation. So the loser keeps away, and the winner gets a run of them done. */
+ * operation. So the loser keeps away, and the winner gets a run of them done. A subscriber has
+ * no such run, since it takes one value and leaves. */
 void weft__channel_lock_contended(struct weft__channel *channel)
 {
-    for (int round = 0; round < WEFT__CHANNEL_BACKOFFS; round++) {
+    int rounds = weft__channel_broadcasts(channel) ? 0 : WEFT__CHANNEL_BACKOFFS;
+
+    for (int round = 0; round < rounds; round++) {
         for (unsigned spins = FIRST_BACKOFF << round; spins > 0; spins--)
             weft__spin_hint();
         if (weft__try_lock(&channel->lock))
             return;
     }
     weft__lock_contended(&channel->lock);
+}
+
+void weft__channel_seal(struct weft__channel *channel)
+{
+    /* Pairs with the release by which a receiver put its waiter there. */
+    uintptr_t lone = weft__exchange(&channel->lone, WEFT__LONE_SEALED, ACQUIRE);
+
+    if (lone != WEFT__LONE_VACANT) {
+        weft__lone_waiter(lone)->claim = NULL;
+        weft__waiters_park(&channel->receivers, weft__lone_waiter(lone));
+    }
 }
 
 void *weft__channel_allocate(size_t header, size_t count, size_t size, size_t alignment)
@@ -39,11 +53,21 @@ void *weft__channel_allocate(size_t header, size_t count, size_t size, size_t al
     return aligned_alloc(alignment, weft__round_up(header + bytes + !bytes, alignment));
 }
 
+/* Only the lock can keep a value alive until `retain` has had its copy. */
+static bool suits_latest(const weft__channel_plan *plan, const weft_channel_options *options)
+{
+    return plan->kind >= WEFT__CHANNEL_BROADCAST && !options->retain &&
+           plan->size <= sizeof(struct weft__snapshot);
+}
+
 /* Oneshots come and go with requests, so on a worker they are pooled. */
-static struct weft__channel *allocate(const weft__channel_plan *plan)
+static struct weft__channel *allocate(const weft__channel_plan *plan, bool has_latest)
 {
     bool is_unbounded = plan->capacity == WEFT_UNBOUNDED;
-    size_t header = weft__round_up(sizeof(struct weft__channel), plan->alignment);
+    size_t latest_at = weft__round_up(sizeof(struct weft__channel), WEFT__CACHE_LINE);
+    size_t header = weft__round_up(has_latest ? latest_at + sizeof(struct weft__latest)
+                                              : sizeof(struct weft__channel),
+                                   plan->alignment);
     size_t slots = is_unbounded ? 0 : plan->capacity;
     struct weft__heap *heap = weft__own_heap();
     bool is_pooled = plan->kind == WEFT__CHANNEL_ONESHOT && heap &&
@@ -63,6 +87,8 @@ static struct weft__channel *allocate(const weft__channel_plan *plan)
         .sender = {.channel = channel, .references = 1},
         .receiver = {.channel = channel, .references = 1},
     };
+    if (has_latest)
+        channel->latest = memset((char *)channel + latest_at, 0, sizeof *channel->latest);
     if (!is_unbounded)
         weft__ring_place(&channel->ring, (char *)channel + header, slots);
     return channel;
@@ -107,7 +133,7 @@ int weft__channel_create(void *sender, void *receiver, const weft__channel_plan 
         !is_sensible(plan, &known, receiver))
         return -EINVAL;
 
-    struct weft__channel *channel = allocate(plan);
+    struct weft__channel *channel = allocate(plan, suits_latest(plan, &known));
     if (!channel)
         return -ENOMEM;
     channel->ends = weft__channel_broadcasts(channel) ? 1 : 2;
@@ -128,6 +154,7 @@ int weft__channel_create(void *sender, void *receiver, const weft__channel_plan 
 void weft__channel_shut(struct weft__channel *channel, struct weft__served *served)
 {
     channel->is_closed = true;
+    weft__broadcast_admit_newcomers(channel);
     weft__waiters_serve_all(&channel->receivers, WEFT__TRY_AGAIN, served);
     weft__waiters_serve_all(&channel->senders, WEFT__TRY_AGAIN, served);
     weft__waiters_serve_all(&channel->onlookers, WEFT__TRY_AGAIN, served);
@@ -151,24 +178,16 @@ struct weft__end *weft__channel_retain(struct weft__end *end)
     return end;
 }
 
-/* Onlookers and subscribers note their end in their waiter. */
-static bool waits_in(const struct weft__waiters *queue, const struct weft__end *end)
+static bool is_waited_on(const struct weft__channel *channel, struct weft__end *end)
 {
-    const struct weft__waiter *waiter = queue->first;
-
-    while (waiter && waiter->value != end)
-        waiter = waiter->next;
-    return waiter;
-}
-
-static bool is_waited_on(const struct weft__channel *channel, const struct weft__end *end)
-{
-    if (waits_in(&channel->onlookers, end))
+    if (channel->is_closed)
+        return false;
+    if (end->onlookers > 0)
         return true;
     if (end == &channel->sender)
         return channel->senders.first;
     return end == &channel->receiver ? channel->receivers.first != NULL
-                                     : waits_in(&channel->receivers, end);
+                                     : weft__broadcast_is_waited_on(end);
 }
 
 /* Values that nobody can receive go at once, since others may wait for what they own. */

@@ -98,6 +98,15 @@ WEFT__INLINE bool take(struct weft__channel *channel, void *value, struct weft__
     return true;
 }
 
+int weft__fifo_take_and_unlock(struct weft__channel *channel, void *value)
+{
+    struct weft__served served = {NULL, NULL};
+    int status = take(channel, value, NULL, &served) ? 0 : channel->is_closed ? -EPIPE : -EAGAIN;
+
+    weft__unlock_and_fire(&channel->lock, &served);
+    return status;
+}
+
 int weft__fifo_receive(struct weft__channel *channel, void *values, int most,
                        struct weft__waiter *waiter)
 {

@@ -53,7 +53,7 @@ weft__step weft__once_step(weft__frame *frame, void *awaited)
             return finish(frame, *(int *)outcome.result);
         frame->resume = RUNNING;
         if (!weft_once_is_done(*object))
-            outcome = weft__frame_call(frame, (const weft__call *)(void *)(object + 1));
+            outcome = weft__frame_call(frame, weft__wrapper_inner(frame));
     }
     if (outcome.suspended)
         return (weft__step){outcome.suspended};

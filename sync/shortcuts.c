@@ -1,96 +1,271 @@
-/* A task's send and receive on a queue, in the four cases that make up nearly all traffic: the
- * value goes into the ring or to a waiting receiver; the receiver takes from the ring or parks.
+/* A task's send and receive on a queue, in the cases that make up nearly all traffic: the value
+ * goes to a waiting receiver or into the ring; the receiver takes from the ring; or either parks.
  *
- * Each does what fifo.c would, in half the instructions. Any other case leaves the channel as it
- * was, and starts again on the general path. */
+ * There are three tiers. The steps deal with a lone receiver, which needs no lock (see channel.h),
+ * and make no call but in last place, so that they save no registers. The functions that they fall
+ * back on do what fifo.c would under the lock, in half the instructions. Any other case leaves the
+ * channel as it was, gives the budget back, and starts again on the general path. */
 #include "sync/channel.h"
 #include "sync/wait.h"
 
-/* Gives the channel, locked, if it is a queue and this is a plain first poll. */
-WEFT__INLINE struct weft__channel *enter(weft__frame *frame, struct weft__context *here,
-                                         struct weft__end *end)
-{
-    if (!weft__wait_is_plain(frame, here) || weft__unlikely(!end))
-        return NULL;
+struct recv_frame {
+    weft__frame header;
+    struct weft__channel_recv__arguments arguments;
+    union {
+        int weft__result;
+        struct weft__waiter waiter;
+    };
+};
 
-    struct weft__channel *channel = end->channel;
-    if (weft__unlikely(channel->kind != WEFT__CHANNEL_QUEUE))
-        return NULL;
-    weft__channel_lock(channel);
-    return channel;
+_Static_assert(offsetof(struct recv_frame, weft__result) ==
+                   sizeof(weft__frame) + sizeof(struct weft__channel_recv__arguments),
+               "programs look for the result right after the arguments");
+
+/* A cheap and sufficient sign that the task is not cancelled and needs no claim. A boundary is a
+ * task's root or a shield, and no select can claim an operation that is directly inside either. */
+WEFT__INLINE bool is_unhindered(const struct weft__context *here)
+{
+    return weft__likely(weft__region_is_plainly_live(here->strand->region));
 }
 
-/* The arguments are the end, then the value. */
-weft__step weft__channel_send_step(weft__frame *frame, void *awaited_result)
+/* A send's arguments are the end, then the value. */
+WEFT__INLINE struct weft__end *sending_end(weft__frame *frame)
 {
-    struct weft__context *here = weft__here;
-    struct weft__end **end = (struct weft__end **)(void *)(frame + 1);
-    struct weft__channel *channel = enter(frame, here, *end);
+    return *(struct weft__end **)(void *)(frame + 1);
+}
 
-    (void)awaited_result;
-    if (!channel)
-        return weft__channel_poll_send(frame);
+/* After true, the caller must complete `*receiver` and fire it. */
+WEFT__INLINE bool take_lone_receiver(struct weft__channel *channel, struct weft__waiter **receiver)
+{
+    uintptr_t seen = weft__load(&channel->lone, RELAXED);
+
+    *receiver = weft__lone_waiter(seen);
+    /* Pairs with the releases in park_alone and receive_locked. */
+    return seen > WEFT__LONE_VACANT &&
+           weft__cas(&channel->lone, &seen, WEFT__LONE_VACANT, ACQUIRE, RELAXED);
+}
+
+WEFT__OUT_OF_LINE static weft__step send_generally(weft__frame *frame, struct weft__context *here)
+{
+    here->budget++;
+    return weft__channel_poll_send(frame);
+}
+
+/* Called with the lock held, which it lets go. */
+WEFT__OUT_OF_LINE static weft__step park_sender(weft__frame *frame, struct weft__context *here,
+                                                struct weft__channel *channel)
+{
+    struct weft__waiter *waiter = weft__frame_result(frame);
+
+    weft__wakeup_init(&waiter->wakeup, here->task);
+    waiter->claim = NULL;
+    waiter->value = weft__wrapper_inner(frame);
+    weft__waiters_park(&channel->senders, waiter);
+    weft__unlock(&channel->lock);
+    return weft__wait_end(frame, waiter, WEFT__MUST_WAIT);
+}
+
+/* This and the next are for a plain first poll that has spent its budget. */
+WEFT__OUT_OF_LINE static weft__step send_locked(weft__frame *frame, struct weft__context *here,
+                                                struct weft__channel *channel)
+{
+    if (weft__unlikely(channel->kind != WEFT__CHANNEL_QUEUE))
+        return send_generally(frame, here);
+    weft__channel_lock(channel);
 
     struct weft__waiter *receiver = channel->receivers.first;
     struct weft__ring *ring = &channel->ring;
     if (weft__unlikely(receiver ? receiver->claim != NULL
                                 : channel->is_closed || ring->length == ring->slots)) {
+        if (!receiver && !channel->is_closed && !channel->is_unbounded)
+            return park_sender(frame, here, channel);
         weft__unlock(&channel->lock);
-        return weft__channel_poll_send(frame);
+        return send_generally(frame, here);
     }
-    here->budget--;
     if (receiver) {
         weft__waiters_decide(&channel->receivers, receiver, 0);
-        weft__ring_copy(ring, receiver->value, (void *)(end + 1));
+        weft__ring_copy(ring, receiver->value, weft__wrapper_inner(frame));
         weft__unlock(&channel->lock);
         weft__wakeup_fire(&receiver->wakeup);
     } else {
-        weft__ring_push(ring, (void *)(end + 1));
+        weft__ring_push(ring, weft__wrapper_inner(frame));
         weft__unlock(&channel->lock);
     }
     return weft__wait_end(frame, weft__frame_result(frame), 0);
 }
 
-WEFT__OUT_OF_LINE static weft__step begin_recv(weft__frame *frame, struct weft__end *end,
-                                               void *value, struct weft__waiter *waiter)
+WEFT__OUT_OF_LINE static weft__step hand_over(weft__frame *frame, struct weft__waiter *receiver,
+                                              struct weft__channel *channel)
+{
+    weft__ring_copy(&channel->ring, receiver->value, weft__wrapper_inner(frame));
+    weft__wakeup_fire_task(&receiver->wakeup, 0);
+    return weft__wait_end(frame, weft__frame_result(frame), 0);
+}
+
+WEFT__OUT_OF_LINE static weft__step send_in_region(weft__frame *frame, struct weft__context *here)
+{
+    struct weft__end *end = sending_end(frame);
+    struct weft__waiter *receiver;
+
+    if (!end || !weft__wait_is_plain(frame, here))
+        return weft__channel_poll_send(frame);
+    here->budget--;
+    if (take_lone_receiver(end->channel, &receiver))
+        return hand_over(frame, receiver, end->channel);
+    return send_locked(frame, here, end->channel);
+}
+
+weft__step weft__channel_send_step(weft__frame *frame, void *awaited_result)
 {
     struct weft__context *here = weft__here;
-    struct weft__channel *channel = value ? enter(frame, here, end) : NULL;
-    int status = 0;
+    struct weft__end *end = sending_end(frame);
+    struct weft__waiter *receiver;
 
-    if (!channel)
-        return weft__channel_poll_recv(frame, end, value, waiter);
+    (void)awaited_result;
+    if (weft__unlikely(frame->resume != WEFT__WAIT_NEW || !end || !is_unhindered(here)))
+        return send_in_region(frame, here);
+    if (weft__unlikely(--here->budget < 0))
+        return send_generally(frame, here);
 
+    struct weft__channel *channel = end->channel;
+    if (!take_lone_receiver(channel, &receiver))
+        return send_locked(frame, here, channel);
+    if (weft__unlikely(channel->ring.size != sizeof(uint64_t)))
+        return hand_over(frame, receiver, channel);
+
+    /* The result follows the value, whose size is now known. */
+    uint64_t *value = weft__wrapper_inner(frame);
+    weft__ring_copy(&channel->ring, receiver->value, value);
+    weft__wait_end(frame, value + 1, 0);
+    weft__wakeup_fire_task(&receiver->wakeup, 0);
+    return (weft__step){NULL};
+}
+
+WEFT__OUT_OF_LINE static weft__step poll_recv(struct recv_frame *self)
+{
+    /* The line marks the frame as the library's in dumps. */
+    self->header.line = __LINE__;
+    return weft__channel_poll_recv(&self->header, self->arguments.end, self->arguments.value,
+                                   &self->waiter);
+}
+
+WEFT__OUT_OF_LINE static weft__step receive_generally(struct recv_frame *self,
+                                                      struct weft__context *here)
+{
+    here->budget++;
+    return poll_recv(self);
+}
+
+/* Readies the waiter as one that is in no queue and has the verdict 0, so that a sender who takes
+ * it from `lone` has only to fire it. */
+WEFT__INLINE uintptr_t ready_waiter(struct recv_frame *self, const struct weft__context *here)
+{
+    weft__note_write(&self->waiter.wakeup.state);
+    weft__note_write(&self->waiter.wakeup.tag);
+    self->waiter.from = NULL;
+    self->waiter.wakeup = (struct weft__wakeup){here->task, WEFT__WAKEUP_WAITING, 0};
+    self->waiter.value = self->arguments.value;
+    return (uintptr_t)&self->waiter;
+}
+
+WEFT__INLINE bool park_alone(struct recv_frame *self, const struct weft__context *here,
+                             struct weft__channel *channel)
+{
+    uintptr_t seen = weft__load(&channel->lone, RELAXED);
+
+    /* Pairs with take_lone_receiver and weft__channel_seal. */
+    return seen == WEFT__LONE_VACANT &&
+           weft__cas(&channel->lone, &seen, ready_waiter(self, here), RELEASE, RELAXED);
+}
+
+WEFT__INLINE weft__step suspend(struct recv_frame *self)
+{
+    self->header.line = __LINE__;
+    return weft__wait_end(&self->header, &self->weft__result, WEFT__MUST_WAIT);
+}
+
+/* Called with the lock held, which it lets go. */
+WEFT__OUT_OF_LINE static weft__step
+take_generally(struct recv_frame *self, struct weft__context *here, struct weft__channel *channel)
+{
+    if (weft__fifo_take_and_unlock(channel, self->arguments.value) == 0)
+        return weft__wait_end(&self->header, &self->weft__result, 0);
+    return receive_generally(self, here);
+}
+
+/* For a plain first poll on a queue, which has spent its budget. */
+WEFT__OUT_OF_LINE static weft__step
+receive_locked(struct recv_frame *self, struct weft__context *here, struct weft__channel *channel)
+{
     struct weft__ring *ring = &channel->ring;
-    if (weft__unlikely(channel->senders.first || channel->is_closed)) {
-        weft__unlock(&channel->lock);
-        return weft__channel_poll_recv(frame, end, value, waiter);
-    }
-    here->budget--;
+
+    weft__channel_lock(channel);
+    if (weft__unlikely(channel->senders.first || channel->is_closed))
+        return take_generally(self, here, channel);
     if (ring->length > 0) {
-        weft__ring_copy(ring, value, weft__ring_shift(ring));
+        weft__ring_copy(ring, self->arguments.value, weft__ring_shift(ring));
         if (weft__unlikely(channel->is_unbounded) && ring->length == 0)
             weft__fifo_rewind(channel);
+        weft__unlock(&channel->lock);
+        return weft__wait_end(&self->header, &self->weft__result, 0);
+    }
+
+    uintptr_t waiter = ready_waiter(self, here);
+    if (channel->receivers.first) {
+        self->waiter.claim = NULL;
+        weft__waiters_park(&channel->receivers, &self->waiter);
     } else {
-        weft__wakeup_init(&waiter->wakeup, here->task);
-        waiter->claim = NULL;
-        waiter->value = value;
-        status = weft__waiters_park(&channel->receivers, waiter);
+        /* Pairs with take_lone_receiver. */
+        weft__store(&channel->lone, waiter, RELEASE);
     }
     weft__unlock(&channel->lock);
-    return weft__wait_end(frame, waiter, status);
+    return suspend(self);
 }
 
-WEFT_ASYNC_DEFINE(int, weft__channel_recv, ((struct weft__end *, end), (void *, value)),
-                  WEFT__WAITER_LOCALS)
+WEFT__INLINE bool is_from_queue(const struct recv_frame *self)
 {
-    weft__frame *frame = &self->weft__header;
-    struct weft__waiter *waiter = (struct weft__waiter *)(void *)&self->weft__result;
-
-    /* Pairs with weft__wakeup_fire_with. The general path deals with every other state. */
-    if (frame->resume == WEFT__WAIT_PARKED &&
-        weft__load(&waiter->wakeup.state, ACQUIRE) == WEFT__WAKEUP_FIRED && waiter->wakeup.tag == 0)
-        return weft__wait_end(frame, waiter, 0);
-    frame->line = __LINE__;
-    return begin_recv(frame, self->end, self->value, waiter);
+    return self->arguments.end && self->arguments.value &&
+           self->arguments.end->channel->kind == WEFT__CHANNEL_QUEUE;
 }
+
+WEFT__OUT_OF_LINE static weft__step receive_in_region(struct recv_frame *self,
+                                                      struct weft__context *here)
+{
+    if (!is_from_queue(self) || !weft__wait_is_plain(&self->header, here))
+        return poll_recv(self);
+    here->budget--;
+    if (park_alone(self, here, self->arguments.end->channel))
+        return suspend(self);
+    return receive_locked(self, here, self->arguments.end->channel);
+}
+
+static weft__step step_recv(weft__frame *frame, void *awaited_result)
+{
+    struct recv_frame *self = (struct recv_frame *)(void *)frame;
+    struct weft__wakeup *wakeup = &self->waiter.wakeup;
+
+    (void)awaited_result;
+    if (frame->resume == WEFT__WAIT_PARKED) {
+        /* Pairs with weft__wakeup_fire_with. The general path deals with every other state. */
+        if (weft__unlikely(weft__load(&wakeup->state, ACQUIRE) != WEFT__WAKEUP_FIRED ||
+                           wakeup->tag != 0))
+            return poll_recv(self);
+        return weft__wait_end(frame, &self->weft__result, 0);
+    }
+
+    /* A receive that has yielded for its budget has done nothing yet, so it counts as new. */
+    struct weft__context *here = weft__here;
+    if (weft__unlikely(!is_unhindered(here) || !is_from_queue(self)))
+        return receive_in_region(self, here);
+    if (weft__unlikely(--here->budget < 0))
+        return receive_generally(self, here);
+
+    struct weft__channel *channel = self->arguments.end->channel;
+    if (!park_alone(self, here, channel))
+        return receive_locked(self, here, channel);
+    return suspend(self);
+}
+
+const weft__function weft__channel_recv__function =
+    WEFT__DESCRIBE(struct recv_frame, struct weft__channel_recv__arguments, step_recv,
+                   "weft__channel_recv", WEFT__BUILT_IN);

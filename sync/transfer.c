@@ -39,7 +39,7 @@ weft__step weft__channel_poll_send(weft__frame *frame)
     struct weft__end **end = (struct weft__end **)(void *)(frame + 1);
 
     return weft__wait_step(frame, weft__frame_result(frame), &sending,
-                           &(struct transfer){*end, (void *)(end + 1), 1});
+                           &(struct transfer){*end, weft__wrapper_inner(frame), 1});
 }
 
 int weft__channel_try_send(struct weft__end *end, const void *value)
@@ -75,9 +75,15 @@ WEFT__INLINE int attempt_one(void *request, struct weft__waiter *waiter, bool ag
 
 static bool withdraw_receive(void *request, struct weft__waiter *waiter)
 {
-    struct weft__channel *channel = ((struct transfer *)request)->end->channel;
+    struct weft__end *end = ((struct transfer *)request)->end;
+    struct weft__channel *channel = end->channel;
 
-    return weft__waiters_withdraw(&channel->receivers, &channel->lock, waiter);
+    if (weft__channel_broadcasts(channel))
+        return weft__broadcast_withdraw(end, waiter);
+    weft__channel_lock(channel);
+    bool removed = weft__waiters_remove(&channel->receivers, waiter);
+    weft__unlock(&channel->lock);
+    return removed;
 }
 
 /* A sender has handed over the first value, and more may have come since. */
@@ -107,7 +113,11 @@ weft__step weft__channel_poll_recv(weft__frame *frame, struct weft__end *end, vo
 
 int weft__channel_try_recv(struct weft__end *end, void *value)
 {
-    return attempt_one(&(struct transfer){end, value, 1}, NULL, false);
+    if (!end || !value || weft__channel_broadcasts(end->channel))
+        return attempt_one(&(struct transfer){end, value, 1}, NULL, false);
+    /* A select tries each of its receives this way, so it is worth a path of its own. */
+    weft__channel_lock(end->channel);
+    return weft__fifo_take_and_unlock(end->channel, value);
 }
 
 int weft__channel_recv_wait(struct weft__end *end, void *value, weft_time timeout)
@@ -140,18 +150,22 @@ static int attempt_closed(void *request, struct weft__waiter *waiter, bool again
     (void)again;
     if (!end)
         return -EINVAL;
-    waiter->value = end;
     weft__channel_lock(end->channel);
     int status = end->channel->is_closed ? 0 : weft__waiters_park(&end->channel->onlookers, waiter);
+    end->onlookers += status == WEFT__MUST_WAIT;
     weft__unlock(&end->channel->lock);
     return status;
 }
 
 static bool withdraw_closed(void *request, struct weft__waiter *waiter)
 {
-    struct weft__channel *channel = ((struct weft__end *)request)->channel;
+    struct weft__end *end = request;
 
-    return weft__waiters_withdraw(&channel->onlookers, &channel->lock, waiter);
+    weft__channel_lock(end->channel);
+    bool removed = weft__waiters_remove(&end->channel->onlookers, waiter);
+    end->onlookers -= removed;
+    weft__unlock(&end->channel->lock);
+    return removed;
 }
 
 static const struct weft__wait_methods looking_on = {.attempt = attempt_closed,

@@ -21,8 +21,10 @@ struct weft__wait_methods {
 };
 
 /* A task's waiter lies over its frame's result, which is written only when the waiter is done with.
- * That makes the common frames fit a task's first segment. These are the locals that it needs. */
-#define WEFT__WAITER_WORDS (sizeof(struct weft__waiter) / sizeof(uint64_t) - 1)
+ * That makes the common frames fit a task's first segment. The `int` and its padding hold the
+ * waiter's first pointer, and these are the locals that the rest needs. */
+#define WEFT__WAITER_WORDS \
+    ((sizeof(struct weft__waiter) - sizeof(void *) + sizeof(uint64_t) - 1) / sizeof(uint64_t))
 #define WEFT__WAITER_LOCALS (uint64_t rest_of_waiter[WEFT__WAITER_WORDS];)
 
 /* The whole body of an awaitable with an `int` result and those locals. The line marks the frame as
@@ -108,8 +110,9 @@ WEFT__INLINE weft__step weft__wait_step(weft__frame *frame, void *result,
 int weft__wait_blocking(const struct weft__wait_methods *methods, void *request, int64_t timeout);
 
 /* Gives the state that a public struct of opaque words stands for. */
-#define WEFT__UNVEIL(type, object)                                                  \
-    ({                                                                              \
-        _Static_assert(sizeof(type) <= sizeof *(object), "programs fix this size"); \
-        (type *)(void *)(object);                                                   \
+#define WEFT__UNVEIL(type, object)                                                      \
+    ({                                                                                  \
+        _Static_assert(sizeof(type) <= sizeof *(object), "programs fix this size");     \
+        _Static_assert(_Alignof(type) <= __alignof__(*(object)), "and this alignment"); \
+        (type *)(void *)(object);                                                       \
     })

@@ -51,3 +51,6 @@ static inline bool weft__spend_budget(void)
                 WEFT_RETURN(weft__error);           \
         }                                           \
     } while (0)
+
+/* In a task. Says whether weft_yield_if_due would yield now. */
+bool weft__slice_is_spent(struct weft__context *here);

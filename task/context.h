@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory/pool.h"
 #include "base/random.h"
+#include "base/stripes.h"
 
 #include <weft/task.h>
 
@@ -14,6 +15,8 @@ enum weft__phase {
     WEFT__PHASE_CANCELLING
 };
 
+#define WEFT__ROOM_HINTS 512
+
 /* The first member of a runtime. Any thread may use it. */
 struct weft__host {
     struct weft__pool *pool;
@@ -22,13 +25,12 @@ struct weft__host {
     bool has_virtual_time;
     WEFT__ATOMIC(int64_t) virtual_time;
     WEFT__ATOMIC(uint32_t) phase;
+    WEFT__ATOMIC(uint32_t) group_count;
+    WEFT__ATOMIC(uint8_t) extra_room[WEFT__ROOM_HINTS]; /* in words: see weft__callee_room */
 
-    /* Tasks that began or ended off the workers. WEFT__HOST_CLOSED is set in `spawned`. */
-    _Alignas(WEFT__CACHE_LINE) WEFT__ATOMIC(uint64_t) spawned;
-    WEFT__ATOMIC(uint64_t) finished;
+    /* Tasks that began or ended off the workers. A shutdown closes `spawned`. */
+    struct weft__striped_count spawned, finished;
 };
-
-#define WEFT__HOST_CLOSED ((uint64_t)1 << 63)
 
 /* Why the running task suspended, if it is not waiting for anything. */
 enum weft__yield {
@@ -49,17 +51,22 @@ enum weft__bounce {
 struct weft__context {
     struct weft__task *task;     /* being polled, or NULL; stored atomically, for stall reports */
     struct weft__strand *strand; /* of that task */
-    int budget;                  /* operations left in this poll */
-    uint8_t yield;               /* enum weft__yield */
-    uint8_t bounce;              /* enum weft__bounce */
-    uint8_t new_segments;        /* in this poll */
-    struct weft__heap *heap;     /* NULL unless this is a worker */
+    union {
+        struct {
+            int budget;           /* operations left in this poll */
+            uint8_t yield;        /* enum weft__yield */
+            uint8_t bounce;       /* enum weft__bounce */
+            uint8_t new_segments; /* in this poll */
+        };
+        uint64_t poll_state; /* all of those, so that a poll resets them with one store */
+    };
+    struct weft__heap *heap; /* NULL unless this is a worker */
     struct weft__host *host;
     struct weft__wheel *timers;
     struct weft__deque *forks; /* calls on offer to thieves */
     size_t most_offers;
-    char *stack_limit; /* deeper awaits bounce off the poll loop */
-    int64_t batch_start;
+    char *stack_limit;          /* deeper awaits bounce off the poll loop */
+    int64_t batch_start, slice; /* weft_yield_if_due yields once the batch has lasted a slice */
     uint32_t eager_depth;
     int64_t slice_checked;
     unsigned slice_stride, slice_countdown;

@@ -2,6 +2,8 @@
 #include "task/create.h"
 
 #include "base/sized.h"
+#include "task/group.h"
+#include "task/region_frame.h"
 
 static void *allocate(struct weft__host *host, struct weft__context *worker, size_t size,
                       bool listed)
@@ -16,10 +18,11 @@ static void *allocate(struct weft__host *host, struct weft__context *worker, siz
 WEFT__INLINE struct weft__task *lay_out(struct weft__host *host, struct weft__context *worker,
                                         const weft__call *call, size_t record_size, uint32_t flags)
 {
-    size_t stack = weft__frame_space(call->function) + WEFT__CALLEE_ROOM;
+    size_t stack = weft__frame_space(call->function) + weft__callee_room(host, call->function);
     bool near = stack <= WEFT__LARGEST_NEAR_FRAME;
     struct weft__task *task = allocate(
-        host, worker, record_size + (near ? stack : 0) + sizeof(struct weft__segment_end), true);
+        host, worker,
+        record_size + (near ? stack : sizeof(uint64_t)) + sizeof(struct weft__segment_end), true);
 
     if (weft__unlikely(!task))
         return NULL;
@@ -42,8 +45,13 @@ WEFT__INLINE struct weft__task *lay_out(struct weft__host *host, struct weft__co
         space = end->next + 1;
         end = weft__segment_end(end->next);
     }
-    task->flags = flags;
-    task->first_frame = weft__frame_place(space, end, call, NULL);
+
+    weft__frame *frame = weft__frame_place(space, end, call, NULL);
+    size_t offset = near ? (size_t)((char *)frame - (char *)task) : record_size;
+
+    task->flags = flags | (uint32_t)offset << WEFT__FRAME_OFFSET_SHIFT;
+    if (weft__unlikely(!near))
+        *(weft__frame **)weft__first_frame_place(task) = frame;
     return task;
 }
 
@@ -65,13 +73,9 @@ WEFT__OUT_OF_LINE static void store_extras(struct weft__task *task,
 /* The runtime's own tasks and jobs may spawn while it shuts down. */
 static bool admit_from_outside(struct weft__host *host)
 {
-    bool is_inside = weft__here && weft__here->host == host && weft__here->task;
-    uint64_t seen = weft__load(&host->spawned, RELAXED);
-
-    do {
-        if ((seen & WEFT__HOST_CLOSED) && !is_inside)
-            return false;
-    } while (!weft__cas(&host->spawned, &seen, seen + 1, RELAXED, RELAXED));
+    if (!weft__here || weft__here->host != host || !weft__here->task)
+        return weft__striped_add_if_open(&host->spawned);
+    weft__striped_add(&host->spawned);
     return true;
 }
 
@@ -123,9 +127,15 @@ int weft__task_create_slowly(struct weft__host *host, const struct weft__task_pl
     if (plan->options) {
         if (weft__copy_sized(&options, sizeof options, plan->options, plan->options_size) < 0)
             return -EINVAL;
+        if (options.group && options.group->host != host)
+            return -EINVAL;
         flags |= WEFT__TASK_EXTRAS;
         record_size += sizeof(struct weft__task_extras);
     }
+    if (plan->options && options.group)
+        flags |= options.group->number << WEFT__GROUP_SHIFT;
+    else if (weft__here && weft__here->host == host && weft__here->task)
+        flags |= weft__here->task->flags & WEFT__TASK_GROUP;
 
     struct weft__task *task = lay_out(host, worker, plan->call, record_size, flags);
     if (weft__unlikely(!task))
@@ -137,11 +147,20 @@ int weft__task_create_slowly(struct weft__host *host, const struct weft__task_pl
         return -ESHUTDOWN;
     }
     weft__task_fill(task, plan, birth_time(host, worker) - host->epoch);
-    weft__region_retain_tokens(task->first_frame);
+    weft__region_retain_tokens(weft__first_frame(task));
     if (plan->options)
         store_extras(task, &options);
     if (weft__unlikely(weft__load(&host->phase, RELAXED) == WEFT__PHASE_CANCELLING))
         start_during_shutdown(task, worker);
     *created = weft__task_publish(task, plan);
     return 0;
+}
+
+void weft__task_discard(struct weft__host *host, struct weft__task *task)
+{
+    weft__region_release_tokens(weft__first_frame(task));
+    if (weft__load(&task->state, RELAXED) & WEFT__HANDLE)
+        weft__task_release(task);
+    weft__task_release(task);
+    weft__count_finished_outside(host);
 }

@@ -7,7 +7,7 @@
 
 struct weft__task_plan {
     const weft__call *call;
-    uint32_t flags;
+    uint32_t flags; /* the running task gives its group, so only a thief need name one */
     bool has_handle;
     struct weft__region *inherits; /* of a parent that outlives it, for task-local values */
     const weft_spawn_options *options;
@@ -39,7 +39,7 @@ WEFT__INLINE void weft__task_fill(struct weft__task *task, const struct weft__ta
     task->born = (uint32_t)(since_epoch >> WEFT__AGE_SHIFT);
     task->home = NULL;
     task->scopes = NULL;
-    weft__strand_init(&task->strand, task->first_frame, plan->inherits, WEFT__ROLE_BOUNDARY);
+    weft__strand_init(&task->strand, weft__first_frame(task), plan->inherits, WEFT__ROLE_BOUNDARY);
 }
 
 WEFT__INLINE struct weft__task *weft__task_publish(struct weft__task *task,
@@ -57,32 +57,42 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
                                                           const struct weft__task_plan *plan)
 {
     const weft__function *function = plan->call->function;
+    struct weft__host *host = here->host;
+    uint32_t flags = plan->flags | (here->task->flags & WEFT__TASK_GROUP);
     size_t record_size = weft__record_size(plan->flags);
+    /* A frame that only the runtime can align has an `inline_size` that no block has room for. */
+    uint64_t size = (uint64_t)function->inline_size + record_size +
+                    weft__callee_room(host, function) + sizeof(struct weft__segment_end);
 
-    if (weft__unlikely(plan->options ||
-                       function->inline_size > WEFT__LARGEST_NEAR_FRAME - WEFT__CALLEE_ROOM ||
+    if (weft__unlikely(plan->options || size > WEFT__LARGEST_NEAR_FRAME ||
                        function->arguments_size > WEFT__FEW_ARGUMENT_BYTES ||
                        function->flags & WEFT__IS_REGION ||
-                       weft__load(&here->host->phase, RELAXED) != WEFT__PHASE_OPEN))
+                       weft__load(&host->phase, RELAXED) != WEFT__PHASE_OPEN))
         return NULL;
 
-    struct weft__task *task = weft__heap_take(
-        here->heap,
-        record_size + function->inline_size + WEFT__CALLEE_ROOM + sizeof(struct weft__segment_end),
-        true);
+    struct weft__task *task = weft__heap_take(here->heap, (size_t)size, true);
     if (weft__unlikely(!task))
         return NULL;
 
-    struct weft__segment_end *end = weft__task_block_end(task);
+    /* Small blocks come in every multiple of 16 bytes, so their slab need not be asked. */
+    struct weft__segment_end *end =
+        weft__likely(size <= WEFT__LINEAR_MAX)
+            ? (struct weft__segment_end *)(void *)((char *)task +
+                                                   weft__round_up((size_t)size, 16)) -
+                  1
+            : weft__task_block_end(task);
+    weft__frame *frame = (weft__frame *)(void *)((char *)task + record_size);
 
     /* A burst of spawns would otherwise wait for each block in turn. */
     weft__warm(task->link.next, 0);
-    weft__assume(plan->call->function->arguments_size <= WEFT__FEW_ARGUMENT_BYTES);
-    task->first_frame = weft__frame_place_near((char *)task + record_size, end, plan->call, NULL);
     end->next = NULL;
-    task->flags = plan->flags;
+    task->flags = flags | (uint32_t)record_size << WEFT__FRAME_OFFSET_SHIFT;
     weft__count_spawn(here);
-    weft__task_fill(task, plan, here->batch_start - here->host->epoch);
+    weft__task_fill(task, plan, here->batch_start - host->epoch);
+    weft__frame_begin(frame, end, function, NULL);
+    weft__assume(function->arguments_size <= WEFT__FEW_ARGUMENT_BYTES);
+    weft__copy_arguments((char *)(frame + 1), (const char *)(plan->call + 1),
+                         function->arguments_size);
     return weft__task_publish(task, plan);
 }
 
@@ -97,3 +107,6 @@ WEFT__INLINE int weft__task_create(struct weft__host *host, const struct weft__t
         return 0;
     return weft__task_create_slowly(host, plan, created);
 }
+
+/* Undoes weft__task_create. */
+void weft__task_discard(struct weft__host *host, struct weft__task *task);

@@ -1,13 +1,18 @@
 /* Fork-join. The second call is only offered to thieves, and becomes a task if one takes it.
  *
  * An offer is in the worker's deque only while the first call runs on the thread's stack: it is
- * taken back when that call ends or suspends. So offers nest, and a pop gives ours or nothing. */
+ * taken back when that call ends or suspends. So offers nest, and a pop gives ours or nothing.
+ *
+ * A thief cannot link another task's regions, so the second call becomes a ward before it is
+ * offered. It then hears of a cancellation however long the first call keeps the parent busy. */
 #include "task/fork.h"
 
 #include "base/deque.h"
 #include "task/await.h"
 #include "task/create.h"
 #include "task/join.h"
+#include "task/region_chain.h"
+#include "task/region_frame.h"
 #include "task/scheduler.h"
 
 #include <weft/select.h>
@@ -24,11 +29,11 @@ enum stage {
 struct fork {
     const weft__branch_head *second;
     struct weft__region *region;
-    struct weft__task *child;   /* written by whoever adopts the call */
+    struct weft__ward ward;     /* its task is written by whoever adopts the call */
     struct weft__wakeup wakeup; /* fires when a thief has adopted, then when the child ends */
     bool is_stolen;
     bool is_abandoned;
-    bool is_exempt; /* from a shutdown that had begun when it was prepared */
+    uint32_t child_flags;
 };
 
 _Static_assert(sizeof(struct fork) <= WEFT__BRANCHES_STATE_WORDS * sizeof(uint64_t),
@@ -47,15 +52,16 @@ static const weft__branch_head *first_of(const weft__frame *frame)
 static struct weft__task *make_child(struct weft__context *here, struct fork *fork)
 {
     struct weft__task_plan plan = {.call = call_of(fork->second),
-                                   .flags = WEFT__TASK_AWAITED |
-                                            (fork->is_exempt ? WEFT__TASK_EXEMPT : 0),
+                                   .flags = fork->child_flags,
                                    .has_handle = true,
                                    .inherits = fork->region};
+    struct weft__task *child;
 
-    fork->child = NULL;
-    if (weft__task_create(here->host, &plan, &fork->child) == 0)
-        weft__schedule_assign(here, fork->child, false);
-    return fork->child;
+    if (weft__task_create(here->host, &plan, &child) < 0)
+        return NULL;
+    weft__schedule_assign(here, child, false);
+    weft__ward_adopt(&fork->ward, child);
+    return child;
 }
 
 struct weft__task *weft__fork_adopt(struct weft__context *here, void *offer)
@@ -107,7 +113,8 @@ WEFT__INLINE weft__step run_second(weft__frame *frame, struct fork *fork)
 
 static weft__step collect_child(weft__frame *frame, struct fork *fork)
 {
-    if (weft__join_collect(fork->child, fork->second->result) < 0)
+    weft__ward_end(weft__here, &fork->ward, fork->region);
+    if (weft__join_collect(fork->ward.task, fork->second->result) < 0)
         fork->is_abandoned = true;
     return finish(frame, fork);
 }
@@ -116,10 +123,10 @@ static weft__step await_child(weft__frame *frame, struct fork *fork)
 {
     if (weft__wakeup_fired(&fork->wakeup))
         return collect_child(frame, fork);
-
-    int error = fork->is_abandoned ? -ECANCELED : weft__cancel_error();
-    if (error)
-        weft__task_cancel(fork->child, error);
+    if (fork->is_abandoned)
+        weft__task_cancel(fork->ward.task, -ECANCELED);
+    else
+        weft__ward_remind(weft__here, &fork->ward);
     return suspend_in(frame, AWAITING_CHILD, frame);
 }
 
@@ -127,10 +134,13 @@ WEFT__OUT_OF_LINE static weft__step after_first(weft__frame *frame, struct fork 
 {
     if (fork->is_stolen && !weft__wakeup_fired(&fork->wakeup))
         return suspend_in(frame, AWAITING_THIEF, frame);
-    if (!fork->child)
-        return run_second(frame, fork);
+    if (!fork->ward.task) {
+        weft__ward_end(weft__here, &fork->ward, fork->region);
+        /* Nothing could cancel a call that ran in line, and it may wait for the lost one. */
+        return fork->is_abandoned ? finish(frame, fork) : run_second(frame, fork);
+    }
     weft__wakeup_init(&fork->wakeup, weft__here->task);
-    if (!weft__join_begin(fork->child, &fork->wakeup))
+    if (!weft__join_begin(fork->ward.task, &fork->wakeup))
         return collect_child(frame, fork);
     return await_child(frame, fork);
 }
@@ -139,7 +149,7 @@ WEFT__OUT_OF_LINE static weft__step after_first(weft__frame *frame, struct fork 
 WEFT__OUT_OF_LINE static void spawn_second(struct weft__context *here, struct fork *fork)
 {
     if (make_child(here, fork))
-        weft__schedule_new(here, fork->child);
+        weft__schedule_new(here, fork->ward.task);
 }
 
 WEFT__OUT_OF_LINE static weft__step resume(weft__frame *frame, struct fork *fork, void *result)
@@ -163,9 +173,7 @@ static struct fork *state_of(weft__frame *frame)
     return weft__wrapper_state(frame);
 }
 
-/* `inner_sections` of the clean-up sections that are running in `region` are the first call's. */
-static struct fork *prepare(struct weft__context *here, weft__frame *frame,
-                            struct weft__region *region, unsigned inner_sections)
+static struct fork *prepare(weft__frame *frame, struct weft__region *region)
 {
     struct fork *fork = state_of(frame);
     const weft__branch_head *first = first_of(frame);
@@ -173,11 +181,21 @@ static struct fork *prepare(struct weft__context *here, weft__frame *frame,
     *fork = (struct fork){
         .second = (const weft__branch_head *)(const void *)((const char *)first + first->size),
         .region = region,
-        .is_exempt =
-            weft__unlikely(weft__load(&here->host->phase, RELAXED) == WEFT__PHASE_CANCELLING) &&
-            weft__is_shielded(here->task, region, inner_sections)};
-    weft__wakeup_init(&fork->wakeup, here->task);
+    };
     return fork;
+}
+
+/* Readies the second call to become a task. `inner_sections` of the clean-up sections that are
+ * running in the fork's region are the first call's. */
+WEFT__OUT_OF_LINE static void expect_child(struct weft__context *here, struct fork *fork,
+                                           unsigned inner_sections)
+{
+    fork->child_flags = WEFT__TASK_AWAITED | (here->task->flags & WEFT__TASK_GROUP);
+    if (weft__unlikely(weft__load(&here->host->phase, RELAXED) == WEFT__PHASE_CANCELLING) &&
+        weft__is_shielded(here->task, fork->region, inner_sections))
+        fork->child_flags |= WEFT__TASK_EXEMPT;
+    weft__wakeup_init(&fork->wakeup, here->task);
+    weft__ward_begin_in(here, &fork->ward, fork->region, inner_sections);
 }
 
 bool weft__fork_is_needless(void)
@@ -187,15 +205,17 @@ bool weft__fork_is_needless(void)
     return weft__deque_length(here->forks) >= here->most_offers;
 }
 
-void weft__fork_take_over(weft__frame *frame, const weft__frame *suspended, bool in_second)
+/* For a fork whose first call has suspended in the frame `suspended`, with nothing on offer. */
+WEFT__OUT_OF_LINE static void spawn_unoffered(struct weft__context *here, weft__frame *frame,
+                                              const weft__frame *suspended)
 {
-    struct weft__context *here = weft__here;
     struct weft__region *region = here->strand->region;
     unsigned sections = 0;
 
     /* The first call's own regions and clean-up sections must not pass to the child. */
-    for (; !in_second && suspended != frame; suspended = suspended->caller) {
-        if (suspended->function->flags & WEFT__IS_REGION && suspended->resume) {
+    for (; suspended != frame; suspended = suspended->caller) {
+        if (suspended->function->flags & WEFT__IS_REGION &&
+            suspended->resume == WEFT__REGION_ENTERED) {
             region = region->outer;
             sections = 0;
         } else if (suspended->cleanups & WEFT__FRAME_CLEANING) {
@@ -203,10 +223,18 @@ void weft__fork_take_over(weft__frame *frame, const weft__frame *suspended, bool
         }
     }
 
-    struct fork *fork = prepare(here, frame, region, sections);
+    struct fork *fork = prepare(frame, region);
+    expect_child(here, fork, sections);
+    spawn_second(here, fork);
+}
+
+void weft__fork_take_over(weft__frame *frame, const weft__frame *suspended, bool in_second)
+{
     frame->resume = in_second ? IN_SECOND : IN_FIRST;
-    if (!in_second)
-        spawn_second(here, fork);
+    if (in_second)
+        prepare(frame, NULL);
+    else
+        spawn_unoffered(weft__here, frame, suspended);
 }
 
 weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)
@@ -215,10 +243,12 @@ weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)
         return resume(frame, state_of(frame), awaited_result);
 
     struct weft__context *here = weft__here;
-    struct fork *fork = prepare(here, frame, here->strand->region, 0);
+    struct fork *fork = prepare(frame, here->strand->region);
+    unsigned sections = fork->region->shields;
     bool offered = !weft__fork_is_needless();
 
     if (offered) {
+        expect_child(here, fork, 0);
         weft__deque_push(here->forks, fork);
         weft__schedule_fork(here);
     }
@@ -227,10 +257,12 @@ weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)
 
     fork->is_stolen = offered && !weft__deque_pop(here->forks);
     if (weft__unlikely(outcome.suspended)) {
+        if (!offered)
+            expect_child(here, fork, fork->region->shields - sections);
         if (!fork->is_stolen)
             spawn_second(here, fork);
         return suspend_in(frame, IN_FIRST, outcome.suspended);
     }
     store_result(fork, first_of(frame), outcome.result);
-    return weft__unlikely(fork->is_stolen) ? after_first(frame, fork) : run_second(frame, fork);
+    return offered ? after_first(frame, fork) : run_second(frame, fork);
 }

@@ -6,7 +6,7 @@
 
 int weft__join_collect(struct weft__task *task, void *result)
 {
-    weft__frame *frame = task->first_frame;
+    weft__frame *frame = weft__first_frame(task);
     int status = weft__task_is_abandoned(task) ? -ENOMEM : 0;
 
     if (!result)
@@ -73,12 +73,13 @@ static weft__step step_join(weft__frame *frame, void *awaited_result)
     void *handle = self->handle, *result = self->result;
     struct weft__task *task = frame->line || !handle ? NULL : weft__handle_read(handle);
 
-    if (weft__unlikely(WEFT__INJECTING || !task || !weft__state_is_only_result(&task->state) ||
-                       task->flags & (WEFT__TASK_EXTRAS | WEFT__TASK_FAR_FRAME) ||
-                       weft__task_is_abandoned(task) || here->budget <= 0 ||
-                       !weft__region_is_plainly_live(here->strand->region) ||
-                       (result && !weft__copy_word(result, weft__frame_result(task->first_frame),
-                                                   task->first_frame->function->result_size))))
+    if (weft__unlikely(
+            WEFT__INJECTING || !task || !weft__state_is_only_result(&task->state) ||
+            task->flags & (WEFT__TASK_EXTRAS | WEFT__TASK_FAR_FRAME) ||
+            weft__task_is_abandoned(task) || here->budget <= 0 ||
+            !weft__region_is_plainly_live(here->strand->region) ||
+            (result && !weft__copy_word(result, weft__frame_result(weft__first_frame(task)),
+                                        weft__first_frame(task)->function->result_size))))
         return join_slowly__step(frame, awaited_result);
     here->budget--;
     self->weft__result = 0;
@@ -128,4 +129,20 @@ void weft__cancel(struct weft_task *task)
 bool weft__is_finished(struct weft_task *task)
 {
     return !task || weft__state_is_done(&((struct weft__task *)(void *)task)->state);
+}
+
+void weft__task_drop_result(struct weft__task *task)
+{
+    if (weft__task_has_destructor(task) && !weft__task_is_abandoned(task))
+        weft__task_extras(task)->drop_result(weft__frame_result(weft__first_frame(task)));
+}
+
+void weft__task_hand_on(struct weft__task *task, enum weft__after_finish next)
+{
+    if (next == WEFT__FINISH_FIRE_JOINER) {
+        weft__wakeup_continue(task->joiner);
+    } else {
+        weft__task_drop_result(task);
+        weft__task_release(task);
+    }
 }

@@ -1,12 +1,20 @@
 library_sources += files(
   'context.c',
   'create.c',
+  'far_call.c',
   'fork.c',
+  'fork_many.c',
   'join.c',
+  'observer.c',
+  'on_worker.c',
   'region.c',
+  'region_chain.c',
+  'region_frame.c',
   'scope.c',
+  'scope_child.c',
   'scope_wait.c',
   'select.c',
+  'select_shortcut.c',
   'strand.c',
   'task.c',
   'token.c',
@@ -14,3 +22,4 @@ library_sources += files(
   'wakeup.c',
   'yield.c',
 )
+subdir('calls')

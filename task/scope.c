@@ -1,145 +1,210 @@
-/* A scope's life: opening, admitting and losing children, cancelling them, and closing. */
+/* A scope's life: opening, splitting, cancelling and closing. */
 #include "task/scope.h"
 
 #include "base/misuse.h"
 #include "base/sized.h"
-#include "task/await.h"
+#include "base/stripes.h"
+
+#define STRIPE_MEMORY ((WEFT__STRIPES + 1) * sizeof(struct weft__scope_stripe))
+
+_Static_assert(offsetof(struct weft_scope, timed) ==
+                   offsetof(struct weft_scope, slot) + sizeof(struct weft__link_slot),
+               "a slot lies directly before its region");
+
+static bool is_empty(const struct weft_scope *scope)
+{
+    /* Whoever raises the count is the owner, or stays counted and then leaves under a lock. */
+    return scope->child_count == 0 && weft__load(&scope->busy_stripes, RELAXED) == 0;
+}
 
 bool weft__scope_satisfies(const struct weft_scope *scope, enum weft__scope_condition condition)
 {
     switch (condition) {
     case WEFT__SCOPE_RESULT_READY:
-        return scope->child_count == 0 || !weft__list_is_empty(&scope->finished);
+        return is_empty(scope) || !weft__list_is_empty(&scope->finished);
     case WEFT__SCOPE_HAS_ROOM:
-        return scope->cancel_error || scope->child_count < scope->options.limit ||
+        return scope->running.cancel_error || scope->child_count < scope->options.limit ||
                scope->options.limit == 0;
     default:
-        return scope->child_count == 0;
+        return is_empty(scope);
     }
 }
 
 /* Waiters take the lock before they leave, so their tasks are alive here. */
-static void wake_waiters(struct weft_scope *scope)
+WEFT__OUT_OF_LINE static void wake(struct weft_scope *scope, enum weft__scope_condition condition)
 {
-    WEFT__LIST_EACH(link, &scope->waiters) {
-        struct weft__scope_waiter *waiter = WEFT__CONTAINER(link, struct weft__scope_waiter, link);
+    struct weft__list *waiters = &scope->waiters[condition];
+    bool is_for_all =
+        condition == WEFT__SCOPE_HAS_ROOM ? scope->running.cancel_error != 0 : is_empty(scope);
 
-        if (weft__scope_satisfies(scope, waiter->condition)) {
-            weft__list_remove(link);
-            weft__task_wake(waiter->task);
-        }
-    }
+    do {
+        struct weft__task *task =
+            WEFT__CONTAINER(weft__list_take(waiters), struct weft__scope_waiter, link)->task;
+
+        if (!weft__state_wake(&task->state, 0))
+            continue;
+        if (condition == WEFT__SCOPE_EMPTY && weft__list_is_empty(waiters))
+            weft__schedule_continuation(task);
+        else
+            weft__schedule(task);
+    } while (is_for_all && !weft__list_is_empty(waiters));
 }
 
-static void cancel_locked(struct weft_scope *scope, int error)
+WEFT__INLINE void wake_if_satisfied(struct weft_scope *scope, enum weft__scope_condition condition)
 {
-    if (scope->cancel_error)
-        return;
-    scope->cancel_error = error;
-    if (!scope->outcome && scope->child_count > 0)
+    if (!weft__list_is_empty(&scope->waiters[condition]) && weft__scope_satisfies(scope, condition))
+        wake(scope, condition);
+}
+
+void weft__scope_wake_waiters(struct weft_scope *scope)
+{
+    wake_if_satisfied(scope, WEFT__SCOPE_HAS_ROOM);
+    wake_if_satisfied(scope, WEFT__SCOPE_RESULT_READY);
+    wake_if_satisfied(scope, WEFT__SCOPE_EMPTY);
+}
+
+static void cancel_each(struct weft_scope *scope, struct weft__list *children, int error,
+                        struct weft__observer **pending)
+{
+    if (!scope->outcome && !weft__list_is_empty(children))
         scope->outcome = error;
-    WEFT__LIST_EACH(link, &scope->running)
-        weft__task_cancel(weft__scope_child(link), error);
-    WEFT__LIST_EACH(link, &scope->queued)
-        weft__task_cancel(weft__scope_child(link), error);
-    wake_waiters(scope);
+    WEFT__LIST_EACH(link, children)
+        weft__task_cancel_later(weft__scope_child(link), error, pending);
 }
 
-static void cancel(struct weft_scope *scope, int error)
+struct weft__observer *weft__scope_cancel_locked(struct weft_scope *scope, int error,
+                                                 struct weft__observer *pending)
+{
+    struct weft__scope_stripe *stripes = weft__load(&scope->stripes, RELAXED);
+
+    if (scope->running.cancel_error)
+        return pending;
+    scope->running.cancel_error = error;
+    cancel_each(scope, &scope->running.children, error, &pending);
+    cancel_each(scope, &scope->queued, error, &pending);
+    for (unsigned i = 0; stripes && i < WEFT__STRIPES; i++) {
+        weft__lock(&stripes[i].lock);
+        stripes[i].roster.cancel_error = error;
+        cancel_each(scope, &stripes[i].roster.children, error, &pending);
+        weft__unlock(&stripes[i].lock);
+    }
+    weft__scope_wake_waiters(scope);
+    return pending;
+}
+
+static struct weft__observer *cancel(struct weft_scope *scope, int error,
+                                     struct weft__observer *pending)
 {
     weft__lock(&scope->lock);
-    cancel_locked(scope, error);
+    pending = weft__scope_cancel_locked(scope, error, pending);
     weft__unlock(&scope->lock);
+    return pending;
 }
 
 void weft__scope_cancel(struct weft_scope *scope)
 {
-    cancel(scope, -ECANCELED);
+    weft__observers_tell(cancel(scope, -ECANCELED, NULL), -ECANCELED);
 }
 
-/* Clean-up sections that began after the scope opened shield the owner, but not the children. */
-static void hear_cancellation(struct weft_scope *scope)
+void weft__scope_hear(struct weft__observer *observer, int error, struct weft__observer **pending)
 {
-    struct weft__region *around = scope->timed.region.outer;
-    struct weft__region *cancelled = NULL;
+    *pending = cancel(WEFT__CONTAINER(observer, struct weft_scope, observer), error, *pending);
+}
 
-    if (weft__load(&scope->timed.region.error, RELAXED))
-        cancelled = &scope->timed.region;
-    else if (scope->opened_in_cleanup)
+static void init_roster(struct weft__roster *roster, struct weft_scope *scope, int cancel_error)
+{
+    *roster = (struct weft__roster){.scope = scope, .cancel_error = cancel_error};
+    weft__list_init(&roster->children);
+}
+
+void weft__scope_split(struct weft_scope *scope)
+{
+    if (scope->stripe_memory || scope->options.limit > 0 || scope->keeps_results ||
+        !(scope->stripe_memory = weft__allocate(weft__here->heap, STRIPE_MEMORY)))
         return;
-    else if (weft__load(&around->error, ACQUIRE)) /* pairs with weft__region_cancel */
-        cancelled = around;
-    else if (around->role != WEFT__ROLE_BOUNDARY)
-        cancelled = weft__region_find_cancelled(around->outer);
-    if (cancelled)
-        cancel(scope, weft__load(&cancelled->error, RELAXED));
+
+    struct weft__scope_stripe *stripes =
+        weft__align_pointer(scope->stripe_memory, WEFT__CACHE_LINE);
+
+    for (unsigned i = 0; i < WEFT__STRIPES; i++) {
+        stripes[i].lock = (struct weft__lock){0};
+        init_roster(&stripes[i].roster, scope, scope->running.cancel_error);
+    }
+    /* Pairs with weft__scope_admit. */
+    weft__store(&scope->stripes, stripes, RELEASE);
 }
 
-void weft__scopes_interrupt(struct weft__task *task)
+static void note_open(struct weft__task *task, struct weft_scope *scope)
 {
-    for (struct weft_scope *scope = task->scopes; scope; scope = scope->next_open)
-        hear_cancellation(scope);
+    for (struct weft_scope *open = task->scopes; open && open->owner_frame == scope->owner_frame;
+         open = open->next_open) {
+        if (open->site == scope->site)
+            weft__misuse("WEFT_SCOPE_OPEN", "it ran twice in one call; move the loop's body into "
+                                            "an async function of its own");
+    }
+    scope->opened_from = &task->scopes;
+    if ((scope->next_open = task->scopes))
+        scope->next_open->opened_from = &scope->next_open;
+    task->scopes = scope;
 }
 
-static bool has_deadline(const struct weft_scope *scope)
+/* The link is made now, so clean-up sections that begin later shield the owner but not the
+ * children. */
+static void attach(struct weft__context *here, struct weft_scope *scope)
 {
-    return scope->options.deadline != 0 && scope->options.deadline != WEFT_FOREVER;
+    struct weft__region *region = &scope->timed.region;
+
+    *region = (struct weft__region){.outer = here->strand->region, .site = WEFT__SITE_FRAME};
+    if (scope->options.deadline != 0) {
+        region->role = WEFT__ROLE_DEADLINE;
+        scope->timed.timer.deadline = scope->options.deadline;
+    }
+    weft__observe_alone(region, &scope->observer, WEFT__OBSERVER_SCOPE);
+    weft__region_link_into(here, region, &scope->link);
 }
 
 struct weft_scope *weft__scope_open(weft__frame *owner, unsigned site, bool keep_results,
                                     const weft_scope_options *options, size_t size)
 {
     struct weft__context *here = weft__here;
-    struct weft__region *around = here->strand->region;
-    struct weft_scope *scope = weft__allocate(here->heap, sizeof *scope);
+    struct weft_scope *scope = weft__region_link(here, here->strand->region)
+                                   ? weft__allocate(here->heap, sizeof *scope)
+                                   : NULL;
 
     if (!scope) {
         here->bounce = WEFT__BOUNCE_ABANDON;
         return NULL;
     }
-    *scope = (struct weft_scope){.owner_frame = owner,
-                                 .site = site,
-                                 .keeps_results = keep_results,
-                                 .opened_in_cleanup = around->shields > 0,
-                                 .next_open = here->task->scopes,
-                                 .timed.region.outer = around};
+    *scope = (struct weft_scope){.owner_frame = owner, .site = site, .keeps_results = keep_results};
     if (weft__copy_sized(&scope->options, sizeof scope->options, options, size) < 0) {
         scope->has_unknown_options = true;
-        scope->outcome = scope->cancel_error = -EINVAL;
+        scope->outcome = -EINVAL;
     }
-    for (struct weft_scope *open = scope->next_open; open && open->owner_frame == owner;
-         open = open->next_open) {
-        if (open->site == site)
-            weft__misuse("WEFT_SCOPE_OPEN", "it ran twice in one call; move the loop's body into "
-                                            "an async function of its own");
-    }
-    weft__list_init(&scope->running);
+    init_roster(&scope->running, scope, scope->outcome);
     weft__list_init(&scope->queued);
     weft__list_init(&scope->finished);
-    weft__list_init(&scope->waiters);
+    for (unsigned condition = 0; condition < WEFT__SCOPE_CONDITIONS; condition++)
+        weft__list_init(&scope->waiters[condition]);
     weft__list_init(&scope->closer.link);
-    here->task->scopes = scope;
-    if (has_deadline(scope)) {
-        scope->timed.timer.deadline = scope->options.deadline;
-        weft__timer_start(here, &scope->timed.timer, true);
-    }
-    hear_cancellation(scope);
+    note_open(here->task, scope);
+    attach(here, scope);
     return scope;
 }
 
 static void destroy(struct weft__context *here, struct weft_scope *scope)
 {
-    struct weft_scope **link = &here->task->scopes;
-
-    while (*link != scope)
-        link = &(*link)->next_open;
-    *link = scope->next_open;
-    if (has_deadline(scope))
+    if ((*scope->opened_from = scope->next_open))
+        scope->next_open->opened_from = scope->opened_from;
+    if (scope->timed.region.has_timer)
         weft__timer_stop(&scope->timed.timer);
+    weft__region_unlink(here, &scope->timed.region);
+    weft__stop_observing_alone(&scope->timed.region, &scope->observer);
     for (struct weft__list *unclaimed; (unclaimed = weft__list_take(&scope->finished));) {
         weft__task_drop_result(weft__scope_child(unclaimed));
         weft__task_release(weft__scope_child(unclaimed));
     }
+    if (scope->stripe_memory)
+        weft__free(here->heap, scope->stripe_memory, STRIPE_MEMORY);
     weft__free(here->heap, scope, sizeof *scope);
 }
 
@@ -147,118 +212,21 @@ static void destroy(struct weft__context *here, struct weft_scope *scope)
 bool weft__scope_close(struct weft_scope *scope)
 {
     struct weft__context *here = weft__here;
+    struct weft__observer *pending = NULL;
 
     weft__lock(&scope->lock);
+
+    bool is_over = is_empty(scope);
     if (scope->options.cancel_on_exit || (scope->owner_frame->cleanups & WEFT__FRAME_ABANDONED))
-        cancel_locked(scope, -ECANCELED);
-
-    bool is_empty = scope->child_count == 0;
-    if (!is_empty && weft__list_is_empty(&scope->closer.link)) {
+        pending = weft__scope_cancel_locked(scope, -ECANCELED, NULL);
+    if (!is_over && weft__list_is_empty(&scope->closer.link)) {
         scope->closer.task = here->task;
-        weft__list_append(&scope->waiters, &scope->closer.link);
+        weft__list_append(&scope->waiters[WEFT__SCOPE_EMPTY], &scope->closer.link);
     }
     weft__unlock(&scope->lock);
-    if (is_empty)
+    if (pending)
+        weft__observers_tell(pending, -ECANCELED);
+    if (is_over)
         destroy(here, scope);
-    return is_empty;
-}
-
-int weft__scope_create_child(struct weft_scope *scope, struct weft__task_plan *plan,
-                             struct weft__task **child)
-{
-    plan->flags |= WEFT__TASK_SCOPED;
-    plan->inherits = scope->timed.region.outer;
-    return weft__task_create(weft__here->host, plan, child);
-}
-
-void weft__scope_admit(struct weft_scope *scope, struct weft__task *child)
-{
-    struct weft__membership *membership = weft__task_membership(child);
-
-    membership->scope = scope;
-    weft__lock(&scope->lock);
-    scope->child_count++;
-    if (weft__unlikely(scope->cancel_error)) {
-        weft__region_cancel(&child->strand.root, scope->cancel_error);
-        if (!scope->outcome)
-            scope->outcome = scope->cancel_error;
-    }
-
-    bool may_run = scope->options.limit == 0 || scope->running_count < scope->options.limit;
-    scope->running_count += may_run;
-    weft__list_append(may_run ? &scope->running : &scope->queued, &membership->link);
-    weft__unlock(&scope->lock);
-    if (may_run)
-        weft__schedule_new(weft__here, child);
-}
-
-int weft__scope_spawn(struct weft_scope *scope, bool place, const weft__call *call,
-                      const weft_spawn_options *options, size_t options_size)
-{
-    struct weft__context *here = weft__task_context();
-    struct weft__task_plan plan = {.call = call,
-                                   .flags = scope->options.pinned ? WEFT__TASK_PINNED : 0,
-                                   .options = options,
-                                   .options_size = options_size};
-    struct weft__task *child;
-
-    if (!here)
-        return -EPERM;
-    if (weft__unlikely(scope->has_unknown_options))
-        return -EINVAL;
-
-    int status = weft__scope_create_child(scope, &plan, &child);
-    if (status == 0) {
-        weft__schedule_assign(here, child, place);
-        weft__scope_admit(scope, child);
-    }
-    return status;
-}
-
-static int error_of(const struct weft_scope *scope, struct weft__task *child)
-{
-    weft__frame *frame = child->first_frame;
-
-    if (weft__task_is_abandoned(child))
-        return -ENOMEM;
-    if (!scope->options.cancel_on_error)
-        return 0;
-
-    int64_t value = weft__signed_result(frame->function, weft__frame_result(frame));
-    return value >= 0 ? 0 : value < INT32_MIN ? INT32_MIN : (int)value;
-}
-
-void weft__scope_take_finished(struct weft__task *child)
-{
-    struct weft__membership *membership = weft__task_membership(child);
-    struct weft_scope *scope = membership->scope;
-    bool is_kept = scope->keeps_results;
-    int error = error_of(scope, child);
-
-    /* A destructor may still borrow from the owner. */
-    if (!is_kept)
-        weft__task_drop_result(child);
-
-    weft__lock(&scope->lock);
-    weft__list_remove(&membership->link);
-    if (is_kept)
-        weft__list_append(&scope->finished, &membership->link);
-    scope->child_count--;
-    if (error && !scope->outcome)
-        scope->outcome = error;
-    if (error && scope->options.cancel_on_error)
-        cancel_locked(scope, -ECANCELED);
-
-    struct weft__list *next = weft__list_take(&scope->queued);
-    if (next)
-        weft__list_append(&scope->running, next);
-    else
-        scope->running_count--;
-    wake_waiters(scope);
-    weft__unlock(&scope->lock);
-
-    if (next)
-        weft__schedule(weft__scope_child(next));
-    if (!is_kept)
-        weft__task_release(child);
+    return is_over;
 }

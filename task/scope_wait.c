@@ -7,8 +7,15 @@
 
 static void prepare(struct weft__scope_waiter *waiter, enum weft__scope_condition condition)
 {
-    *waiter = (struct weft__scope_waiter){.task = weft__here->task, .condition = condition};
+    *waiter = (struct weft__scope_waiter){.condition = condition};
     weft__list_init(&waiter->link);
+}
+
+/* What this waiter was woken for may be left for the next. */
+static void leave(struct weft_scope *scope)
+{
+    weft__scope_wake_waiters(scope);
+    weft__unlock(&scope->lock);
 }
 
 /* Gives 0 with the lock held once the condition holds; else the cancellation error, or PENDING. */
@@ -17,13 +24,21 @@ static int lock_when_satisfied(struct weft_scope *scope, struct weft__scope_wait
     int error = weft__cancel_error();
 
     weft__lock(&scope->lock);
-    weft__list_remove(&waiter->link);
-    if (!error && weft__scope_satisfies(scope, waiter->condition))
-        return 0;
-    if (!error)
-        weft__list_append(&scope->waiters, &waiter->link);
+    if (error || weft__scope_satisfies(scope, waiter->condition)) {
+        weft__list_remove(&waiter->link);
+        if (error)
+            leave(scope);
+        return error;
+    }
+    /* A waiter that was woken in vain keeps its turn. */
+    if (!waiter->task) {
+        waiter->task = weft__here->task;
+        weft__list_append(&scope->waiters[waiter->condition], &waiter->link);
+    } else if (weft__list_is_empty(&waiter->link)) {
+        weft__list_prepend(&scope->waiters[waiter->condition], &waiter->link);
+    }
     weft__unlock(&scope->lock);
-    return error ? error : PENDING;
+    return PENDING;
 }
 
 #define WAIT_AND_LOCK(condition)                                                            \
@@ -51,8 +66,8 @@ WEFT_ASYNC_DEFINE(int, weft__scope_room, ((struct weft_scope *, scope)),
 {
     WEFT_BEGIN;
     WAIT_AND_LOCK(WEFT__SCOPE_HAS_ROOM);
-    self->status = self->scope->cancel_error;
-    weft__unlock(&self->scope->lock);
+    self->status = self->scope->running.cancel_error;
+    leave(self->scope);
     WEFT_RETURN(self->status);
 }
 
@@ -60,7 +75,7 @@ static int take_result_and_unlock(struct weft_scope *scope, void *result)
 {
     struct weft__list *finished = weft__list_take(&scope->finished);
 
-    weft__unlock(&scope->lock);
+    leave(scope);
     return finished ? weft__join_collect(weft__scope_child(finished), result) : -ECHILD;
 }
 

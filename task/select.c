@@ -1,9 +1,14 @@
-/* Select and join-all: several strands inside one task. Each wake-up polls every unfinished one. */
+/* Select and join-all: several strands inside one task. Each wake-up polls every unfinished one.
+ *
+ * A branch may itself wait in a select, to any depth. So that this needs no room on the thread's
+ * stack, the outermost select's pass walks the whole tree in one loop. An inner select's own step
+ * runs only to make its branches, and again to give its result. */
 #include "task/select.h"
 
 #include "task/await.h"
+#include "task/region_frame.h"
+#include "task/select_shortcut.h"
 
-#include <weft/cancel.h>
 #include <weft/select.h>
 
 _Static_assert(sizeof(struct weft__branches) <= WEFT__BRANCHES_STATE_WORDS * sizeof(uint64_t),
@@ -14,97 +19,95 @@ enum mode {
     BIASED,
     ALL
 };
-/* Kept in the frame's resume point. */
+/* Kept in the frame's resume point, until that is WEFT__RESUME_BRANCHES. */
 enum stage {
     NEW,
-    YIELDED,
-    STARTED
+    YIELDED
 };
 enum {
     STARTING_BUDGET = 16
 };
 
-static struct weft__branch *create_branch(struct weft__context *here, const weft__branch_head *head)
+static size_t branch_size(const weft__branch_head *head)
 {
-    const weft__call *call = (const weft__call *)(const void *)(head + 1);
-    size_t size = sizeof(struct weft__branch) + weft__frame_space(call->function) +
-                  WEFT__CALLEE_ROOM + sizeof(struct weft__segment_end);
-    struct weft__branch *branch = weft__allocate(here->heap, size);
+    return sizeof(struct weft__branch) + weft__frame_space(weft__branch_call(head)->function) +
+           WEFT__CALLEE_ROOM + sizeof(struct weft__segment_end);
+}
 
-    if (!branch)
-        return NULL;
-    weft__segment_init(&branch->segment, size);
+static void init_branch(struct weft__context *here, struct weft__branch *branch,
+                        const weft__branch_head *head, char *beyond)
+{
+    struct weft__segment_end *end = (struct weft__segment_end *)(void *)beyond - 1;
+
+    end->next = NULL;
     branch->next = NULL;
     branch->result = head->result;
-    branch->first_frame =
-        weft__frame_place(branch + 1, weft__segment_end(&branch->segment), call, NULL);
-    weft__strand_init(&branch->strand, branch->first_frame, here->strand->region,
-                      WEFT__ROLE_BRANCH);
-    return branch;
+    branch->first_frame = weft__frame_place(branch + 1, end, weft__branch_call(head), NULL);
+    weft__side_strand_init(here, &branch->side, branch->first_frame, WEFT__ROLE_BRANCH);
 }
 
-static void free_branches(struct weft__context *here, struct weft__branch *branch)
+static bool reserve(struct weft__context *here, const weft__frame *frame,
+                    struct weft__branches *branches, bool is_select)
 {
-    for (struct weft__branch *next; branch; branch = next) {
-        next = branch->next;
-        weft__segments_free(here->heap, &branch->segment);
-    }
+    uint64_t size = 0;
+
+    for (const weft__branch_head *head = weft__first_branch(frame),
+                                 *beyond = weft__end_of_branches(frame);
+         head < beyond; head = weft__next_branch(head))
+        size += branch_size(head);
+    *branches = (struct weft__branches){
+        .decision = WEFT__SELECT_POLLING,
+        .memory = size <= SIZE_MAX / 2 ? weft__allocate(here->heap, (size_t)size) : NULL,
+        .size = (size_t)size,
+        .is_select = is_select};
+    return branches->memory;
 }
 
-/* Makes a random branch the first. `end` is the last one's link. */
-static void rotate(struct weft__context *here, struct weft__branches *branches,
-                   struct weft__branch **end, unsigned count)
+/* Lists the branches in polling order, which begins at `first`, leaving out those in `ended`. */
+static void make_branches(struct weft__context *here, const weft__frame *frame,
+                          struct weft__branches *branches, unsigned first, unsigned ended)
 {
-    struct weft__branch **cut = &branches->unfinished;
+    struct weft__branch *earlier = NULL, **end = &earlier;
+    char *at = branches->memory;
+    unsigned number = 0;
 
-    for (unsigned skip = weft__random_below(&here->random, count); skip > 0; skip--)
-        cut = &(*cut)->next;
-    if (cut != &branches->unfinished) {
-        *end = branches->unfinished;
-        branches->unfinished = *cut;
-        *cut = NULL;
-    }
-}
+    for (const weft__branch_head *head = weft__first_branch(frame),
+                                 *beyond = weft__end_of_branches(frame);
+         head < beyond; head = weft__next_branch(head), number++, ended >>= 1) {
+        struct weft__branch *branch = (struct weft__branch *)(void *)at;
 
-static bool start(struct weft__context *here, weft__frame *frame, struct weft__branches *branches,
-                  enum mode mode)
-{
-    const char *at = (const char *)(frame + 1), *stop = at + frame->function->arguments_size;
-    struct weft__branch **end = &branches->unfinished;
-    unsigned count = 0;
-
-    *branches = (struct weft__branches){.decision = WEFT__SELECT_OPEN};
-    while (at < stop) {
-        const weft__branch_head *head = (const weft__branch_head *)(const void *)at;
-        struct weft__branch *branch = *end = create_branch(here, head);
-
-        if (!branch) {
-            free_branches(here, branches->unfinished);
-            return false;
-        }
-        branch->number = count++;
-        branch->claim.select = mode == ALL ? NULL : &branches->decision;
+        if (number == first)
+            end = &branches->unfinished;
+        if (ended & 1)
+            continue;
+        init_branch(here, branch, head, at += branch_size(head));
+        branch->claim.select = branches->is_select ? &branches->decision : NULL;
+        branch->number = number;
+        *end = branch;
         end = &branch->next;
-        at += head->size;
     }
-    if (mode == FAIR)
-        rotate(here, branches, end, count);
-    return true;
+    *end = earlier;
 }
 
-static void cancel_losers(struct weft__context *here, struct weft__branches *branches,
-                          const struct weft__claim *winner)
+static void cancel_losers(struct weft__branches *branches, const struct weft__claim *winner)
 {
     branches->is_decided = true;
     for (struct weft__branch *branch = branches->unfinished; branch; branch = branch->next) {
-        if (&branch->claim != winner)
-            weft__region_cancel(&branch->strand.root, -ECANCELED);
+        struct weft__region *root = &branch->side.strand.root;
+
+        if (&branch->claim == winner)
+            continue;
+        /* No other thread can reach a root that is not linked. */
+        if (weft__likely(!root->is_linked))
+            weft__store(&root->state, weft__state_for_error(-ECANCELED), RELAXED);
+        else
+            weft__region_cancel(root, -ECANCELED);
     }
-    weft__scopes_interrupt(here->task);
 }
 
 static void take_result(struct weft__branches *branches, struct weft__branch *branch)
 {
+    const struct weft__region *root = &branch->side.strand.root;
     weft__frame *frame = branch->first_frame;
     const void *result = weft__frame_result(frame);
 
@@ -114,71 +117,148 @@ static void take_result(struct weft__branches *branches, struct weft__branch *br
     }
     if (branch->result)
         weft__copy_value(branch->result, result, frame->function->result_size);
-    if (!weft__region_interrupted(&branch->strand.root, frame->function, result))
+    if (!weft__region_interrupted(root, frame->function, result))
         branches->completed |= 1U << branch->number;
-    else if (!branches->error && branch->claim.select)
-        branches->error = branch->strand.root.told;
+    else if (!branches->error && branches->is_select)
+        branches->error = root->told;
 }
 
-static void poll_branches(struct weft__context *here, struct weft__branches *branches,
-                          enum mode mode)
+/* For the branch at the cursor. */
+static void end_branch(struct weft__context *here, struct weft__branches *branches,
+                       struct weft__branch *branch)
+{
+    *branches->cursor = branch->next;
+    take_result(branches, branch);
+    weft__region_leave(here, &branch->side.strand.root);
+    if (branches->is_select && !branches->is_decided) {
+        cancel_losers(branches, NULL);
+        branches->cursor = &branches->unfinished; /* those polled earlier have yet to hear */
+    }
+}
+
+static struct weft__branches *begin_pass(struct weft__branches *branches,
+                                         struct weft__branches *outer)
+{
+    /* No peer can have decided before the first pass, which begins as POLLING. */
+    if (branches->cursor && branches->is_select && !branches->is_decided) {
+        const struct weft__claim *winner = weft__select_begin_poll(&branches->decision);
+
+        if (winner)
+            cancel_losers(branches, winner);
+    }
+    branches->cursor = &branches->unfinished;
+    branches->outer = outer;
+    branches->is_deferred = false;
+    return branches;
+}
+
+/* The select that a strand waits in, or NULL. */
+static struct weft__branches *select_in(const struct weft__strand *strand)
+{
+    return strand->frame->resume == WEFT__RESUME_BRANCHES ? weft__wrapper_state(strand->frame)
+                                                          : NULL;
+}
+
+/* Polls every unfinished branch of `top` and of the selects inside it. */
+static void poll_tree(struct weft__context *here, struct weft__branches *top)
 {
     struct weft__strand *own = here->strand;
 
-    for (struct weft__branch **link = &branches->unfinished, *branch; (branch = *link);) {
-        if (!weft__strand_run(here, &branch->strand)) {
-            link = &branch->next;
+    for (struct weft__branches *at = begin_pass(top, NULL); at;) {
+        struct weft__branch *branch = *at->cursor;
+
+        if (!branch) {
+            bool waits = at->unfinished;
+
+            if (waits && !at->is_decided)
+                weft__store(&at->decision, WEFT__SELECT_OPEN, RELAXED);
+            /* If it has ended, the branch that it is in is polled again and takes its result. */
+            if ((at = at->outer) && waits)
+                at->cursor = &(*at->cursor)->next;
             continue;
         }
-        *link = branch->next;
-        take_result(branches, branch);
-        weft__segments_free(here->heap, &branch->segment);
-        if (mode != ALL && !branches->is_decided) {
-            cancel_losers(here, branches, NULL);
-            link = &branches->unfinished; /* those polled earlier have yet to hear */
-        }
+
+        struct weft__strand *strand = &branch->side.strand;
+        struct weft__branches *inner = select_in(strand);
+
+        if (weft__unlikely(inner) && inner->unfinished)
+            at = begin_pass(inner, at);
+        else if (weft__strand_run(here, strand))
+            end_branch(here, at, branch);
+        else if (!(inner = select_in(strand)) || !inner->is_deferred)
+            at->cursor = &branch->next;
     }
     here->strand = own;
 }
 
-static weft__step step(weft__frame *frame, enum mode mode)
+static weft__step finish(weft__frame *frame, int result)
 {
-    struct weft__context *here = weft__here;
+    *(int *)weft__frame_result(frame) = result;
+    return (weft__step){NULL};
+}
+
+static weft__step poll(struct weft__context *here, weft__frame *frame)
+{
     struct weft__branches *branches = weft__wrapper_state(frame);
-    int *result = weft__frame_result(frame);
 
-    if (frame->resume != STARTED) {
-        /* A spent budget must not pass over the branch that should win. Yield only once, since a
-         * branch beside this select may spend every poll's budget. */
-        if (here->budget < STARTING_BUDGET && here->eager_depth == 0) {
-            if (frame->resume == NEW) {
-                here->budget = 0;
-                weft__spend_budget();
-                frame->resume = YIELDED;
-                return (weft__step){frame};
-            }
-            here->budget = STARTING_BUDGET;
-        }
-        if (!start(here, frame, branches, mode)) {
-            *result = -ENOMEM;
-            return (weft__step){NULL};
-        }
-        frame->resume = STARTED;
-    }
-    if (mode != ALL && !branches->is_decided) {
-        const struct weft__claim *winner = weft__select_begin_poll(&branches->decision);
+    poll_tree(here, branches);
+    if (branches->unfinished)
+        return (weft__step){frame};
+    weft__free(here->heap, branches->memory, branches->size);
+    return finish(frame, branches->is_select && branches->completed ? (int)branches->completed
+                                                                    : branches->error);
+}
 
-        if (winner)
-            cancel_losers(here, branches, winner);
-    }
-    poll_branches(here, branches, mode);
-    if (branches->unfinished) {
-        if (!branches->is_decided)
-            weft__store(&branches->decision, WEFT__SELECT_OPEN, RELAXED);
+/* `survey` is NULL for a join-all. */
+WEFT__OUT_OF_LINE static weft__step start(struct weft__context *here, weft__frame *frame,
+                                          const struct weft__select_survey *survey)
+{
+    struct weft__branches *branches = weft__wrapper_state(frame);
+
+    if (!reserve(here, frame, branches, survey))
+        return finish(frame, -ENOMEM);
+    /* The other branches must be entered even if they lose, so this waits until they have room. */
+    if (survey && !weft__select_is_all_plain(survey))
+        branches->completed = weft__select_try(here, survey);
+    make_branches(here, frame, branches, survey ? survey->first : 0,
+                  survey && branches->completed ? survey->plain : 0);
+    if (branches->completed)
+        cancel_losers(branches, NULL);
+    frame->resume = WEFT__RESUME_BRANCHES;
+    /* Suspending unwinds the thread's stack to the pass that is polling this branch. */
+    if (weft__unlikely((char *)__builtin_frame_address(0) < here->stack_limit) &&
+        here->strand->root.role == WEFT__ROLE_BRANCH) {
+        branches->is_deferred = true;
         return (weft__step){frame};
     }
-    *result = mode != ALL && branches->completed ? (int)branches->completed : branches->error;
-    return (weft__step){NULL};
+    return poll(here, frame);
+}
+
+WEFT__INLINE weft__step step(weft__frame *frame, enum mode mode)
+{
+    struct weft__context *here = weft__here;
+
+    if (frame->resume == WEFT__RESUME_BRANCHES)
+        return poll(here, frame);
+    /* A spent budget must not pass over the branch that should win. Yield only once, since a
+     * branch beside this select may spend every poll's budget. */
+    if (weft__unlikely(here->budget < STARTING_BUDGET) && here->eager_depth == 0) {
+        if (frame->resume == NEW) {
+            here->budget = 0;
+            weft__spend_budget();
+            frame->resume = YIELDED;
+            return (weft__step){frame};
+        }
+        here->budget = STARTING_BUDGET;
+    }
+    if (mode == ALL)
+        return start(here, frame, NULL);
+
+    struct weft__select_survey survey;
+    weft__select_survey(here, frame, mode == FAIR, &survey);
+
+    unsigned won = weft__select_is_all_plain(&survey) ? weft__select_try(here, &survey) : 0;
+    return won ? finish(frame, (int)won) : start(here, frame, &survey);
 }
 
 weft__step weft__select_step(weft__frame *frame, void *awaited_result)
@@ -199,17 +279,9 @@ weft__step weft__join_all_step(weft__frame *frame, void *awaited_result)
     return step(frame, ALL);
 }
 
-/* A program's pointer to one of these functions may lead to a stub, so names tell them apart. */
-static bool is_named(const weft__frame *frame, const char *prefix)
-{
-    return (frame->function->flags & WEFT__SEES_ABANDONMENT) &&
-           strncmp(frame->function->name, prefix, strlen(prefix)) == 0;
-}
-
 struct weft__branch *weft__branches_of(weft__frame *frame)
 {
-    if (frame->resume != STARTED ||
-        !(is_named(frame, "weft_select") || is_named(frame, "weft_join_all")))
+    if (frame->resume != WEFT__RESUME_BRANCHES)
         return NULL;
     return ((struct weft__branches *)weft__wrapper_state(frame))->unfinished;
 }
@@ -223,10 +295,10 @@ struct weft__claim *weft__claim_of(weft__frame *frame)
     /* A claim counts on a loser being cancelled, and a shielded one waits on. */
     while ((frame = frame->caller)) {
         if (!(frame->function->flags & WEFT__IS_REGION) ||
-            ((const weft__region_head *)(const void *)(frame + 1))->kind == WEFT__REGION_SHIELD)
+            weft__region_head_of(frame)->kind == WEFT__REGION_SHIELD)
             return NULL;
     }
 
-    struct weft__branch *branch = WEFT__CONTAINER(strand, struct weft__branch, strand);
+    struct weft__branch *branch = WEFT__CONTAINER(strand, struct weft__branch, side.strand);
     return branch->claim.select ? &branch->claim : NULL;
 }

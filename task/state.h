@@ -12,7 +12,7 @@
 enum {
     WEFT__ACTIVE = 1 << 0,      /* stays set once the task is done */
     WEFT__NOTIFIED = 1 << 1,    /* must be polled again */
-    WEFT__INTERRUPTED = 1 << 2, /* a region was cancelled; its scopes have yet to hear */
+    WEFT__INTERRUPTED = 1 << 2, /* a region was cancelled, or the wake-up is being timed */
     WEFT__DONE = 1 << 3,        /* the result belongs to the handle */
     WEFT__HANDLE = 1 << 4,      /* somebody wants the result */
     WEFT__JOINING = 1 << 5,     /* `joiner` belongs to whoever sets DONE */
@@ -72,11 +72,12 @@ enum weft__after_finish {
 /* Owner only. */
 static inline enum weft__after_finish weft__state_finish(uint32_t *state)
 {
-    uint32_t seen = weft__load(state, RELAXED);
+    /* This load, and a failed exchange, pair with the release in weft__state_drop_handle. */
+    uint32_t seen = weft__load(state, ACQUIRE);
 
     while (seen & WEFT__HANDLE) {
         /* Releases the result to the handle, and acquires `joiner` from weft__state_begin_join. */
-        if (weft__cas(state, &seen, (seen | WEFT__DONE) - WEFT__REFERENCE, ACQ_REL, RELAXED))
+        if (weft__cas(state, &seen, (seen | WEFT__DONE) - WEFT__REFERENCE, ACQ_REL, ACQUIRE))
             return seen & WEFT__JOINING ? WEFT__FINISH_FIRE_JOINER : WEFT__FINISH_NOTHING;
     }
     return WEFT__FINISH_DROP_RESULT;
@@ -104,8 +105,9 @@ static inline bool weft__state_withdraw_join(uint32_t *state)
 /* Handle only. Says whether the task is done, which leaves the result to the caller. */
 static inline bool weft__state_drop_handle(uint32_t *state)
 {
-    /* Pairs with weft__state_finish. */
-    return weft__fetch_and(state, ~(uint32_t)WEFT__HANDLE, ACQUIRE) & WEFT__DONE;
+    /* Pairs with weft__state_finish in both directions: whichever comes second drops the result,
+     * and sees what the other has written. */
+    return weft__fetch_and(state, ~(uint32_t)WEFT__HANDLE, ACQ_REL) & WEFT__DONE;
 }
 
 /* Handle only. Says whether the task is done and nobody else holds it. Nobody can then gain a

@@ -15,16 +15,19 @@ struct weft__strand {
     struct weft__region root;
 };
 
-struct weft__segment {
+struct WEFT__WORD_ALIGNED weft__segment {
     size_t size; /* of the allocation; frames follow */
 };
 
-struct weft__segment_end {
+struct WEFT__WORD_ALIGNED weft__segment_end {
     struct weft__segment *next;
 };
 
 #define WEFT__CALLEE_ROOM \
-    96 /* after a first frame: enough to sleep or join without a new segment */
+    96 /* after a first frame: enough to sleep, join or use a channel without a new segment */
+
+/* The most that a task's block grows to, for a function whose tasks have needed more. */
+#define WEFT__MOST_CALLEE_ROOM 512
 
 /* In place of a label offset: the frame has its result, and suspended only to yield. */
 #define WEFT__RESUME_CALLER INT32_MIN
@@ -56,6 +59,21 @@ static inline bool weft__frame_is_library(const weft__frame *frame)
 static inline size_t weft__frame_space(const weft__function *function)
 {
     return (size_t)function->size + function->alignment - WEFT__FRAME_ALIGNMENT;
+}
+
+/* Functions that share a hint only cost each other some memory. The index uses the bits of the
+ * address that are the same in every run. */
+static inline uint8_t *weft__room_hint(struct weft__host *host, const weft__function *function)
+{
+    return &host->extra_room[(uintptr_t)function / 8 % WEFT__ROOM_HINTS];
+}
+
+/* The room to leave after a new task's first frame. A task that outgrows its block makes later
+ * tasks of its function start with more, so that a connection's I/O calls need no segment of their
+ * own. */
+static inline size_t weft__callee_room(struct weft__host *host, const weft__function *function)
+{
+    return WEFT__CALLEE_ROOM + (size_t)8 * weft__load(weft__room_hint(host, function), RELAXED);
 }
 
 /* Copies a value of a usual size with no call, and says whether it was one. */
@@ -149,6 +167,12 @@ WEFT__INLINE weft__outcome weft__frame_call(weft__frame *caller, const weft__cal
         weft__frame_place_near((char *)caller + taken, weft__segment_end_of(caller), call, caller);
     return (weft__outcome){callee->function->step(callee, NULL).suspended,
                            weft__frame_result(callee)};
+}
+
+/* What follows a head of one pointer or word in a wrapper's arguments: see WEFT__HEADED. */
+static inline void *weft__wrapper_inner(weft__frame *frame)
+{
+    return (char *)(frame + 1) + WEFT__FRAME_ALIGNMENT;
 }
 
 /* The runtime's words in a wrapper's frame, which follow the result. */

@@ -14,41 +14,15 @@ void weft__task_free(struct weft__task *task)
 
 void weft__count_finished_outside(struct weft__host *host)
 {
-    /* Pairs with weft__registry_is_drained. */
-    weft__fetch_add(&host->finished, 1, RELEASE);
+    weft__striped_add(&host->finished);
     weft__schedule_progress(host);
-}
-
-void weft__task_discard(struct weft__host *host, struct weft__task *task)
-{
-    weft__region_release_tokens(task->first_frame);
-    if (weft__load(&task->state, RELAXED) & WEFT__HANDLE)
-        weft__task_release(task);
-    weft__task_release(task);
-    weft__count_finished_outside(host);
-}
-
-void weft__task_drop_result(struct weft__task *task)
-{
-    if (weft__task_has_destructor(task) && !weft__task_is_abandoned(task))
-        weft__task_extras(task)->drop_result(weft__frame_result(task->first_frame));
-}
-
-void weft__task_hand_on(struct weft__task *task, enum weft__after_finish next)
-{
-    if (next == WEFT__FINISH_FIRE_JOINER) {
-        weft__wakeup_fire(task->joiner);
-    } else {
-        weft__task_drop_result(task);
-        weft__task_release(task);
-    }
 }
 
 const char *weft__task_name(struct weft__task *task)
 {
     if ((task->flags & WEFT__TASK_EXTRAS) && weft__task_extras(task)->name[0])
         return weft__task_extras(task)->name;
-    return task->first_frame->function->name;
+    return weft__first_frame(task)->function->name;
 }
 
 const char *weft_task_name(void)

@@ -17,16 +17,24 @@ enum {
     WEFT__TASK_SUPERVISED = WEFT__TASK_SCOPED | WEFT__TASK_AWAITED,
 };
 
+/* The middle two bytes of a task's flags are the offset of its first frame in its block. With
+ * WEFT__TASK_FAR_FRAME, a pointer to the frame stands there instead. */
+#define WEFT__FRAME_OFFSET_SHIFT 8
+_Static_assert(WEFT__SMALL_MAX <= UINT16_MAX, "an offset in a block fits");
+
+/* The top byte of a task's flags is the number of its scheduling group. */
+#define WEFT__GROUP_SHIFT 24
+#define WEFT__TASK_GROUP (0xFFU << WEFT__GROUP_SHIFT)
+
 #define WEFT__AGE_SHIFT 23 /* ages count in steps of about 8 ms, and wrap after a year */
 
-struct weft__task {
+struct WEFT__WORD_ALIGNED weft__task {
     struct weft__link link; /* the owner's, for queues */
     WEFT__ATOMIC(uint32_t) state;
     uint32_t born;               /* constant */
     struct weft__context *home;  /* where it last ran, or NULL once it has ended: see below */
     struct weft__wakeup *joiner; /* the handle's, or see WEFT__JOINING */
     struct weft_scope *scopes;   /* the owner's: those that are open */
-    weft__frame *first_frame;    /* constant */
     uint32_t ticket;             /* the owner's: its place among the worker's queues */
     uint32_t flags;              /* constant */
     struct weft__strand strand;
@@ -37,17 +45,29 @@ struct weft__task {
 _Static_assert(offsetof(struct weft__task, state) == offsetof(struct weft__block, liveness),
                "a walker tells live tasks from free blocks by the state word");
 
-/* Under the scope's lock. */
-struct weft__membership {
-    struct weft_scope *scope;
+/* Under the roster's lock. */
+struct WEFT__WORD_ALIGNED weft__membership {
+    struct weft__roster *roster;
     struct weft__list link;
 };
 
 /* Constant. */
-struct weft__task_extras {
+struct WEFT__WORD_ALIGNED weft__task_extras {
     void (*drop_result)(void *result);
     char name[WEFT_TASK_NAME_MAX + 1];
 };
+
+static inline void *weft__first_frame_place(const struct weft__task *task)
+{
+    return (char *)task + (uint16_t)(task->flags >> WEFT__FRAME_OFFSET_SHIFT);
+}
+
+static inline weft__frame *weft__first_frame(const struct weft__task *task)
+{
+    void *place = weft__first_frame_place(task);
+
+    return weft__unlikely(task->flags & WEFT__TASK_FAR_FRAME) ? *(weft__frame **)place : place;
+}
 
 static inline struct weft__membership *weft__task_membership(struct weft__task *task)
 {
@@ -77,10 +97,6 @@ static inline void weft__task_warm(const void *task)
         weft__warm(task, line * WEFT__CACHE_LINE);
 }
 
-/* Undoes weft__task_create. */
-void weft__task_discard(struct weft__host *host, struct weft__task *task);
-
-void weft__task_drop_result(struct weft__task *task);
 void weft__task_free(struct weft__task *task);
 
 static inline void weft__task_release(struct weft__task *task)
@@ -103,22 +119,23 @@ void weft__task_walk(struct weft__host *host, void (*visit)(struct weft__task *,
 
 static inline bool weft__task_is_abandoned(struct weft__task *task)
 {
-    return task->first_frame->cleanups & WEFT__FRAME_ABANDONED;
+    return weft__first_frame(task)->cleanups & WEFT__FRAME_ABANDONED;
 }
 
-/* Tells the task's open scopes of cancellations. */
-void weft__scopes_interrupt(struct weft__task *task);
 /* Gives a finished child, and its own reference, to its scope. */
 void weft__scope_take_finished(struct weft__task *child);
 
 /* The executor defines this. It hears of each poll that begins with an interruption. */
 void weft__schedule_interrupted(struct weft__task *task);
 
+/* join.c defines these, since it knows what a handle's owner waits on. */
 void weft__task_hand_on(struct weft__task *task, enum weft__after_finish next);
+void weft__task_drop_result(struct weft__task *task);
+
 void weft__count_finished_outside(struct weft__host *host);
 
 /* Hands on the result of a task whose first frame has ended. The task is not the caller's after. */
-WEFT__INLINE void weft__task_finish(struct weft__context *here, struct weft__task *task)
+WEFT__INLINE void weft__task_hand_over_result(struct weft__task *task)
 {
     weft__store(&task->home, NULL, RELAXED);
     if (weft__unlikely(task->flags & WEFT__TASK_SCOPED)) {
@@ -129,9 +146,20 @@ WEFT__INLINE void weft__task_finish(struct weft__context *here, struct weft__tas
         if (next != WEFT__FINISH_NOTHING)
             weft__task_hand_on(task, next);
     }
+}
+
+static inline void weft__count_finished(struct weft__context *worker)
+{
     /* Pairs with weft__registry_is_drained. */
-    if (weft__likely(here->heap))
-        weft__store(&here->finished, weft__load(&here->finished, RELAXED) + 1, RELEASE);
+    weft__store(&worker->finished, weft__load(&worker->finished, RELAXED) + 1, RELEASE);
+}
+
+/* The same, and counts the task as ended, on a worker or off one. */
+WEFT__INLINE void weft__task_finish(struct weft__context *here, struct weft__task *task)
+{
+    weft__task_hand_over_result(task);
+    if (here->heap)
+        weft__count_finished(here);
     else
         weft__count_finished_outside(here->host);
 }
@@ -142,14 +170,9 @@ WEFT__INLINE void weft__task_finish(struct weft__context *here, struct weft__tas
 WEFT__INLINE bool weft__task_poll(struct weft__context *here, struct weft__task *task)
 {
     weft__store(&here->task, task, RELAXED);
-    here->budget = WEFT__POLL_BUDGET;
-    here->yield = WEFT__NO_YIELD;
-    here->bounce = WEFT__NO_BOUNCE; /* it is already, but all four then take one store */
-    here->new_segments = 0;
+    here->poll_state = (struct weft__context){.budget = WEFT__POLL_BUDGET}.poll_state;
     weft__inject_at_await();
-    if (weft__unlikely(weft__state_begin_poll(&task->state))) {
+    if (weft__unlikely(weft__state_begin_poll(&task->state)))
         weft__schedule_interrupted(task);
-        weft__scopes_interrupt(task);
-    }
     return weft__strand_run(here, &task->strand);
 }

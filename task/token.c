@@ -1,22 +1,112 @@
-/* Tokens: trees of cancellation sources. Locks are taken from parent to child.
+/* Tokens: trees of cancellation sources.
  *
- * A child holds a reference to its parent, so a chain fires whole even if its middle is released.
- */
+ * A token's dependants, which are its child tokens and its watches, are listed in stripes. It
+ * starts with one. A token that many threads use gains one for each thread, so that the connections
+ * of a server do not all take one lock, nor write one count: a stripe counts its own holds, and has
+ * one reference to the token while there are any.
+ *
+ * A canceller sets `fired` and then locks each stripe, and a new dependant reads `fired` under the
+ * lock of its stripe. So either the canceller finds it, or it sees that the token has fired.
+ *
+ * The first stripe's lock is also the token's. Locks are taken from that to the other stripes, and
+ * from parent to child. A child holds its parent, so a chain fires whole even if its middle is
+ * released. */
 #include "task/token.h"
 
+#include "base/stripes.h"
 #include "task/await.h"
+#include "task/traffic.h"
 
 #include <stdlib.h>
 
-struct weft_token {
-    WEFT__ATOMIC(uint64_t) references;
-    WEFT__ATOMIC(bool) fired; /* written under the lock */
-    weft_token *parent;
-    struct weft__list sibling; /* under the parent's lock */
-
+struct stripe {
     struct weft__lock lock;
+    WEFT__ATOMIC(size_t) holds; /* unused in the first, whose holds are references */
     struct weft__list children, watches;
 };
+
+struct padded_stripe {
+    _Alignas(WEFT__CACHE_LINE) struct stripe stripe;
+};
+
+struct weft_token {
+    WEFT__ATOMIC(uint64_t) references;
+    WEFT__ATOMIC(bool) fired;                   /* written under the lock */
+    WEFT__ATOMIC(struct padded_stripe *) later; /* WEFT__STRIPES more; set once, under the lock */
+
+    weft_token *parent;
+    unsigned parent_hold;
+    struct weft__list sibling; /* under the lock of the parent's stripe */
+
+    struct weft__traffic traffic;
+    struct stripe first;
+};
+
+/* A hold is the number of a stripe. The first is 0. */
+static struct stripe *stripe_of(weft_token *token, unsigned hold)
+{
+    return hold == 0 ? &token->first : &weft__load(&token->later, RELAXED)[hold - 1].stripe;
+}
+
+static void init_stripe(struct stripe *stripe)
+{
+    *stripe = (struct stripe){0};
+    weft__list_init(&stripe->children);
+    weft__list_init(&stripe->watches);
+}
+
+void weft__token_split(weft_token *token)
+{
+    struct padded_stripe *later = aligned_alloc(WEFT__CACHE_LINE, WEFT__STRIPES * sizeof *later);
+
+    for (unsigned i = 0; later && i < WEFT__STRIPES; i++)
+        init_stripe(&later[i].stripe);
+    /* Pairs with weft__token_hold. */
+    weft__store(&token->later, later, RELEASE);
+}
+
+unsigned weft__token_hold(weft_token *token)
+{
+    /* Pairs with weft__token_split. */
+    unsigned hold = weft__load(&token->later, ACQUIRE) ? weft__stripe() + 1 : 0;
+
+    /* Others may join the stripe before it has its reference, but the caller's lasts until then. */
+    if (hold == 0 || weft__fetch_add(&stripe_of(token, hold)->holds, 1, RELAXED) == 0)
+        weft_token_retain(token);
+    return hold;
+}
+
+/* Says whether a reference is now to be released. */
+static bool leave_stripe(weft_token *token, unsigned hold)
+{
+    /* Every holder pairs with the stripe's last, which passes that on to whoever frees. */
+    return hold == 0 || weft__fetch_sub(&stripe_of(token, hold)->holds, 1, ACQ_REL) == 1;
+}
+
+void weft__token_let_go(weft_token *token, unsigned hold)
+{
+    if (leave_stripe(token, hold))
+        weft_token_release(token);
+}
+
+static struct stripe *lock_stripe(weft_token *token, unsigned hold)
+{
+    struct stripe *stripe = stripe_of(token, hold);
+
+    weft__lock(&stripe->lock);
+    if (hold == 0 && weft__traffic_warrants_split(&token->traffic) &&
+        !weft__load(&token->later, RELAXED))
+        weft__token_split(token);
+    return stripe;
+}
+
+static void unlist(weft_token *token, unsigned hold, struct weft__list *link)
+{
+    struct stripe *stripe = lock_stripe(token, hold);
+
+    weft__list_remove(link);
+    weft__unlock(&stripe->lock);
+}
 
 int weft_token_create(weft_token **token, weft_token *parent)
 {
@@ -24,14 +114,15 @@ int weft_token_create(weft_token **token, weft_token *parent)
 
     if (!created)
         return -ENOMEM;
-    *created = (weft_token){.references = 1, .parent = weft_token_retain(parent)};
-    weft__list_init(&created->children);
-    weft__list_init(&created->watches);
+    *created = (weft_token){.references = 1, .parent = parent};
+    init_stripe(&created->first);
     if (parent) {
-        weft__lock(&parent->lock);
+        created->parent_hold = weft__token_hold(parent);
+
+        struct stripe *stripe = lock_stripe(parent, created->parent_hold);
         created->fired = weft_token_is_cancelled(parent);
-        weft__list_append(&parent->children, &created->sibling);
-        weft__unlock(&parent->lock);
+        weft__list_append(&stripe->children, &created->sibling);
+        weft__unlock(&stripe->lock);
     }
     return 0;
 }
@@ -48,14 +139,14 @@ void weft_token_release(weft_token *token)
     /* Every release pairs with the last, which frees. */
     while (token && weft__fetch_sub(&token->references, 1, ACQ_REL) == 1) {
         weft_token *parent = token->parent;
+        unsigned hold = token->parent_hold;
 
-        if (parent) {
-            weft__lock(&parent->lock);
-            weft__list_remove(&token->sibling);
-            weft__unlock(&parent->lock);
-        }
+        /* Until this, the parent's canceller may still be in the token's stripes. */
+        if (parent)
+            unlist(parent, hold, &token->sibling);
+        free(weft__load(&token->later, RELAXED));
         free(token);
-        token = parent;
+        token = parent && leave_stripe(parent, hold) ? parent : NULL;
     }
 }
 
@@ -65,64 +156,85 @@ bool weft_token_is_cancelled(const weft_token *token)
     return token && weft__load(&token->fired, ACQUIRE);
 }
 
-/* Gives where to go on in the token's children: their end if they have fired before. */
-static struct weft__list *lock_and_fire(weft_token *token)
+/* Where a canceller stands. It has the locks of the token and of that stripe, and likewise for each
+ * ancestor up to the token that it began with. */
+struct position {
+    weft_token *token;
+    unsigned stripe;
+    struct weft__list *next_child; /* NULL if the token had fired before */
+};
+
+static struct position fire_stripe(weft_token *token, unsigned number)
 {
-    weft__lock(&token->lock);
-    if (weft_token_is_cancelled(token))
-        return &token->children;
-    weft__store(&token->fired, true, RELEASE);
-    WEFT__LIST_EACH(link, &token->watches) {
+    struct stripe *stripe = stripe_of(token, number);
+
+    WEFT__LIST_EACH(link, &stripe->watches) {
         struct weft__token_watch *watch = WEFT__CONTAINER(link, struct weft__token_watch, link);
 
         if (watch->region)
             weft__region_cancel(watch->region, -ECANCELED);
         weft__task_interrupt(watch->task);
     }
-    return token->children.next;
+    return (struct position){token, number, stripe->children.next};
 }
 
-/* Depth first, without recursion, holding the locks of the path from `token`. */
+static struct position lock_and_fire(weft_token *token)
+{
+    weft__lock(&token->first.lock);
+    if (weft_token_is_cancelled(token))
+        return (struct position){token, 0, NULL};
+    /* Pairs with weft_token_is_cancelled. */
+    weft__store(&token->fired, true, RELEASE);
+    return fire_stripe(token, 0);
+}
+
+/* Moves to the token's next stripe. If there is none, it unlocks the token and returns false. */
+static bool advance(struct position *at)
+{
+    weft_token *token = at->token;
+
+    if (at->stripe > 0)
+        weft__unlock(&stripe_of(token, at->stripe)->lock);
+    if (!at->next_child || at->stripe == WEFT__STRIPES || !weft__load(&token->later, RELAXED)) {
+        weft__unlock(&token->first.lock);
+        return false;
+    }
+    weft__lock(&stripe_of(token, at->stripe + 1)->lock);
+    *at = fire_stripe(token, at->stripe + 1);
+    return true;
+}
+
+/* Depth first, without recursion. */
 void weft_token_cancel(weft_token *token)
 {
     if (!token)
         return;
-
-    weft_token *at = token;
-    struct weft__list *next = lock_and_fire(at);
-
-    for (;;) {
-        if (next != &at->children) {
-            at = WEFT__CONTAINER(next, weft_token, sibling);
-            next = lock_and_fire(at);
-        } else if (at == token) {
-            weft__unlock(&at->lock);
-            return;
-        } else {
-            weft__unlock(&at->lock);
-            next = at->sibling.next;
-            at = at->parent;
+    for (struct position at = lock_and_fire(token);;) {
+        if (at.next_child && at.next_child != &stripe_of(at.token, at.stripe)->children) {
+            at = lock_and_fire(WEFT__CONTAINER(at.next_child, weft_token, sibling));
+        } else if (!advance(&at)) {
+            if (at.token == token)
+                return;
+            at = (struct position){at.token->parent, at.token->parent_hold, at.token->sibling.next};
         }
     }
 }
 
-void weft__token_watch(struct weft__token_watch *watch)
+void weft__token_watch(weft_token *token, struct weft__token_watch *watch)
 {
-    weft_token *token = weft_token_retain(watch->token);
+    watch->hold = weft__token_hold(token);
 
-    weft__lock(&token->lock);
-    weft__list_append(&token->watches, &watch->link);
+    struct stripe *stripe = lock_stripe(token, watch->hold);
+    weft__list_append(&stripe->watches, &watch->link);
     if (watch->region && weft_token_is_cancelled(token))
         weft__region_cancel(watch->region, -ECANCELED);
-    weft__unlock(&token->lock);
+    weft__unlock(&stripe->lock);
 }
 
-void weft__token_unwatch(struct weft__token_watch *watch)
+void weft__token_unwatch(weft_token *token, struct weft__token_watch *watch)
 {
-    weft__lock(&watch->token->lock);
-    weft__list_remove(&watch->link);
-    weft__unlock(&watch->token->lock);
-    weft_token_release(watch->token);
+    unlist(token, watch->hold, &watch->link);
+    weft__token_let_go(token, watch->hold);
 }
 
 WEFT_ASYNC_DEFINE(int, weft_token_cancelled, ((weft_token *, token)),
@@ -132,11 +244,11 @@ WEFT_ASYNC_DEFINE(int, weft_token_cancelled, ((weft_token *, token)),
     WEFT__CHECKPOINT();
     if (!self->token)
         WEFT_RETURN(-EINVAL);
-    self->watch = (struct weft__token_watch){.token = self->token, .task = weft__here->task};
-    weft__token_watch(&self->watch);
+    self->watch = (struct weft__token_watch){.task = weft__here->task};
+    weft__token_watch(self->token, &self->watch);
     self->error = 0;
     while (!weft_token_is_cancelled(self->token) && !(self->error = weft__cancel_error()))
         WEFT_SUSPEND();
-    weft__token_unwatch(&self->watch);
+    weft__token_unwatch(self->token, &self->watch);
     WEFT_RETURN(self->error);
 }

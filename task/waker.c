@@ -1,6 +1,7 @@
 /* Waking and cancelling a task, from any thread. A public waker is the task itself. */
 #include "base/misuse.h"
 #include "task/scheduler.h"
+#include "task/task.h"
 
 #include <weft/waker.h>
 

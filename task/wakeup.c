@@ -1,7 +1,7 @@
 /* Firing a wakeup, and waiting for one on a plain thread. */
 #include "task/wakeup.h"
 
-#include "task/scheduler.h"
+#include "base/futex.h"
 
 #ifndef WEFT__WAKEUP_SPINS
 #define WEFT__WAKEUP_SPINS 100 /* far cheaper than the sleep that they may save */
@@ -9,21 +9,23 @@
 
 void weft__wakeup_fire_with(struct weft__wakeup *wakeup, uint32_t extra)
 {
-    struct weft__task *task = wakeup->task;
-
-    if (!task) {
-        /* Pairs with the waiter's load. A futex wake is harmless on memory that has gone. */
-        if (weft__exchange(&wakeup->state, WEFT__WAKEUP_FIRED, RELEASE) == WEFT__WAKEUP_ASLEEP)
-            weft__futex_wake(&wakeup->state, 1);
+    if (wakeup->task) {
+        weft__wakeup_fire_task(wakeup, extra);
         return;
     }
-    /* The wake below releases this to the poll that it causes. */
-    weft__store(&wakeup->state, WEFT__WAKEUP_FIRING, RELAXED);
-    bool owned = weft__state_wake(&task->state, extra);
-    /* Pairs with weft__wakeup_fired. */
-    weft__store(&wakeup->state, WEFT__WAKEUP_FIRED, RELEASE);
-    if (owned)
-        weft__schedule(task);
+    /* Pairs with the waiter's load. A futex wake is harmless on memory that has gone. */
+    if (weft__exchange(&wakeup->state, WEFT__WAKEUP_FIRED, RELEASE) == WEFT__WAKEUP_ASLEEP)
+        weft__futex_wake(&wakeup->state, 1);
+}
+
+void weft__wakeup_continue(struct weft__wakeup *wakeup)
+{
+    struct weft__task *task = wakeup->task;
+
+    if (!task)
+        weft__wakeup_fire(wakeup);
+    else if (weft__wakeup_take_task(wakeup, task, 0))
+        weft__schedule_continuation(task);
 }
 
 bool weft__wakeup_wait(struct weft__wakeup *wakeup, int64_t deadline)

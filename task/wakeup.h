@@ -6,6 +6,7 @@
  * steps that holding a reference to the task would cost. */
 #pragma once
 
+#include "task/scheduler.h"
 #include "task/task.h"
 
 enum {
@@ -27,6 +28,27 @@ static inline void weft__wakeup_init(struct weft__wakeup *wakeup, struct weft__t
     weft__store(&wakeup->state, WEFT__WAKEUP_WAITING, RELAXED);
 }
 
+/* For a waiter that is a task. Says whether the caller now owns that task, and must schedule it. */
+static inline bool weft__wakeup_take_task(struct weft__wakeup *wakeup, struct weft__task *task,
+                                          uint32_t extra)
+{
+    /* The wake below releases this to the poll that it causes. */
+    weft__store(&wakeup->state, WEFT__WAKEUP_FIRING, RELAXED);
+    bool owned = weft__state_wake(&task->state, extra);
+    /* Pairs with weft__wakeup_fired. */
+    weft__store(&wakeup->state, WEFT__WAKEUP_FIRED, RELEASE);
+    return owned;
+}
+
+/* weft__wakeup_fire_with, for a waiter that is known to be a task. */
+static inline void weft__wakeup_fire_task(struct weft__wakeup *wakeup, uint32_t extra)
+{
+    struct weft__task *task = wakeup->task;
+
+    if (weft__wakeup_take_task(wakeup, task, extra))
+        weft__schedule(task);
+}
+
 /* Once for each init. `extra` is 0 or WEFT__INTERRUPTED. */
 void weft__wakeup_fire_with(struct weft__wakeup *wakeup, uint32_t extra);
 
@@ -35,10 +57,13 @@ static inline void weft__wakeup_fire(struct weft__wakeup *wakeup)
     weft__wakeup_fire_with(wakeup, 0);
 }
 
+/* The same, when what it waited for is the end of its child. */
+void weft__wakeup_continue(struct weft__wakeup *wakeup);
+
 /* The waiter only. After false a task may suspend, and is sure to be polled again. */
 static inline bool weft__wakeup_fired(struct weft__wakeup *wakeup)
 {
-    /* Pairs with the last store of weft__wakeup_fire_with. */
+    /* Pairs with the last store of weft__wakeup_take_task. */
     uint32_t state = weft__load(&wakeup->state, ACQUIRE);
 
     if (weft__unlikely(state == WEFT__WAKEUP_FIRING)) {

@@ -3,7 +3,6 @@
 
 #include <weft/cancel.h>
 
-#define SLICE WEFT_US(500)
 #define CLOCK_READ_SPACING WEFT_US(10)
 #define LONGEST_STRIDE 32
 
@@ -39,7 +38,7 @@ const weft__function weft_yield__function = WEFT__DESCRIBE(
     struct yield_frame, struct weft_yield__arguments, step_yield, "weft_yield", WEFT__BUILT_IN);
 
 /* A clock read costs several awaits, so quick callers skip most of them. */
-static bool slice_is_spent(struct weft__context *here)
+bool weft__slice_is_spent(struct weft__context *here)
 {
     if (here->slice_countdown > 0) {
         here->slice_countdown--;
@@ -56,13 +55,13 @@ static bool slice_is_spent(struct weft__context *here)
         here->slice_stride++;
     here->slice_countdown = here->slice_stride;
     here->slice_checked = now;
-    return now - here->batch_start >= SLICE;
+    return now - here->batch_start >= here->slice;
 }
 
 WEFT_ASYNC_DEFINE(int, weft_yield_if_due, (), ())
 {
     WEFT_BEGIN;
-    if (slice_is_spent(weft__here)) {
+    if (weft__slice_is_spent(weft__here)) {
         weft__here->yield = WEFT__YIELD_FOR_SLICE;
         WEFT_SUSPEND();
     }

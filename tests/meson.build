@@ -1,4 +1,5 @@
-criterion = dependency('criterion')
+subdir('runner')
+criterion = meson.get_external_property('has_criterion', true) ? dependency('criterion') : runner
 python = find_program('python3')
 test_inc = include_directories('.')
 
@@ -16,23 +17,42 @@ test_support = declare_dependency(
 # A test that hangs fails by its own limit, with its name.
 criterion_args = ['--timeout=180', '--jobs=2']
 
+# The models and the fault injection replace the C library's functions by their symbols in 64-bit
+# glibc, and the tooling builds programs with the host's own compilers.
+is_glibc = cc.get_define('__GLIBC__', prefix: '#include <limits.h>') != ''
+is_usual_platform = is_glibc and cc.sizeof('void *') == 8
+
 subdir('base')
 subdir('task')
+subdir('calls')
+subdir('cpp')
 subdir('time')
 subdir('sync')
 subdir('blocking')
 subdir('executor')
 subdir('io')
 subdir('io/stream')
+subdir('io/conformance')
+subdir('io/host')
+subdir('io/differential')
 subdir('runtime')
+if has_http and openssl.found()
+  subdir('http')
+endif
 if get_option('examples')
   subdir('examples')
 endif
 subdir('numa')
 subdir('sanitizers')
 
+if is_glibc and cc.sizeof('void *') < 8
+  test('stat_layout', find_program('compile/stat_layout.sh'),
+    args: [meson.project_source_root() / 'include', cc.cmd_array()],
+  )
+endif
+
 # Sanitizers would add nothing to the rest.
-if get_option('b_sanitize') == 'none'
+if is_usual_platform and get_option('b_sanitize') == 'none'
   subdir('model')
 
   unittest = ['-B', '-m', 'unittest']
@@ -44,10 +64,12 @@ if get_option('b_sanitize') == 'none'
     'timeout': 900,
   }
   subdir('abi')
+  subdir('compat')
   subdir('compile')
   subdir('docs')
   subdir('install')
 endif
+subdir('weft_cc')
 subdir('faults')
 subdir('stress')
 subdir('fuzz')

@@ -1,7 +1,7 @@
 /* Sleeping, and intervals. */
 #include "base/sized.h"
 #include "task/await.h"
-#include "task/scheduler.h"
+#include "task/timer.h"
 
 #include <weft/time.h>
 

@@ -5,7 +5,7 @@
  * slot remembers its earliest tick, so a worker never wakes just to move timers down a level. */
 #pragma once
 
-#include "task/scheduler.h"
+#include "task/timer.h"
 
 #define WEFT__WHEEL_LEVELS 9
 #define WEFT__WHEEL_SLOTS 64

@@ -20,6 +20,10 @@ PORTABLE += ["--no-elf-needed", "--type-id-style", "hash"]
 # Members may be added at the end of these: each is passed with its size, or only weft makes it.
 # Options with a `reserved` member are not, so their size is fixed.
 GROWABLE = re.compile(r"weft_\w*(options|metrics)|weft_stall|weft_buffer")
+# A call's type ends with the member that gives its result, whose name differs in a blocking job.
+CALL_TYPE = re.compile(
+    r"(weft__result|weft__only_for_blocking_functions)\[0\];[^{]*?} (weft_\w+__call);"
+)
 
 
 def build_type_probe(include: Path, folder: Path) -> Path:
@@ -28,8 +32,8 @@ def build_type_probe(include: Path, folder: Path) -> Path:
     expanded = subprocess.check_output([*gcc, "-E", "-P"], input=source, text=True)
     for kind, name in re.findall(r"\b(struct|union|enum) (weft_\w+)\s*{", expanded):
         source += f"{kind} {name} *type_{name};\n"
-    for name in sorted(set(re.findall(r"} (weft_\w+__call);", expanded))):
-        source += f"__typeof__((({name} *)0)->weft__result[0]) result_{name};\n"
+    for result, name in sorted(set(CALL_TYPE.findall(expanded))):
+        source += f"__typeof__((({name} *)0)->{result}[0]) result_{name};\n"
     probe = folder / "types.so"
     subprocess.run([*gcc, "-g", "-shared", "-o", probe], input=source, text=True, check=True)
     return probe

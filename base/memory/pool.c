@@ -1,36 +1,60 @@
-/* A pool's life, and its list of slabs. */
+/* Making and closing a pool, allocating from its shared heaps, and finding its listed blocks. */
 #include "base/memory/pool.h"
+
+#include "base/memory/returns.h"
+#include "base/stripes.h"
 
 #include <stdlib.h>
 
+/* A runtime has about as many worker slots as the process has processors, and no more threads than
+ * that can allocate at once. */
+static unsigned count_shared_heaps(unsigned workers)
+{
+    unsigned count = 1;
+
+    while (count < workers && count < WEFT__STRIPES)
+        count *= 2;
+    return count;
+}
+
+static void init_heap(struct weft__pool *pool, unsigned number)
+{
+    struct weft__heap *heap = &pool->heaps[number];
+
+    *heap = (struct weft__heap){.pool = pool,
+                                .is_shared = number >= pool->heap_count - pool->shared_count,
+                                .references = 1};
+    if (!heap->is_shared)
+        heap->outgoing.batches = pool->batches + (size_t)number * pool->heap_count;
+    for (size_t bin = 0; bin < WEFT__BINS; bin++)
+        weft__list_init(&heap->partial[bin]);
+}
+
 struct weft__pool *weft__pool_create(unsigned workers, const int *nodes, const weft_allocator *user)
 {
+    unsigned shared = count_shared_heaps(workers), count = workers + shared;
     struct weft__pool *pool =
-        aligned_alloc(WEFT__CACHE_LINE, sizeof *pool + (workers + 1) * sizeof pool->heaps[0]);
+        aligned_alloc(WEFT__CACHE_LINE, sizeof *pool + count * sizeof pool->heaps[0]);
+    /* Only the batches that are used are ever touched. The extra one keeps the size above zero. */
+    struct weft__batch *batches = calloc((size_t)workers * count + 1, sizeof *batches);
 
-    if (!pool)
+    if (!pool || !batches) {
+        free(pool);
+        free(batches);
         return NULL;
-    *pool = (struct weft__pool){.references = 1, .heap_count = workers + 1};
+    }
+    *pool = (struct weft__pool){
+        .heap_count = count, .shared_count = shared, .batches = batches, .references = count};
     weft__list_init(&pool->listed);
     weft__list_init(&pool->doomed);
-    for (unsigned i = 0; i <= workers; i++)
-        weft__heap_init(&pool->heaps[i], pool, user, i < workers ? nodes[i] : -1);
+    for (unsigned i = 0; i < count; i++) {
+        init_heap(pool, i);
+        if (i <= workers)
+            weft__source_init(&pool->heaps[i].source, user, i < workers ? nodes[i] : -1);
+        else
+            weft__source_init_like(&pool->heaps[i].source, &pool->heaps[workers].source);
+    }
     return pool;
-}
-
-void weft__pool_retain(struct weft__pool *pool)
-{
-    weft__fetch_add(&pool->references, 1, RELAXED);
-}
-
-void weft__pool_release(struct weft__pool *pool)
-{
-    /* Every release pairs with the last, which frees. */
-    if (weft__fetch_sub(&pool->references, 1, ACQ_REL) != 1)
-        return;
-    for (unsigned i = 0; i < pool->heap_count; i++)
-        weft__source_destroy(&pool->heaps[i].source);
-    free(pool);
 }
 
 static void close_quarantines(struct weft__pool *pool)
@@ -39,7 +63,7 @@ static void close_quarantines(struct weft__pool *pool)
         for (struct weft__link *link = weft__quarantine_close(&pool->quarantines[i]), *next; link;
              link = next) {
             next = link->next;
-            weft__heap_recycle(NULL, WEFT__CONTAINER(link, struct weft__block, link));
+            weft__return_block(NULL, WEFT__CONTAINER(link, struct weft__block, link));
         }
     }
     weft__large_close_quarantine(pool);
@@ -50,79 +74,26 @@ void weft__pool_close(struct weft__pool *pool)
     if (weft__memory_is_checked)
         close_quarantines(pool);
     weft__store(&pool->closed, true, RELAXED);
-    for (unsigned i = 0; i < pool->heap_count; i++) {
-        weft__heap_attend(&pool->heaps[i]);
-        weft__heap_leave(&pool->heaps[i]);
+    for (unsigned i = 0, count = pool->heap_count; i < count; i++) {
+        struct weft__heap *heap = &pool->heaps[i];
+
+        weft__heap_attend(heap);
+        weft__slabs_close(heap);
+        weft__heap_leave(heap);
+        weft__heap_release(heap);
     }
-    weft__pool_release(pool);
 }
 
 void *weft__pool_allocate(struct weft__pool *pool, size_t size, bool listed)
 {
-    struct weft__heap *shared = weft__pool_shared_heap(pool);
+    struct weft__heap *shared =
+        &pool->heaps[pool->heap_count - 1 - (weft__stripe() & (pool->shared_count - 1))];
 
-    if (size > WEFT__SMALL_MAX)
-        return weft__large_allocate(shared, size);
-    weft__heap_attend(shared);
-    void *memory = weft__heap_allocate(shared, size, listed);
+    weft__lock(&shared->attendance);
+    void *memory = size <= WEFT__SMALL_MAX ? weft__heap_allocate(shared, size, listed)
+                                           : weft__large_allocate(shared, size);
     weft__unlock(&shared->attendance);
     return memory;
-}
-
-void *weft__pool_map(struct weft__heap *heap, size_t size, size_t alignment)
-{
-    void *memory = weft__source_allocate(&heap->source, size, alignment);
-
-    if (memory)
-        weft__pool_retain(heap->pool);
-    return memory;
-}
-
-void weft__pool_unmap(struct weft__heap *heap, void *memory, size_t size)
-{
-    weft__unpoison(memory, size);
-    weft__source_release(&heap->source, memory, size);
-    weft__pool_release(heap->pool);
-}
-
-void weft__pool_list(struct weft__pool *pool, struct weft__slab *slab)
-{
-    weft__lock(&pool->lock);
-    weft__list_prepend(&pool->listed, &slab->listing);
-    weft__unlock(&pool->lock);
-}
-
-bool weft__pool_unlist(struct weft__pool *pool, struct weft__slab *slab)
-{
-    weft__lock(&pool->lock);
-    bool unwatched = pool->walkers == 0;
-    if (unwatched)
-        weft__list_remove(&slab->listing);
-    else
-        weft__list_append(&pool->doomed, &slab->vacancy);
-    weft__unlock(&pool->lock);
-    return unwatched;
-}
-
-void weft__pool_hold_listed(struct weft__pool *pool)
-{
-    weft__lock(&pool->lock);
-    pool->walkers++;
-    weft__unlock(&pool->lock);
-}
-
-void weft__pool_drop_listed(struct weft__pool *pool)
-{
-    weft__lock(&pool->lock);
-    if (--pool->walkers == 0) {
-        for (struct weft__list *link; (link = weft__list_take(&pool->doomed));) {
-            struct weft__slab *slab = WEFT__CONTAINER(link, struct weft__slab, vacancy);
-
-            weft__list_remove(&slab->listing);
-            weft__pool_unmap(slab->heap, slab, WEFT__SLAB_SIZE);
-        }
-    }
-    weft__unlock(&pool->lock);
 }
 
 bool weft__pool_lists(struct weft__pool *pool, const void *address)

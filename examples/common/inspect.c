@@ -6,58 +6,40 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct report {
-    FILE *stream; /* writes to `text` */
-    char *text;
-    size_t length;
-};
-
 /* A dump of many tasks takes too long for a worker. */
 WEFT_BLOCKING(int, dump_tasks, ((FILE *, stream)))
 {
     return weft_dump_tasks(weft_runtime_current(), stream);
 }
 
-WEFT_ASYNC(int, reply_with_report,
-           ((struct http_connection *, connection), (bool, is_dump), (const char *, content_type)),
-           (struct report report; int status, dumped;))
+static async int reply_with_report(weft_http_exchange *exchange, bool is_dump,
+                                   const char *content_type)
 {
-    struct report *report = &self->report;
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    int status, dumped = 0;
 
-    WEFT_BEGIN;
-    if (!(report->stream = open_memstream(&report->text, &report->length)))
-        WEFT_RETURN(-ENOMEM);
-    WEFT_DEFER {
-        (void)fclose(report->stream);
-        free(report->text);
+    if (!stream)
+        return -ENOMEM;
+    defer {
+        (void)fclose(stream);
+        free(text);
     }
-    self->dumped = 0;
-    if (self->is_dump) {
-        WEFT_TRY(http_flush(self->connection));
-        WEFT_AWAIT(self->status, weft_offload(dump_tasks(report->stream), &self->dumped));
-    } else {
-        self->status = weft_metrics_write(weft_runtime_current(), report->stream);
-    }
-    if (self->status < 0 || self->dumped < 0)
-        WEFT_TRY(http_refuse(self->connection, HTTP_STATUS_SERVICE_UNAVAILABLE));
-    else
-        WEFT_TRY(http_reply(self->connection, HTTP_STATUS_OK, self->content_type, report->text,
-                            report->length));
-    WEFT_RETURN(0);
+    status = is_dump ? await(weft_offload(dump_tasks(stream), &dumped))
+                     : weft_metrics_write(weft_runtime_current(), stream);
+    return status < 0 || dumped < 0 ? 503
+                                    : weft_http_reply(exchange, 200, content_type, text, length);
 }
 
-WEFT_ASYNC_DEFINE(int, reply_with_metrics, ((struct http_connection *, connection)), ())
+async int reply_with_metrics(weft_http_exchange *exchange)
 {
-    WEFT_BEGIN;
-    WEFT_TRY(reply_with_report(self->connection, false, "text/plain; version=0.0.4"));
-    WEFT_RETURN(0);
+    return await(reply_with_report(exchange, false, "text/plain; version=0.0.4"));
 }
 
-WEFT_ASYNC_DEFINE(int, reply_with_tasks, ((struct http_connection *, connection)), ())
+async int reply_with_tasks(weft_http_exchange *exchange)
 {
-    WEFT_BEGIN;
-    WEFT_TRY(reply_with_report(self->connection, true, "text/plain; charset=utf-8"));
-    WEFT_RETURN(0);
+    return await(reply_with_report(exchange, true, "text/plain; charset=utf-8"));
 }
 
 void print_workers(const weft_runtime *runtime)

@@ -1,7 +1,8 @@
-/* What the example servers share: flags, the start line, accepting, and a clean end on a signal. */
+/* What the example servers share: flags, the start line, accepting, restarting, and a clean end on
+ * a signal. */
 #pragma once
 
-#include <weft/weft.h>
+#include <weft/plain.h>
 
 /* A flag of one server's own, which takes a value. */
 struct server_flag {
@@ -11,6 +12,8 @@ struct server_flag {
     bool (*take)(const char *value); /* false refuses it */
     bool is_required;
 };
+
+WEFT_ASYNC_POINTER(int, listener_service, ((weft_socket, listener)));
 
 struct server {
     const char *name;
@@ -22,17 +25,22 @@ struct server {
 
     /* Spawns a task that owns `peer`, and returns what the spawn did. */
     int (*spawn_connection)(weft_runtime *runtime, weft_socket peer);
+    /* In place of that: accepts by itself, and drains its connections once the listener closes. */
+    listener_service serve_listener;
 
     /* Optional. `start` runs before the first connection, and returns 0 or a negative errno. */
     int (*start)(weft_runtime *runtime);
     void (*report)(const weft_runtime *runtime); /* once the tasks have ended */
     void (*stop)(void);                          /* once the runtime has gone */
 
-    /* How long connections may go on after a signal, before they are cancelled. */
+    /* How long connections may go on after a signal, before they are cancelled. Without it they get
+     * five seconds if the listeners live on in another process, two with `serve_listener`, and
+     * otherwise no time. */
     const weft_time *grace; /* optional, and read after the flags */
 };
 
-/* Serves until SIGINT or SIGTERM, and gives the process's exit status. */
+/* Serves until SIGINT or SIGTERM, or until SIGUSR2 has handed the listeners to a new run of the
+ * program, and gives the process's exit status. Socket activation overrides --host and --port. */
 int server_main(const struct server *server, int argc, char **argv);
 
 /* Reads a whole decimal number, up to `most`. */

@@ -5,11 +5,10 @@
 #include <poll.h>
 
 /* Keeps what the client sends meanwhile, and ends only with an error. */
-WEFT_ASYNC(int, read_until_gone, ((struct client *, client)), ())
+static async int read_until_gone(struct client *client)
 {
-    WEFT_BEGIN;
     for (;;)
-        WEFT_TRY(read_more(self->client));
+        try(await(read_more(client)));
 }
 
 /* The kernel may know before a read has told us. */
@@ -20,64 +19,60 @@ static bool has_hung_up(struct client *client)
     return poll(&query, 1, 0) > 0;
 }
 
-WEFT_ASYNC_DEFINE(int, wait_and_pop, ((struct client *, client)),
-                  (WEFT_SENDER(struct delivery) sender; WEFT_RECEIVER(struct delivery) receiver;
-                   struct delivery taken; struct blob * key; const char *reply; int status;))
+async int wait_and_pop(struct client *client)
 {
-    struct client *client = self->client;
-    struct delivery *taken = &self->taken;
+    WEFT_SENDER(struct delivery) sender;
+    WEFT_RECEIVER(struct delivery) receiver;
+    struct delivery taken = {0};
+    const char *reply = NULL;
 
-    WEFT_BEGIN;
-    if (weft_oneshot_create(&self->sender, &self->receiver) < 0)
-        WEFT_RETURN(-ENOMEM);
-    *taken = (struct delivery){0};
-    WEFT_DEFER {
-        weft_channel_close(self->receiver);
-        weft_channel_try_recv(self->receiver, taken);
+    try(weft_oneshot_create(&sender, &receiver));
+    defer {
+        weft_channel_close(receiver);
+        weft_channel_try_recv(receiver, &taken);
         batch_clear(&client->batch);
-        add_for_each(client, STOP_POPPING, client->pop_keys, self->sender);
-        if (taken->value)
-            ADD(client, .action = PUSH_FRONT, .key = blob_text(taken->key), .value = taken->value);
-        WEFT_AWAIT(shards_apply(&client->batch));
+        add_for_each(client, STOP_POPPING, client->pop_keys, sender);
+        if (taken.value)
+            ADD(client, .action = PUSH_FRONT, .key = blob_text(taken.key), .value = taken.value);
+        await(shards_apply(&client->batch));
         batch_clear(&client->batch);
-        blob_release(taken->key);
+        blob_release(taken.key);
         blob_release_list(client->pop_keys);
         client->pop_keys = NULL;
-        weft_channel_release(&self->sender);
-        weft_channel_release(&self->receiver);
+        weft_channel_release(&sender);
+        weft_channel_release(&receiver);
     }
 
     /* One key at a time, since the first that has an element must win. */
-    self->reply = NULL;
-    for (self->key = client->pop_keys;
-         self->key && !self->reply && !weft_channel_is_closed(self->sender);
-         self->key = self->key->next) {
-        ADD(client, .action = START_POPPING, .key = blob_text(self->key), .listener = self->sender);
-        WEFT_AWAIT(shards_apply(&client->batch));
+    for (struct blob *key = client->pop_keys; key && !reply && !weft_channel_is_closed(sender);
+         key = key->next) {
+        ADD(client, .action = START_POPPING, .key = blob_text(key), .listener = sender);
+        await(shards_apply(&client->batch));
         if (client->batch.is_out_of_memory)
-            WEFT_RETURN(-ENOMEM);
-        self->reply = client->batch.operations[0].line;
+            return -ENOMEM;
+        reply = client->batch.operations[0].line;
         batch_clear(&client->batch);
     }
-    if (!self->reply && !weft_channel_is_closed(self->sender)) {
-        self->status = 0;
-        WEFT_AWAIT(weft_deadline(client->pop_deadline,
-                                 weft_select(WEFT_BRANCH(NULL, weft_channel_closed(self->receiver)),
-                                             WEFT_BRANCH(&self->status, read_until_gone(client)))));
-        if ((self->status != -ECANCELED && self->status != -ETIMEDOUT) || weft_cancelled())
-            WEFT_RETURN(-EPIPE);
+    if (!reply && !weft_channel_is_closed(sender)) {
+        int status = 0;
+
+        await(weft_deadline(client->pop_deadline,
+                            weft_select(WEFT_BRANCH(NULL, weft_channel_closed(receiver)),
+                                        WEFT_BRANCH(&status, read_until_gone(client)))));
+        if ((status != -ECANCELED && status != -ETIMEDOUT) || weft_cancelled())
+            return -EPIPE;
     }
 
-    weft_channel_close(self->receiver);
+    weft_channel_close(receiver);
     if (has_hung_up(client))
-        WEFT_RETURN(-EPIPE);
-    if (weft_channel_try_recv(self->receiver, taken) == 0)
+        return -EPIPE;
+    if (weft_channel_try_recv(receiver, &taken) == 0)
         add_delivery(client, "*2",
-                     (struct delivery){blob_retain(taken->key), blob_retain(taken->value)});
+                     (struct delivery){blob_retain(taken.key), blob_retain(taken.value)});
     else
-        ADD(client, .reply = REPLY_LINE, .line = self->reply ? self->reply : "*-1");
-    WEFT_TRY(answer(client));
-    blob_release(taken->value);
-    taken->value = NULL;
-    WEFT_RETURN(0);
+        ADD(client, .reply = REPLY_LINE, .line = reply ? reply : "*-1");
+    try(await(answer(client)));
+    blob_release(taken.value);
+    taken.value = NULL;
+    return 0;
 }

@@ -20,21 +20,19 @@ void add_delivery(struct client *client, const char *start, struct delivery deli
 }
 
 /* A subscriber waits for input and for messages. */
-WEFT_ASYNC(int, read_or_listen, ((struct client *, client)),
-           (struct delivery messages[64]; int mask, status, count;))
+static async int read_or_listen(struct client *client)
 {
-    struct client *client = self->client;
+    struct delivery messages[64];
+    int status, count;
+    int mask = try(await(
+        weft_select(WEFT_BRANCH(&status, read_more(client)),
+                    WEFT_BRANCH(&count, weft_channel_recv_many(client->messages, messages, 64)))));
 
-    WEFT_BEGIN;
-    WEFT_TRY(self->mask,
-             weft_select(WEFT_BRANCH(&self->status, read_more(client)),
-                         WEFT_BRANCH(&self->count, weft_channel_recv_many(client->messages,
-                                                                          self->messages, 64))));
-    for (int i = 0; (self->mask & 2) && i < self->count; i++)
-        add_delivery(client, "*3\r\n$7\r\nmessage", self->messages[i]);
-    if ((self->mask & 1) && self->status < 0)
-        WEFT_RETURN(self->status);
-    WEFT_RETURN((self->mask & 2) && self->count < 0 ? self->count : 0);
+    for (int i = 0; (mask & 2) && i < count; i++)
+        add_delivery(client, "*3\r\n$7\r\nmessage", messages[i]);
+    if ((mask & 1) && status < 0)
+        return status;
+    return (mask & 2) && count < 0 ? count : 0;
 }
 
 /* Fills the batch from the input. Says whether it stopped for want of more. */
@@ -64,50 +62,47 @@ static bool plan_requests(struct client *client)
 }
 
 /* Closing with input unread would reset the connection, and might lose the last reply. */
-WEFT_ASYNC(int, discard_input, ((struct client *, client)), ())
+static async int discard_input(struct client *client)
 {
-    WEFT_BEGIN;
-    weft_socket_shutdown(self->client->socket, SHUT_WR);
+    weft_socket_shutdown(client->socket, SHUT_WR);
     for (;;) {
-        self->client->parsed = self->client->input.length;
-        WEFT_TRY(read_more(self->client));
+        client->parsed = client->input.length;
+        try(await(read_more(client)));
     }
 }
 
-WEFT_ASYNC_DEFINE(int, serve_client, ((weft_socket, socket)),
-                  (struct client client; bool needs_input;))
+async int serve_client(weft_socket socket)
 {
-    struct client *client = &self->client;
+    struct client client = {.socket = socket};
 
-    WEFT_BEGIN;
-    *client = (struct client){.socket = self->socket};
-    WEFT_DEFER {
-        batch_clear(&client->batch);
-        add_for_each(client, UNSUBSCRIBE, client->subscriptions, client->publisher);
-        WEFT_AWAIT(shards_apply(&client->batch));
-        weft_channel_release(&client->publisher);
-        weft_channel_release(&client->messages);
-        blob_release_list(client->subscriptions);
-        blob_release_list(client->pop_keys);
-        free(client->batch.operations);
-        free(client->input.data);
-        free(client->output.data);
+    defer {
+        batch_clear(&client.batch);
+        add_for_each(&client, UNSUBSCRIBE, client.subscriptions, client.publisher);
+        await(shards_apply(&client.batch));
+        weft_channel_release(&client.publisher);
+        weft_channel_release(&client.messages);
+        blob_release_list(client.subscriptions);
+        blob_release_list(client.pop_keys);
+        free(client.batch.operations);
+        free(client.input.data);
+        free(client.output.data);
     }
-    while (!client->is_leaving) {
-        self->needs_input = plan_requests(client);
-        WEFT_TRY(answer(client));
+    while (!client.is_leaving) {
+        bool needs_input = plan_requests(&client);
+
+        try(await(answer(&client)));
         /* Messages that crossed the last UNSUBSCRIBE are not wanted. */
-        if (!client->subscriptions) {
-            weft_channel_release(&client->publisher);
-            weft_channel_release(&client->messages);
+        if (!client.subscriptions) {
+            weft_channel_release(&client.publisher);
+            weft_channel_release(&client.messages);
         }
-        if (client->pop_keys)
-            WEFT_TRY(wait_and_pop(client));
-        else if (self->needs_input && client->subscriptions)
-            WEFT_TRY(read_or_listen(client));
-        else if (self->needs_input)
-            WEFT_TRY(read_more(client));
+        if (client.pop_keys)
+            try(await(wait_and_pop(&client)));
+        else if (needs_input && client.subscriptions)
+            try(await(read_or_listen(&client)));
+        else if (needs_input)
+            try(await(read_more(&client)));
     }
-    WEFT_AWAIT(weft_timeout(WEFT_SECONDS(1), discard_input(client)));
-    WEFT_RETURN(0);
+    await(weft_timeout(WEFT_SECONDS(1), discard_input(&client)));
+    return 0;
 }

@@ -44,13 +44,13 @@ void add_delivery(struct client *client, const char *start, struct delivery deli
 void plan_command(struct client *client, const struct request *request);
 
 /* Applies the batch, sends its replies and empties it. */
-WEFT_ASYNC_DECLARE(int, answer, ((struct client *, client)));
+async int answer(struct client *client);
 
 /* Gives 0 after more input, or -EPIPE at its end. */
-WEFT_ASYNC_DECLARE(int, read_more, ((struct client *, client)));
+async int read_more(struct client *client);
 
 /* Waits for an element of one of `pop_keys`, and replies. */
-WEFT_ASYNC_DECLARE(int, wait_and_pop, ((struct client *, client)));
+async int wait_and_pop(struct client *client);
 
 /* Serves a connection until it ends. The socket stays the caller's. */
-WEFT_ASYNC_DECLARE(int, serve_client, ((weft_socket, socket)));
+async int serve_client(weft_socket socket);

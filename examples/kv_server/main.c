@@ -2,26 +2,17 @@
 #include "client.h"
 #include "common/server.h"
 
-WEFT_ASYNC(void, run_connection, ((weft_socket, peer)), (int result;))
+static async void run_connection(weft_socket peer)
 {
-    WEFT_BEGIN;
-    WEFT_DEFER {
-        weft_close(self->peer);
-        shards_leave();
+    defer {
+        weft_close(peer);
     }
-    WEFT_AWAIT(self->result, serve_client(self->peer));
-    server_log_end(self->result);
-    WEFT_RETURN();
+    server_log_end(await(serve_client(peer)));
 }
 
 static int spawn_connection(weft_runtime *runtime, weft_socket peer)
 {
-    shards_enter();
-
-    int status = weft_spawn_pinned(runtime, run_connection(peer), NULL);
-    if (status < 0)
-        shards_leave();
-    return status;
+    return weft_spawn_pinned(runtime, run_connection(peer), NULL);
 }
 
 int main(int argc, char **argv)

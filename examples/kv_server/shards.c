@@ -1,72 +1,24 @@
-/* The shards' tasks, and taking batches to them.
+/* The shards, and taking batches to them.
  *
  * A table is only ever touched on its own worker and between awaits, so it needs no lock. A
- * connection that happens to run there uses it directly; any other lends its batch to the owner. */
+ * connection lends its batch to calls that run on those workers. */
 #include "shards.h"
 
 #define SWEEP_PERIOD WEFT_MS(100)
 
-struct errand {
-    struct batch *batch;
-    weft_wait_group *finished;
-};
-
 struct shard {
-    WEFT_SENDER(struct errand) errands;
-    WEFT_RECEIVER(struct errand) inbox;
     _Alignas(64) struct table table;
 };
 
 static struct shard *shards;
 static unsigned shard_count;
-static weft_wait_group users;
 
-static void apply_share(struct shard *shard, unsigned number, struct batch *batch)
+static async int sweep(struct table *table)
 {
-    for (size_t i = 0; i < batch->count; i++) {
-        struct operation *operation = &batch->operations[i];
-
-        if (operation->action != NOTHING && operation->shard == number)
-            operation_apply(operation, &shard->table);
+    for (;;) {
+        table_sweep(table);
+        try(await(weft_sleep(SWEEP_PERIOD)));
     }
-}
-
-WEFT_ASYNC(void, run_errands, ((struct shard *, shard), (unsigned, number)),
-           (struct errand errands[32]; weft_time next_sweep; int taken;))
-{
-    struct shard *shard = self->shard;
-
-    WEFT_BEGIN;
-    self->next_sweep = 0;
-    do {
-        if (weft_now() >= self->next_sweep) {
-            table_sweep(&shard->table);
-            self->next_sweep = weft_after(SWEEP_PERIOD);
-        }
-        WEFT_AWAIT(self->taken,
-                   weft_deadline(self->next_sweep,
-                                 weft_channel_recv_many(shard->inbox, self->errands, 32)));
-        for (int i = 0; i < self->taken; i++) {
-            apply_share(shard, self->number, self->errands[i].batch);
-            weft_wait_group_done(self->errands[i].finished);
-        }
-    } while (self->taken != -ECANCELED);
-    WEFT_RETURN();
-}
-
-WEFT_ASYNC(void, own_shard, ((struct shard *, shard), (unsigned, number)), (int mask;))
-{
-    WEFT_BEGIN;
-    /* A shutdown cancels the connections too, and their clean-up sections send errands. */
-    WEFT_DEFER {
-        do
-            WEFT_AWAIT(self->mask,
-                       weft_select(WEFT_BRANCH(NULL, run_errands(self->shard, self->number)),
-                                   WEFT_BRANCH(NULL, weft_wait_group_join(&users))));
-        while (self->mask < 0);
-    }
-    WEFT_AWAIT(run_errands(self->shard, self->number));
-    WEFT_RETURN();
 }
 
 int shards_start(weft_runtime *runtime)
@@ -78,82 +30,83 @@ int shards_start(weft_runtime *runtime)
     if (!(shards = aligned_alloc(_Alignof(struct shard), count * sizeof *shards)))
         return -ENOMEM;
     for (; shard_count < count && status == 0; shard_count++) {
-        struct shard *shard = &shards[shard_count];
-
-        *shard = (struct shard){0};
-        /* Each connection has at most one errand here. */
-        status = weft_channel_create(&shard->errands, &shard->inbox, WEFT_UNBOUNDED);
-        if (status == 0)
-            status = weft_spawn_to(runtime, shard_count, own_shard(shard, shard_count), NULL);
+        shards[shard_count] = (struct shard){0};
+        status = weft_spawn_to(runtime, shard_count, sweep(&shards[shard_count].table), NULL);
     }
     return status;
 }
 
 void shards_free(void)
 {
-    for (unsigned i = 0; i < shard_count; i++) {
-        weft_channel_release(&shards[i].errands);
-        weft_channel_release(&shards[i].inbox);
+    for (unsigned i = 0; i < shard_count; i++)
         table_destroy(&shards[i].table);
-    }
     free(shards);
 }
 
-void shards_enter(void)
+/* It awaits nothing, so no cancellation can cut it short. */
+static async int apply_share(struct batch *batch, unsigned shard)
 {
-    weft_wait_group_add(&users, 1);
-}
-
-void shards_leave(void)
-{
-    weft_wait_group_done(&users);
-}
-
-/* Says whether any other shard has been asked. */
-static bool share_out(struct batch *batch, weft_wait_group *finished)
-{
-    unsigned own = (unsigned)weft_worker_number();
-    bool is_needed[1024], has_asked = false; /* a runtime has no more workers than that */
-
-    memset(is_needed, 0, shard_count);
     for (size_t i = 0; i < batch->count; i++) {
         struct operation *operation = &batch->operations[i];
 
-        if (operation->action != NOTHING) {
-            operation->hash = hash_key(operation->key);
-            operation->shard = (unsigned)((operation->hash >> 32) * shard_count >> 32);
-            is_needed[operation->shard] = true;
-        }
+        if (operation->action != NOTHING && operation->shard == shard)
+            operation_apply(operation, &shards[shard].table);
     }
-    for (unsigned i = 0; i < shard_count; i++) {
-        if (i == own || !is_needed[i])
-            continue;
-        has_asked = true;
-        weft_wait_group_add(finished, 1);
-        if (weft_channel_try_send(shards[i].errands, (struct errand){batch, finished}) < 0) {
-            batch->is_out_of_memory = true;
-            weft_wait_group_done(finished);
-        }
-    }
-    if (own < shard_count)
-        apply_share(&shards[own], own, batch);
-    return has_asked;
+    return 0;
 }
 
-WEFT_ASYNC_DEFINE(void, shards_apply, ((struct batch *, batch)),
-                  (weft_wait_group finished; int status;))
+/* The shards work at the same time, and the scope waits for them. */
+static async int apply_shares(struct batch *batch)
 {
-    WEFT_BEGIN;
-    self->finished = (weft_wait_group){0};
-    if (!share_out(self->batch, &self->finished))
-        WEFT_RETURN();
-    /* The shards have borrowed the batch, so nothing may cut this wait short. */
-    WEFT_DEFER {
-        do
-            WEFT_AWAIT(self->status, weft_wait_group_join(&self->finished));
-        while (self->status < 0);
+    WEFT_SCOPE(void) scope;
+    bool is_asked[1024]; /* a runtime has no more workers than that */
+
+    WEFT_SCOPE_OPEN(scope);
+    memset(is_asked, 0, shard_count);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->operations[i].action == NOTHING || is_asked[batch->operations[i].shard])
+            continue;
+
+        unsigned shard = batch->operations[i].shard;
+        is_asked[shard] = true;
+        try(weft_scope_spawn_to(scope, shard, apply_share(batch, shard)));
     }
-    WEFT_RETURN();
+    return 0;
+}
+
+enum {
+    NO_SHARD = -1,
+    SEVERAL_SHARDS = -2
+};
+
+/* Gives each operation its shard. Returns the one that they all have, if there is one. */
+static int assign_shards(struct batch *batch)
+{
+    int only = NO_SHARD;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        struct operation *operation = &batch->operations[i];
+
+        if (operation->action == NOTHING)
+            continue;
+        operation->hash = hash_key(operation->key);
+        operation->shard = (unsigned)((operation->hash >> 32) * shard_count >> 32);
+        only = only == NO_SHARD || only == (int)operation->shard ? (int)operation->shard
+                                                                 : SEVERAL_SHARDS;
+    }
+    return only;
+}
+
+async void shards_apply(struct batch *batch)
+{
+    int shard = assign_shards(batch), result = 0, status = 0;
+
+    if (shard == SEVERAL_SHARDS)
+        result = await(weft_shield(apply_shares(batch), &status));
+    else if (shard != NO_SHARD)
+        result = await(weft_on_worker(shard, apply_share(batch, (unsigned)shard)));
+    if (result < 0 || status < 0)
+        batch->is_out_of_memory = true;
 }
 
 void batch_add(struct batch *batch, struct operation operation)

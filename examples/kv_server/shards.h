@@ -1,4 +1,4 @@
-/* The store: one shard of the keys for each worker, owned by a task that is pinned there. */
+/* The store: one shard of the keys for each worker, used only by tasks that are pinned there. */
 #pragma once
 
 #include "operation.h"
@@ -14,12 +14,8 @@ struct batch {
 int shards_start(weft_runtime *runtime);
 void shards_free(void);
 
-/* Once they are cancelled, the shards work on until all who entered have left. */
-void shards_enter(void);
-void shards_leave(void);
-
 /* Applies every operation, even if it is cancelled, unless memory runs out. */
-WEFT_ASYNC_DECLARE(void, shards_apply, ((struct batch *, batch)));
+async void shards_apply(struct batch *batch);
 
 /* Takes over the operation's value. Without memory, it marks the batch. */
 void batch_add(struct batch *batch, struct operation operation);

@@ -3,7 +3,7 @@
 
 #include "blob.h"
 
-#include <weft/weft.h>
+#include <weft/plain.h>
 
 /* All that a name stands for. It stays in the table while any of it is in use. */
 struct entry {

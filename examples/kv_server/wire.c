@@ -83,47 +83,45 @@ static bool write_reply(struct bytes *output, const struct operation *operation,
     return true;
 }
 
-WEFT_ASYNC_DEFINE(int, answer, ((struct client *, client)), (size_t done; int64_t sum;))
+async int answer(struct client *client)
 {
-    struct client *client = self->client;
     struct batch *batch = &client->batch;
+    int64_t sum = 0;
 
-    WEFT_BEGIN;
-    WEFT_DEFER {
+    defer {
         batch_clear(batch);
     }
     if (!batch->is_out_of_memory)
-        WEFT_AWAIT(shards_apply(batch));
+        await(shards_apply(batch));
     if (batch->is_out_of_memory)
-        WEFT_RETURN(-ENOMEM);
-    for (self->done = 0, self->sum = 0; self->done < batch->count;) {
-        if (!write_reply(&client->output, &batch->operations[self->done++], &self->sum))
-            WEFT_RETURN(-ENOMEM);
-        if (client->output.length >= WRITE_SIZE || self->done == batch->count) {
-            WEFT_TRY(weft_send_all(client->socket, client->output.data, client->output.length));
+        return -ENOMEM;
+    for (size_t done = 0; done < batch->count;) {
+        if (!write_reply(&client->output, &batch->operations[done++], &sum))
+            return -ENOMEM;
+        if (client->output.length >= WRITE_SIZE || done == batch->count) {
+            try(await(weft_send_all(client->socket, client->output.data, client->output.length)));
             empty(&client->output);
         }
     }
-    WEFT_RETURN(0);
+    return 0;
 }
 
-WEFT_ASYNC_DEFINE(int, read_more, ((struct client *, client)), (ssize_t received;))
+async int read_more(struct client *client)
 {
-    struct client *client = self->client;
     struct bytes *input = &client->input;
 
-    WEFT_BEGIN;
     if (client->parsed == input->length)
         empty(input);
     else if (client->parsed > 0)
         memmove(input->data, input->data + client->parsed, input->length -= client->parsed);
     client->parsed = 0;
     if (input->length >= LONGEST_REQUEST) /* behind a BLPOP; the parser refuses any other */
-        WEFT_RETURN(-EMSGSIZE);
+        return -EMSGSIZE;
     if (!reserve(input, READ_SIZE))
-        WEFT_RETURN(-ENOMEM);
-    WEFT_TRY(self->received, weft_recv(client->socket, input->data + input->length,
-                                       input->capacity - input->length));
-    input->length += (size_t)self->received;
-    WEFT_RETURN(self->received > 0 ? 0 : -EPIPE);
+        return -ENOMEM;
+
+    ssize_t received = try(await(
+        weft_recv(client->socket, input->data + input->length, input->capacity - input->length)));
+    input->length += (size_t)received;
+    return received > 0 ? 0 : -EPIPE;
 }

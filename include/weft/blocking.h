@@ -1,8 +1,9 @@
 /** @file
- * Running blocking or long functions on the runtime's pool of threads.
+ * Running blocking or long functions on pools of threads.
  */
 #pragma once
 
+#include <weft/clock.h>
 #include <weft/task.h>
 
 WEFT__BEGIN_DECLS
@@ -25,15 +26,15 @@ WEFT__BEGIN_DECLS
 /** Defines a blocking function that #WEFT_BLOCKING_DECLARE has declared. */
 #define WEFT_BLOCKING_DEFINE(type, name, parameters) WEFT__DEFINE_BLOCKING(, type, name, parameters)
 
-/** Awaitable: runs `job` on the pool, waiting for room in its queue if need be, and moves its
- * result to `*result` unless that is NULL. The job may borrow from the caller's frame.
+/** Awaitable: runs `job` on the runtime's pool, waiting for room in its queue if need be, and moves
+ * its result to `*result` unless that is NULL. The job may borrow from the caller's frame.
  *
  * Gives 0 if the job ran. Otherwise it never started, and the error is `-ENOMEM`, `-EAGAIN` (the
  * pool has no thread and can start none) or the cancellation error. A job that has started is told
  * of the cancellation and waited for. */
 #define weft_offload(job, result)                                                               \
     ({                                                                                          \
-        __auto_type weft__job = (job);                                                          \
+        WEFT__AUTO weft__job = (job);                                                           \
         WEFT__HEADED(void *, weft__job)                                                         \
         weft__offloaded = {WEFT__POINTER_TO(WEFT__JOB_RESULT(weft__job), result,                \
                                             "pass NULL or a pointer to the job's result type"), \
@@ -56,10 +57,123 @@ WEFT__BEGIN_DECLS
             WEFT__GIVEN(weft__options, __VA_ARGS__));                                        \
     })
 
+/** Call it in a job before `posix_spawn`, `popen` or `system`, whose child would otherwise block
+ * every signal, as the runtime's threads do. Until the job ends, its thread blocks only the signals
+ * that the runtime's creator blocked then, and those of the sets that weft_signals_open() has
+ * opened so far. Any other signal may act on that thread meanwhile, as on one of the program's own.
+ * Returns 0, or `-EPERM` outside a job. */
+WEFT__API int weft_blocking_unblock_signals(void);
+
+/** A further pool of a runtime, with threads and a queue of its own. */
+typedef struct weft_blocking_pool weft_blocking_pool;
+
+/** How the system schedules a pool's threads. Neither low level needs a privilege. */
+typedef enum weft_blocking_priority {
+    WEFT_BLOCKING_PRIORITY_NORMAL, /**< As the runtime's other threads. */
+    WEFT_BLOCKING_PRIORITY_LOW,    /**< A small share of a busy processor: on Linux, nice 19. */
+    WEFT_BLOCKING_PRIORITY_IDLE,   /**< Little but idle time: on Linux, `SCHED_IDLE`. */
+} weft_blocking_priority;
+
+/** A pool's settings. Zero means the default. */
+typedef struct weft_blocking_pool_options {
+    /** The most threads, and so the most jobs that run at once. Default: the runtime's
+     * `blocking_threads`. */
+    unsigned threads;
+    /** The most jobs that wait for a thread. Default: the runtime's `blocking_queue`. */
+    unsigned queue;
+    /** How long an idle thread stays. Default: the runtime's `blocking_keep_alive`. */
+    weft_time keep_alive;
+    /** If the system refuses it, the threads run at the usual priority. */
+    weft_blocking_priority priority;
+    /** Follows the runtime's `thread_name` in each thread's name, which has 15 bytes in all. It is
+     * copied. Default: "pool". */
+    const char *name;
+    /** Runs on each thread before its first job. A hook must not wait for a job of this pool. */
+    void (*on_thread_start)(void *hook_context);
+    /** Runs on each thread after its last job. */
+    void (*on_thread_stop)(void *hook_context);
+    /** Passed to the hooks. */
+    void *hook_context;
+} weft_blocking_pool_options;
+
+/** A pool's state at one moment. Later versions add fields only at the end. */
+typedef struct weft_blocking_pool_metrics {
+    uint64_t threads;      /**< Its threads. */
+    uint64_t idle_threads; /**< Those of them that are asleep. */
+    uint64_t queued;       /**< Jobs in its queue. */
+    uint64_t running;      /**< Jobs that have a thread. */
+    uint64_t finished;     /**< Jobs that have run. */
+} weft_blocking_pool_metrics;
+
+/** @cond */
+WEFT__API int weft__blocking_pool_create(weft_blocking_pool **pool, weft_runtime *runtime,
+                                         const weft_blocking_pool_options *options,
+                                         size_t options_size);
+WEFT__API int weft__metrics_of_blocking_pool(weft_blocking_pool *pool,
+                                             weft_blocking_pool_metrics *metrics, size_t size);
+/** @endcond */
+
+/** Creates a pool, whose threads start on demand. `options` may be NULL. The pool lasts until
+ * weft_blocking_pool_destroy(), or until weft_runtime_destroy() has waited for its jobs.
+ *
+ * Returns 0, or with `*pool` NULL: `-EINVAL` for a nonsensical or unknown option; `-ENOMEM`;
+ * `-EAGAIN` if the system refused a thread; or `-ESHUTDOWN` while the runtime is being destroyed.
+ * Any thread. */
+static inline int weft_blocking_pool_create(weft_blocking_pool **pool, weft_runtime *runtime,
+                                            const weft_blocking_pool_options *options)
+{
+    return weft__blocking_pool_create(pool, runtime, options, sizeof *options);
+}
+
+/** Refuses further jobs with `-ESHUTDOWN`, waits for those that the pool has accepted and for its
+ * threads' stop hooks, and gives the pool up. It cancels nothing. NULL is ignored.
+ *
+ * Returns 0; or `-EDEADLK`, with no effect, on a worker or on one of the pool's threads. A task can
+ * call it through weft_offload(). */
+WEFT__API int weft_blocking_pool_destroy(weft_blocking_pool *pool);
+
+/** Awaitable: weft_offload() on `pool`. It also gives `-EINVAL` if that is NULL or belongs to
+ * another runtime than the caller, and `-ESHUTDOWN` if it is being destroyed. */
+#define weft_offload_to(pool, job, result)                                                      \
+    ({                                                                                          \
+        WEFT__AUTO weft__job = (job);                                                           \
+        WEFT__HEADED(weft_blocking_pool *, weft__job) weft__addressed = {(pool), weft__job};    \
+        WEFT__HEADED(void *, weft__addressed)                                                   \
+        weft__offloaded = {WEFT__POINTER_TO(WEFT__JOB_RESULT(weft__job), result,                \
+                                            "pass NULL or a pointer to the job's result type"), \
+                           weft__addressed};                                                    \
+        WEFT__WRAPPER_CALL(int *, weft__offloaded, weft__offload_to_step, "weft_offload_to",    \
+                           WEFT__BUILT_IN, WEFT__OFFLOAD_STATE_WORDS);                          \
+    })
+
+/** weft_spawn_blocking() on `pool`. It also gives `-ESHUTDOWN` if that is being destroyed. Any
+ * thread. */
+#define weft_spawn_blocking_to(pool, job, handle, ...)                                       \
+    ({                                                                                       \
+        WEFT__AUTO weft__job = (job);                                                        \
+        WEFT__OPTIONS(weft_spawn_options, weft__options, __VA_ARGS__);                       \
+        weft__spawn_blocking_to(                                                             \
+            pool, &weft__job.weft__head,                                                     \
+            WEFT__POINTER_TO(WEFT__HANDLE_FOR(WEFT__JOB_RESULT(weft__job)) *, handle,        \
+                             "pass NULL or the address of a WEFT_HANDLE of the job's type"), \
+            WEFT__GIVEN(weft__options, __VA_ARGS__));                                        \
+    })
+
+/** Fills `*metrics`. Fields that the library is too old to know become zero. Returns 0, or
+ * `-EINVAL` for a NULL argument. Any thread. */
+static inline int weft_metrics_of_blocking_pool(weft_blocking_pool *pool,
+                                                weft_blocking_pool_metrics *metrics)
+{
+    return weft__metrics_of_blocking_pool(pool, metrics, sizeof *metrics);
+}
+
 /** @cond */
 #define WEFT__OFFLOAD_STATE_WORDS 8
 
 WEFT__API weft__step weft__offload_step(weft__frame *frame, void *awaited_result);
+WEFT__API weft__step weft__offload_to_step(weft__frame *frame, void *awaited_result);
+WEFT__API int weft__spawn_blocking_to(weft_blocking_pool *pool, const weft__call *job, void *handle,
+                                      const weft_spawn_options *options, size_t options_size);
 WEFT__API int weft__spawn_blocking(weft_runtime *runtime, const weft__call *job, void *handle,
                                    const weft_spawn_options *options, size_t options_size);
 

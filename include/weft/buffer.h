@@ -2,7 +2,7 @@
  * The runtime's pool of I/O buffers.
  *
  * The pool grows on demand, and keeps its memory until the runtime is destroyed, which also ends
- * the life of every buffer. On io_uring, buffers are registered with the kernel where that helps.
+ * the life of every buffer.
  */
 #pragma once
 

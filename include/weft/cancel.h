@@ -21,6 +21,12 @@ WEFT__BEGIN_DECLS
 /** Gives 0, or `-ECANCELED` or `-ETIMEDOUT` if the calling task or blocking job should stop. */
 WEFT__API int weft_cancelled(void);
 
+/** Gives the instant at which the calling code will be cancelled with `-ETIMEDOUT`, which may have
+ * passed, or #WEFT_FOREVER if there is none. That is the earliest deadline of the regions around it
+ * and of those that it inherits as a scope's child, a fork's call or the call of weft_on_worker().
+ * A shield or a clean-up section hides those outside it. Any thread. */
+WEFT__API weft_time weft_current_deadline(void);
+
 /** Cancels `call` with `-ETIMEDOUT` once `duration` has passed since it started. With a duration
  * of zero, what is ready at once still completes. */
 #define weft_timeout(duration, call, ...) \
@@ -72,9 +78,10 @@ enum weft__region_kind {
     WEFT__REGION_SHIELD,
     WEFT__REGION_TOKEN,
     WEFT__REGION_LOCAL,
+    WEFT__REGION_WORKER, /* `time` names the worker */
 };
 
-typedef struct weft__region_head {
+typedef struct WEFT__WORD_ALIGNED weft__region_head {
     uint32_t kind;
     uint32_t holds_tokens; /* the runtime's */
     weft_time time;

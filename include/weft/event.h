@@ -16,7 +16,7 @@ WEFT__BEGIN_DECLS
 
 /** Wakes waiters, and carries no data. Zero is ready for use. */
 typedef struct weft_notify {
-    uint64_t weft__opaque[5]; /**< Private. */
+    WEFT__WORD_ALIGNED uint64_t weft__opaque[5]; /**< Private. */
 } weft_notify;
 
 /** Wakes the longest waiter. If there is none, the next wait ends at once; such calls do not add
@@ -41,7 +41,7 @@ WEFT__API int weft_notified_since_wait(weft_notify *notify, uint64_t epoch, weft
 
 /** A meeting point for a fixed number of parties, which can be used again and again. */
 typedef struct weft_barrier {
-    uint64_t weft__opaque[5]; /**< Private. */
+    WEFT__WORD_ALIGNED uint64_t weft__opaque[5]; /**< Private. */
 } weft_barrier;
 
 /** Readies a barrier that nobody is using. Returns 0, or `-EINVAL` if `parties` is 0. */
@@ -58,7 +58,7 @@ WEFT__API int weft_barrier_arrive_wait(weft_barrier *barrier, weft_time timeout)
 /** A count of unfinished work. Zero is ready for use. A joiner may free it as soon as it returns.
  */
 typedef struct weft_wait_group {
-    uint64_t weft__opaque[5]; /**< Private. */
+    WEFT__WORD_ALIGNED uint64_t weft__opaque[5]; /**< Private. */
 } weft_wait_group;
 
 /** Adds `count` pieces of work. Any thread. */
@@ -75,7 +75,7 @@ WEFT__API int weft_wait_group_join_wait(weft_wait_group *group, weft_time timeou
 
 /** Guards a set-up that may await, and must succeed only once. Zero has not run. */
 typedef struct weft_once {
-    uint64_t weft__opaque[5]; /**< Private. */
+    WEFT__WORD_ALIGNED uint64_t weft__opaque[5]; /**< Private. */
 } weft_once;
 
 /** Awaitable: runs `call`, which gives an `int`, unless a call on this `once` has succeeded. Others
@@ -84,9 +84,9 @@ typedef struct weft_once {
  * A call that is not needed is never entered. */
 #define weft_once_run(once, call)                                                                  \
     ({                                                                                             \
-        __auto_type weft__set_up = (call);                                                         \
-        _Static_assert(WEFT__IS(weft__set_up.weft__result[0], int *),                              \
-                       "weft_once_run needs a call that gives an int");                            \
+        WEFT__AUTO weft__set_up = (call);                                                          \
+        WEFT__ASSERT(WEFT__IS(weft__set_up.weft__result[0], int *),                                \
+                     "weft_once_run needs a call that gives an int");                              \
         WEFT__HEADED(weft_once *, weft__set_up)                                                    \
         weft__guarded = {WEFT__POINTER_TO(weft_once *, once, "pass a weft_once *"), weft__set_up}; \
         WEFT__WRAPPER_CALL(int *, weft__guarded, weft__once_step, "weft_once_run",                 \

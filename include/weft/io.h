@@ -27,20 +27,16 @@ typedef struct weft_io {
 /** Closes a typed handle, such as a ::weft_socket. See weft_io_close(). */
 #define weft_close(handle) weft_io_close((handle).io)
 
-/** Closes a handle and never waits. Operations that are waiting give `-ECANCELED`, and the
- * descriptor goes when the last has ended. Returns 0, `-EBADF`, or the error of `close` if the
- * descriptor went at once. Any thread. */
+/** Closes a handle and never waits, even with `SO_LINGER`. Operations that are waiting give
+ * `-ECANCELED`. The descriptor goes at once, or else when the last system call on it has returned.
+ * Returns 0, `-EBADF`, or the error of `close` if the descriptor went at once. Any thread. */
 WEFT__API int weft_io_close(weft_io io);
 
 /** Gives a typed handle's descriptor. See weft_io_descriptor(). */
 #define weft_descriptor(handle) weft_io_descriptor((handle).io)
 
 /** Gives the handle's descriptor, or `-EBADF`. The handle still owns it, so duplicate it to keep
- * it. Any thread.
- *
- * This turns a TCP socket's read-ahead off for good; see weft_recv_pooled(). A direct read misses
- * bytes that were read ahead already, so ask before the first receive. Or ask, and then await
- * weft_recv() under a time-out of zero until it gives `-ETIMEDOUT`: the kernel has the rest. */
+ * it. Any thread. Nothing is read ahead, so it has every byte that no call has taken. */
 WEFT__API int weft_io_descriptor(weft_io io);
 
 /** A descriptor that is only polled for readiness, while other code does its I/O. Close it with

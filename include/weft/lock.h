@@ -21,7 +21,7 @@ WEFT__BEGIN_DECLS
  * Waiters are served in order. A running task may take a free mutex ahead of them, but the first
  * waiter is handed the mutex once it has woken twice in vain. */
 typedef struct weft_mutex {
-    uint64_t weft__opaque[4]; /**< Private. */
+    WEFT__WORD_ALIGNED uint64_t weft__opaque[4]; /**< Private. */
 } weft_mutex;
 
 /** Awaitable: locks the mutex. Gives 0, or the cancellation error. */
@@ -39,7 +39,7 @@ WEFT__API void weft_mutex_unlock(weft_mutex *mutex);
 /** A lock with many readers or one writer. Zero is unlocked. It serves in order of arrival, so a
  * waiting writer holds back later readers, and a reader must not lock it again. */
 typedef struct weft_rwlock {
-    uint64_t weft__opaque[5]; /**< Private. */
+    WEFT__WORD_ALIGNED uint64_t weft__opaque[5]; /**< Private. */
 } weft_rwlock;
 
 /** Awaitable: locks for reading. Gives 0, or the cancellation error. */
@@ -69,7 +69,7 @@ WEFT__API void weft_rwlock_write_unlock(weft_rwlock *lock);
 /** A count of permits. Zero has none; weft_semaphore_release() adds the first. It serves in order
  * of arrival, so a large request holds back later small ones. */
 typedef struct weft_semaphore {
-    uint64_t weft__opaque[5]; /**< Private. */
+    WEFT__WORD_ALIGNED uint64_t weft__opaque[5]; /**< Private. */
 } weft_semaphore;
 
 /** The most permits that a semaphore can have. */

@@ -72,9 +72,9 @@ typedef struct weft_runtime_metrics {
     uint64_t tasks;          /**< Live tasks and blocking jobs. */
     uint64_t tasks_finished; /**< Tasks and blocking jobs that have ended. */
 
-    uint64_t blocking_threads;      /**< Threads in the blocking pool. */
+    uint64_t blocking_threads;      /**< Threads in all blocking pools, weft's own included. */
     uint64_t blocking_idle_threads; /**< Those of them that are asleep. */
-    uint64_t blocking_queued;       /**< Jobs in its queue. */
+    uint64_t blocking_queued;       /**< Jobs in their queues. */
     uint64_t blocking_running;      /**< Jobs that have a thread. */
     uint64_t blocking_finished;     /**< Jobs that have run. */
 
@@ -106,7 +106,8 @@ static inline int weft_metrics_of_runtime(const weft_runtime *runtime,
     return weft__metrics_of_runtime(runtime, metrics, sizeof *metrics);
 }
 
-/** Writes all of the above in Prometheus's text format, version 0.0.4, and flushes `stream`.
+/** Writes all of the above, and each group's metrics, in Prometheus's text format, version 0.0.4,
+ * and flushes `stream`.
  *
  * Returns 0, `-EINVAL`, `-ENOMEM` or the stream's error. Any thread; in a task, use a stream that
  * does not block, such as one from `open_memstream`. */

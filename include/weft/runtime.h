@@ -64,7 +64,8 @@ typedef struct weft_runtime_options {
     unsigned min_workers;
     /** Run one worker on whichever thread calls weft_block_on(), and start no worker thread. */
     bool on_caller_thread;
-    /** Bind each worker to one CPU of the affinity mask. Default: only on several NUMA nodes. */
+    /** Bind each worker to one CPU of the affinity mask. Default: only on several NUMA nodes,
+     * and not under a CPU quota that is smaller than the mask. */
     weft_switch bind_to_cpus;
     /** See ::weft_policy. */
     weft_policy policy;
@@ -75,12 +76,13 @@ typedef struct weft_runtime_options {
     /** Pass a stuck worker's timers, I/O and stealable tasks to others. Default: `WEFT_RESCUE` (0
      * or 1), else on for a threaded runtime whose policy steals. */
     weft_switch rescue;
-    /** The most spare threads that stand in when every worker is stuck, up to 64. Default: 2.
-     * Negative: none. */
+    /** The most spare threads that stand in when too few workers are free, up to 64. Each starts
+     * when it is first needed. Default: 16. Negative: none. */
     int spare_workers;
     /** How long a worker may neglect its I/O before it counts as stuck. Default: 1 ms. */
     weft_time stall_threshold;
-    /** The most threads in the blocking pool. Default: 256. */
+    /** The most threads in the pool for blocking jobs. weft's pools for files and for look-ups
+     * each have these three limits to themselves. Default: 256. */
     unsigned blocking_threads;
     /** The most blocking jobs that wait for a thread. Default: 1,024. */
     unsigned blocking_queue;

@@ -2,10 +2,11 @@
  * Scopes: tasks that end before the function that started them.
  *
  * A scope's children may borrow from its owner's frame. When the region that opened the scope is
- * cancelled, so are they, with the same error.
+ * cancelled, so are they, with the same error, even while the owner is busy.
  */
 #pragma once
 
+#include <weft/pinning.h>
 #include <weft/task.h>
 #include <weft/waker.h>
 
@@ -48,10 +49,18 @@ typedef struct weft_scope_options {
 /** Spawns a child on the calling task's worker, with optional designated initialisers of
  * ::weft_spawn_options. The owner and the children may call it. In a cancelled scope the child
  * starts cancelled. Returns 0, `-ENOMEM`, `-EINVAL`, or `-EPERM` outside a task. */
-#define weft_scope_spawn(scope, call, ...) WEFT__SCOPE_SPAWN(false, scope, call, __VA_ARGS__)
+#define weft_scope_spawn(scope, call, ...) \
+    WEFT__SCOPE_SPAWN(weft__scope_spawn, false, scope, call, __VA_ARGS__)
 
 /** Like weft_scope_spawn(), but on the lighter of two random workers. */
-#define weft_scope_place(scope, call, ...) WEFT__SCOPE_SPAWN(true, scope, call, __VA_ARGS__)
+#define weft_scope_place(scope, call, ...) \
+    WEFT__SCOPE_SPAWN(weft__scope_spawn, true, scope, call, __VA_ARGS__)
+
+/** Like weft_scope_spawn(), but the child is pinned to `worker`, a number or a
+ * weft_worker_reference(). Also gives `-EINVAL` for a number out of range, and `-ESRCH` if that
+ * worker has retired. */
+#define weft_scope_spawn_to(scope, worker, call, ...) \
+    WEFT__SCOPE_SPAWN(weft__scope_spawn_to, (int)(worker), scope, call, __VA_ARGS__)
 
 /** Cancels all children, present and future. The owner is not cancelled. Any thread. */
 #define weft_scope_cancel(scope) weft__scope_cancel(WEFT__SCOPE(scope))
@@ -79,6 +88,8 @@ WEFT__API struct weft_scope *weft__scope_open(weft__frame *owner, unsigned site,
 WEFT__API bool weft__scope_close(struct weft_scope *scope);
 WEFT__API int weft__scope_spawn(struct weft_scope *scope, bool place, const weft__call *call,
                                 const weft_spawn_options *options, size_t options_size);
+WEFT__API int weft__scope_spawn_to(struct weft_scope *scope, int worker, const weft__call *call,
+                                   const weft_spawn_options *options, size_t options_size);
 WEFT__API void weft__scope_cancel(struct weft_scope *scope);
 WEFT__AWAITABLE(int, weft__scope_join, ((struct weft_scope *, scope)));
 WEFT__AWAITABLE(int, weft__scope_next, ((struct weft_scope *, scope), (void *, result)));
@@ -101,15 +112,15 @@ WEFT__AWAITABLE(int, weft__scope_room, ((struct weft_scope *, scope)));
         }                                                                                     \
     } while (0)
 
-#define WEFT__SCOPE_SPAWN(place, scope, call, ...)                                           \
+#define WEFT__SCOPE_SPAWN(spawn, where, scope, call, ...)                                    \
     ({                                                                                       \
         WEFT__AUTO weft__spawned = (call);                                                   \
         WEFT__ASSERT(WEFT__IS((WEFT__SCOPE_RESULT(scope))0, void *) ||                       \
                          WEFT__IS(weft__spawned.weft__result[0], WEFT__SCOPE_RESULT(scope)), \
                      "the call's result type differs from the scope's");                     \
         WEFT__OPTIONS(weft_spawn_options, weft__options, __VA_ARGS__);                       \
-        weft__scope_spawn(WEFT__SCOPE(scope), place, &weft__spawned.weft__head,              \
-                          WEFT__GIVEN(weft__options, __VA_ARGS__));                          \
+        spawn(WEFT__SCOPE(scope), where, &weft__spawned.weft__head,                          \
+              WEFT__GIVEN(weft__options, __VA_ARGS__));                                      \
     })
 /** @endcond */
 

@@ -29,7 +29,8 @@ typedef struct weft_socket_options {
     int receive_buffer;
     /** The kernel's send buffer, in bytes. Default: the system tunes it. */
     int send_buffer;
-    /** The silence before TCP probes the peer, rounded up to seconds. Default: it never does. */
+    /** The silence before TCP probes the peer, rounded up to seconds, and cut to the system's limit
+     * of 32,767. Default: it never does. */
     weft_time keep_alive;
     /** Let TCP hold back small sends. Default: `TCP_NODELAY` is set. */
     bool nagle;
@@ -57,11 +58,13 @@ WEFT__AWAITABLE(int, weft_accept, ((weft_socket, listener), (weft_socket *, peer
 
 /** Awaitable: connects to `*address`, with optional designated initialisers of
  * ::weft_socket_options, and gives 0. A Unix listener whose backlog is full gives `-EAGAIN`.
- * Cancelling closes the half-made connection. */
+ * A socket that TCP has joined to itself gives `-ECONNREFUSED`. Cancelling closes the half-made
+ * connection. */
 #define weft_connect(socket, address, ...) \
     weft__connect(socket, *(address), WEFT__SOCKET_OPTIONS(__VA_ARGS__))
 
-/** Takes over a socket's descriptor, and makes it non-blocking and close-on-exec. Returns 0,
+/** Takes over a socket's descriptor, and makes it non-blocking and close-on-exec. A TCP socket gets
+ * `TCP_NODELAY`, as do the connections that already wait for a listener. Returns 0,
  * `-EBADF`, `-ENOTSOCK`, `-ENOMEM`, or `-EEXIST` if a handle has it already. After a failure it is
  * still the caller's. Any thread. */
 WEFT__API int weft_socket_adopt(weft_socket *socket, int descriptor);
@@ -76,11 +79,7 @@ WEFT__AWAITABLE(ssize_t, weft_recv, ((weft_socket, socket), (void *, data), (siz
 
 /** Awaitable: like weft_recv(), but takes a pooled buffer of 32 KiB only when data arrives, so an
  * idle connection holds none. With a positive result the caller owns `*buffer`. Otherwise that is
- * left as it was, and `-ENOMEM` loses no data.
- *
- * On io_uring, a busy TCP socket may be read ahead, unless it was adopted or its descriptor was
- * asked for. Every weft call sees those bytes, in order, but a direct read of the descriptor does
- * not; see weft_io_descriptor(). */
+ * left as it was, and `-ENOMEM` loses no data. */
 WEFT__AWAITABLE(ssize_t, weft_recv_pooled, ((weft_socket, socket), (weft_buffer **, buffer)));
 
 /** Awaitable: like weft_recv(), but fills `count` parts in order. */

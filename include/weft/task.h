@@ -20,6 +20,9 @@ WEFT__BEGIN_DECLS
 /** A set of workers and the tasks that they run. */
 typedef struct weft_runtime weft_runtime;
 
+/** A scheduling group: see group.h. */
+typedef struct weft_group weft_group;
+
 /** @cond */
 struct weft_task;
 #define WEFT__HANDLE_FOR(result_pointer) WEFT__CARRIER(result_pointer, struct weft_task)
@@ -39,6 +42,9 @@ typedef struct weft_spawn_options {
     const char *name;
     /** Called with a pointer to the result if nobody takes it, on any thread. */
     void (*drop_result)(void *result);
+    /** The task's scheduling group. One of another runtime gives `-EINVAL`. Default: the group of
+     * the task or job that spawns it, or else the runtime's default group. */
+    weft_group *group;
 } weft_spawn_options;
 
 /** Spawns a stealable task on the calling task's worker. */

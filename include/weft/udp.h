@@ -1,5 +1,5 @@
 /** @file
- * UDP: single datagrams, batches and multicast.
+ * UDP: single datagrams, batches, packets with their details, and multicast.
  *
  * The rules of socket.h apply, but any number of tasks may receive and send at once. A connected
  * socket also takes weft_recv() and weft_send(), where a result of 0 is an empty datagram.
@@ -19,6 +19,11 @@ WEFT__BEGIN_DECLS
 /** Makes `*peer` the default destination and the only source. Nothing is sent. Returns 0 or the
  * system's error. Any thread. */
 WEFT__API int weft_udp_connect(weft_socket socket, const weft_address *peer);
+
+/** Undoes weft_udp_connect(). The socket keeps its port. Linux lets go of a port that it chose, for
+ * a moment, so if another socket takes it just then, this gives `-EADDRINUSE` and leaves none.
+ * Otherwise it returns 0 or the system's error. Any thread. */
+WEFT__API int weft_udp_disconnect(weft_socket socket);
 
 /** Awaitable: takes one datagram, gives its length, and stores its source in `*from` unless that is
  * NULL. One that does not fit gives `-EMSGSIZE`, and is lost. */
@@ -49,6 +54,59 @@ WEFT__AWAITABLE(int, weft_recv_batch,
  * An error is that of the first. A `count` of 0 gives `-EINVAL`. */
 WEFT__AWAITABLE(int, weft_send_batch,
                 ((weft_socket, socket), (const weft_datagram *, datagrams), (size_t, count)));
+
+/** What a socket can add to each ::weft_packet that it receives. */
+enum weft_udp_feature {
+    /** `destination`, `local` and `interface`. */
+    WEFT_UDP_ADDRESSES = 1,
+    /** `traffic_class`. */
+    WEFT_UDP_TRAFFIC_CLASS = 2,
+    /** Receive offload: one packet may hold several datagrams of one sender, so give each 65,535
+     * bytes of room. The other calls that receive cannot tell those datagrams apart. */
+    WEFT_UDP_COALESCING = 4,
+};
+
+/** Turns on a mask of ::weft_udp_feature, for the datagrams that come from now on. Returns 0,
+ * `-EINVAL` or the system's error. Any thread. */
+WEFT__API int weft_udp_enable(weft_socket socket, unsigned features);
+
+/** Explicit congestion notification (RFC 3168): the low two bits of a traffic class. */
+enum weft_ecn {
+    WEFT_ECN_ECT_1 = 1, /**< The sender takes part, with code point 1. */
+    WEFT_ECN_ECT_0 = 2, /**< The same, with code point 0. */
+    WEFT_ECN_CE = 3,    /**< A router has met congestion. */
+    WEFT_ECN_MASK = 3,  /**< Both bits. */
+};
+
+/** A datagram with its details, or several that travel as one. When sending, zero leaves a detail
+ * to the system. After receiving, a detail that is not enabled is zero. */
+typedef struct weft_packet {
+    void *data;        /**< Its bytes, or room for them. */
+    size_t length;     /**< How many to send, or how many were stored. */
+    size_t capacity;   /**< When receiving, the room in `data`. */
+    weft_address peer; /**< Its source, or its destination; empty means the connected peer. */
+    /** After receiving, the address that it came to, which may be a group's. Its port is 0. */
+    weft_address destination;
+    /** The address of this host to answer from, or to send from, in the family of `peer`. Its port
+     * is not used. It is empty after receiving for an IPv6 group. */
+    weft_address local;
+    unsigned interface; /**< The index of the interface that it came by, or is to leave by. */
+    /** Unless it is 0, `data` holds datagrams of this size, of which the last may be shorter. A
+     * send takes up to 64 of them, and 65,507 bytes. It gives `-EIO` if the device cannot do that.
+     */
+    uint16_t segment_size;
+    uint8_t traffic_class; /**< Its ::weft_ecn, with its DSCP in the upper six bits. */
+    bool is_truncated;     /**< After receiving, whether it was longer than `capacity`. */
+    uint64_t reserved[2];  /**< Must be zero when sending. A receive clears it. */
+} weft_packet;
+
+/** Awaitable: like weft_recv_batch(), with the details that weft_udp_enable() has turned on. */
+WEFT__AWAITABLE(int, weft_recv_packets,
+                ((weft_socket, socket), (weft_packet *, packets), (size_t, count)));
+
+/** Awaitable: like weft_send_batch(), with details, which need not be enabled. */
+WEFT__AWAITABLE(int, weft_send_packets,
+                ((weft_socket, socket), (const weft_packet *, packets), (size_t, count)));
 
 /** Starts receiving what is sent to `*group`, whose port is ignored, on the interface with that
  * index (see `if_nametoindex`), or for 0 on the system's choice. Returns 0 or the system's error.

@@ -12,6 +12,7 @@
 #include <weft/async.h>
 #include <weft/blocking.h>
 #include <weft/buffer.h>
+#include <weft/call.h>
 #include <weft/cancel.h>
 #include <weft/channel.h>
 #include <weft/clock.h>
@@ -19,13 +20,18 @@
 #include <weft/embed.h>
 #include <weft/event.h>
 #include <weft/file.h>
+#include <weft/frontend.h>
+#include <weft/generator.h>
+#include <weft/group.h>
 #include <weft/io.h>
 #include <weft/lock.h>
 #include <weft/lookup.h>
 #include <weft/metrics.h>
+#include <weft/network.h>
 #include <weft/passing.h>
 #include <weft/pipe.h>
 #include <weft/process.h>
+#include <weft/restart.h>
 #include <weft/runtime.h>
 #include <weft/scope.h>
 #include <weft/select.h>
@@ -34,6 +40,7 @@
 #include <weft/stream.h>
 #include <weft/task.h>
 #include <weft/task_local.h>
+#include <weft/terminal.h>
 #include <weft/testing.h>
 #include <weft/time.h>
 #include <weft/tls.h>
@@ -41,4 +48,5 @@
 #include <weft/udp.h>
 #include <weft/version.h>
 #include <weft/waker.h>
+#include <weft/watcher.h>
 #include <weft/worker.h>

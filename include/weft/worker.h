@@ -34,7 +34,9 @@ typedef struct weft_worker_key {
 
 /** Gives the calling worker's value for `key`, zeroed at first use and aligned to a cache line.
  * Gives NULL without memory, off a worker, or if `reserved` is not zero. A stealable task must ask
- * again after each await. */
+ * again after each await. It may also run on a spare, which weft_on_every_worker() does not visit:
+ * to reach every copy, use weft_on_worker() on each number below weft_worker_limit(), and skip
+ * those that give `-EINVAL` or `-ESRCH`. */
 WEFT__API void *weft_worker_local(const weft_worker_key *key);
 
 /** Awaitable: runs a copy of `call`, pinned, on every worker in service, and waits for them all.

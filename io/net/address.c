@@ -1,7 +1,8 @@
 /* Reading, writing and comparing socket addresses. */
-#include "io/net/address.h"
+#include "io/core/address.h"
 
 #include "base/text.h"
+#include "io/core/control.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -37,11 +38,16 @@ static int read_v6(struct sockaddr_in6 *address, const char *text)
 
     if (!copy_host(host, text, zone) || inet_pton(AF_INET6, host, &address->sin6_addr) != 1)
         return -EINVAL;
-    if (!*zone || read_number(zone + 1, UINT32_MAX - 1, &address->sin6_scope_id) ||
-        (address->sin6_scope_id = if_nametoindex(zone + 1)) != 0)
+    if (!*zone || read_number(zone + 1, UINT32_MAX - 1, &address->sin6_scope_id))
         return 0;
-    /* Looking a name up takes a socket. */
-    return errno == ENODEV || errno == ENXIO ? -EINVAL : -errno;
+
+    int index = weft__control_system(
+        weft__current_io(),
+        &(struct weft__control){.kind = WEFT__FIND_INTERFACE, .name = zone + 1});
+    if (index < 0)
+        return index == -ENODEV ? -EINVAL : index;
+    address->sin6_scope_id = (uint32_t)index;
+    return 0;
 }
 
 int weft_address_ip(weft_address *address, const char *host, unsigned port)

@@ -1,5 +1,5 @@
 /* Multicast settings, which are only socket options. */
-#include "io/net/address.h"
+#include "io/core/address.h"
 
 #include <limits.h>
 #include <string.h>

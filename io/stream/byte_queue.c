@@ -1,12 +1,18 @@
 /* A byte queue's memory: from the buffer pool where it can serve, and otherwise from malloc. */
 #include "io/stream/byte_queue.h"
 
-#include "io/handle.h"
+#include "io/core/handle.h"
 
 #include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    SMALLEST_BUFFER = 4096,
+    /* A queue that has just grown is at least a quarter full, so it does not shrink back. */
+    SPARSENESS = 8,
+};
 
 void weft__bytes_adopt(struct weft__byte_queue *queue, weft_buffer *buffer)
 {
@@ -22,20 +28,20 @@ void weft__bytes_clear(struct weft__byte_queue *queue)
     *queue = (struct weft__byte_queue){0};
 }
 
-static int grow(struct weft__byte_queue *queue, size_t capacity, weft_io io)
+static int reallocate(struct weft__byte_queue *queue, size_t capacity, weft_io io)
 {
-    struct weft__byte_queue larger = {.capacity = capacity};
+    struct weft__byte_queue moved = {.capacity = capacity};
     weft_buffer *buffer = NULL;
     int status = weft__handle_is_ours(io) ? weft_buffer_acquire(&buffer, capacity) : -EXDEV;
 
     if (status == 0)
-        weft__bytes_adopt(&larger, buffer);
-    else if (status == -ENOMEM || !(larger.memory = malloc(capacity)))
+        weft__bytes_adopt(&moved, buffer);
+    else if (status == -ENOMEM || !(moved.memory = malloc(capacity)))
         return -ENOMEM;
-    if ((larger.end = weft__bytes_length(queue)) > 0)
-        memcpy(larger.memory, weft__bytes_front(queue), larger.end);
+    if ((moved.end = weft__bytes_length(queue)) > 0)
+        memcpy(moved.memory, weft__bytes_front(queue), moved.end);
     weft__bytes_clear(queue);
-    *queue = larger;
+    *queue = moved;
     return 0;
 }
 
@@ -49,9 +55,41 @@ int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size, weft_io io)
         return -ENOMEM;
     /* Sliding must win as much as it moves, or a nearly full queue would slide at every call. */
     if (queue->start < length || queue->capacity - length < size)
-        return grow(queue, length + (size > length ? size : length), io);
+        return reallocate(queue, length + (size > length ? size : length), io);
     memmove(queue->memory, weft__bytes_front(queue), length);
     queue->start = 0;
     queue->end = length;
+    return 0;
+}
+
+void weft__bytes_shrink(struct weft__byte_queue *queue, weft_io io)
+{
+    weft__bytes_trim(queue);
+    if (queue->capacity > SMALLEST_BUFFER &&
+        weft__bytes_length(queue) < queue->capacity / SPARSENESS)
+        (void)reallocate(queue, weft__bytes_length(queue), io);
+}
+
+int weft__bytes_append(struct weft__byte_queue *queue, const void *data, size_t size, weft_io io)
+{
+    if (weft__bytes_reserve(queue, size, io) < 0)
+        return -ENOMEM;
+    if (size > 0)
+        memcpy(weft__bytes_back(queue), data, size);
+    queue->end += size;
+    return 0;
+}
+
+int weft__bytes_move(struct weft__byte_queue *to, struct weft__byte_queue *from, weft_io io)
+{
+    if (weft__bytes_length(to) == 0 && weft__bytes_length(from) > 0) {
+        weft__bytes_clear(to);
+        *to = *from;
+        *from = (struct weft__byte_queue){0};
+        return 0;
+    }
+    if (weft__bytes_append(to, weft__bytes_front(from), weft__bytes_length(from), io) < 0)
+        return -ENOMEM;
+    weft__bytes_clear(from);
     return 0;
 }

@@ -7,8 +7,9 @@
 
 struct copy {
     weft_time idle_timeout, last_moved;
-    int directions; /* that have not ended */
-    int result;     /* the first to decide it */
+    uint64_t allowance; /* bytes; without a limit, it starts too high ever to run out */
+    int directions;     /* that have not ended */
+    int result;         /* the first error */
     bool is_two_way, is_decided;
 };
 
@@ -20,9 +21,15 @@ static void note_movement(struct copy *copy)
 
 static void decide(struct copy *copy, int result)
 {
-    if (!copy->is_decided)
+    if (!copy->is_decided && copy->result == 0)
         copy->result = result;
     copy->is_decided = true;
+}
+
+static size_t allowed_part(const struct copy *copy, const struct weft__byte_queue *input)
+{
+    return copy->allowance < weft__bytes_length(input) ? (size_t)copy->allowance
+                                                       : weft__bytes_length(input);
 }
 
 WEFT_ASYNC(ssize_t, pump,
@@ -41,9 +48,13 @@ WEFT_ASYNC(ssize_t, pump,
                                                    weft__bytes_length(queued)));
             queued->start += (size_t)self->moved;
             weft__bytes_trim(queued);
+        } else if (self->copy->allowance == 0) {
+            WEFT_TRY(weft__stream_drain(self->to));
+            break;
         } else if (weft__bytes_length(input) > 0) {
             WEFT_TRY(self->moved, weft__stream_put(self->to, weft__bytes_front(input),
-                                                   weft__bytes_length(input)));
+                                                   allowed_part(self->copy, input)));
+            self->copy->allowance -= (uint64_t)self->moved;
             input->start += (size_t)self->moved;
             if (self->count)
                 *self->count += (uint64_t)self->moved;
@@ -56,6 +67,11 @@ WEFT_ASYNC(ssize_t, pump,
     WEFT_RETURN(0);
 }
 
+static bool means_peer_left(ssize_t error)
+{
+    return error == -EPIPE || error == -ECONNRESET || error == -ENOTCONN;
+}
+
 /* Ends only when the whole copy should. */
 WEFT_ASYNC(int, copy_one_way,
            ((struct copy *, copy), (struct weft__stream *, from), (struct weft__stream *, to),
@@ -66,8 +82,16 @@ WEFT_ASYNC(int, copy_one_way,
 
     WEFT_BEGIN;
     WEFT_AWAIT(self->result, pump(copy, self->from, self->to, self->count));
-    if (self->result == 0 && copy->is_two_way)
+    if (self->result == 0 && copy->is_two_way) {
+        /* There is no need to linger, since the opposite direction reads `to` to its end. */
         WEFT_AWAIT(self->result, weft__stream_end_output(self->to));
+        /* A peer that wrote and closed answers TLS's closing alert with a reset. What it wrote may
+         * still be in the kernel, so the opposite direction goes on and the error waits. */
+        if (self->to->filter && means_peer_left(self->result)) {
+            copy->result = copy->result ?: (int)self->result;
+            self->result = 0;
+        }
+    }
     if (self->result == 0 && --copy->directions > 0)
         WEFT_AWAIT(self->result, weft_sleep_until(WEFT_FOREVER));
     decide(copy, (int)self->result);
@@ -89,39 +113,69 @@ WEFT_ASYNC(int, watch_for_idleness, ((struct copy *, copy)), (weft_time left; in
     WEFT_RETURN(0);
 }
 
-WEFT_ASYNC_DEFINE(int, weft__stream_copy,
-                  ((weft_stream *, first), (weft_stream *, second), (bool, is_two_way),
-                   (weft_copy_options, options)),
-                  (struct copy copy; int status;))
+WEFT_ASYNC(int, run_copy,
+           ((struct copy *, copy), (weft_stream *, first), (weft_stream *, second),
+            (const weft_copy_options *, options)),
+           (int status, branches[3];))
 {
-    const weft_copy_options *options = &self->options;
+    const weft_copy_options *options = self->options;
     struct weft__stream *first = weft__stream_of(self->first);
     struct weft__stream *second = weft__stream_of(self->second);
-    struct copy *copy = &self->copy;
+    struct copy *copy = self->copy;
+    int *branches = self->branches;
 
     WEFT_BEGIN;
     if (options->idle_timeout < 0 || WEFT__HAS_UNKNOWN_FIELDS(options))
         WEFT_RETURN(-EINVAL);
-    *copy = (struct copy){.idle_timeout = options->idle_timeout,
-                          .directions = 1 + self->is_two_way,
-                          .is_two_way = self->is_two_way};
+    copy->idle_timeout = options->idle_timeout;
+    copy->directions = 1 + copy->is_two_way;
     note_movement(copy);
+    branches[0] = branches[2] = -ENOMEM;
+    branches[1] = copy->is_two_way ? -ENOMEM : 0;
     /* Every side is claimed before either direction starts. Otherwise one's flush before a read
      * could take the side that the other writes to. */
     WEFT__CLAIM(first, WEFT__READER)
     WEFT__CLAIM(second, WEFT__WRITER)
-    if (self->is_two_way) {
+    if (copy->is_two_way) {
         WEFT__CLAIM(second, WEFT__READER)
         WEFT__CLAIM(first, WEFT__WRITER)
         WEFT_AWAIT(
             self->status,
-            weft_select(WEFT_BRANCH(NULL, copy_one_way(copy, first, second, options->forward)),
-                        WEFT_BRANCH(NULL, copy_one_way(copy, second, first, options->backward)),
-                        WEFT_BRANCH(NULL, watch_for_idleness(copy))));
+            weft_select(
+                WEFT_BRANCH(&branches[0], copy_one_way(copy, first, second, options->forward)),
+                WEFT_BRANCH(&branches[1], copy_one_way(copy, second, first, options->backward)),
+                WEFT_BRANCH(&branches[2], watch_for_idleness(copy))));
     } else {
-        WEFT_AWAIT(self->status, weft_select(WEFT_BRANCH(NULL, copy_one_way(copy, first, second,
-                                                                            options->forward)),
-                                             WEFT_BRANCH(NULL, watch_for_idleness(copy))));
+        WEFT_AWAIT(self->status,
+                   weft_select(WEFT_BRANCH(&branches[0],
+                                           copy_one_way(copy, first, second, options->forward)),
+                               WEFT_BRANCH(&branches[2], watch_for_idleness(copy))));
     }
+    /* A branch gives 0 unless it lacked memory to run. The others then report being cancelled. */
+    WEFT_RETURN_IF_ERROR(branches[0] ?: branches[1] ?: branches[2]);
     WEFT_RETURN(copy->is_decided ? copy->result : self->status);
+}
+
+WEFT_ASYNC_DEFINE(int, weft__stream_copy,
+                  ((weft_stream *, first), (weft_stream *, second), (bool, is_two_way),
+                   (weft_copy_options, options)),
+                  (struct copy copy;))
+{
+    WEFT_BEGIN;
+    self->copy = (struct copy){.allowance = UINT64_MAX, .is_two_way = self->is_two_way};
+    WEFT_TRY(run_copy(&self->copy, self->first, self->second, &self->options));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC_DEFINE(int64_t, weft__stream_copy_up_to,
+                  ((weft_stream *, from), (weft_stream *, to), (uint64_t, limit),
+                   (weft_copy_options, options)),
+                  (struct copy copy;))
+{
+    WEFT_BEGIN;
+    if (self->limit > INT64_MAX)
+        WEFT_RETURN(-EINVAL);
+    self->copy = (struct copy){.allowance = self->limit};
+    WEFT_TRY(run_copy(&self->copy, self->from, self->to, &self->options));
+    WEFT_RETURN((int64_t)(self->limit - self->copy.allowance));
 }

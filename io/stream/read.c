@@ -1,9 +1,10 @@
 /* A stream's reading side. */
+#include "io/core/buffer.h"
 #include "io/stream/framing.h"
 #include "io/stream/stream.h"
 
 #include <string.h>
-#include <weft/socket.h>
+#include <weft/cancel.h>
 #include <weft/time.h>
 
 enum {
@@ -11,27 +12,38 @@ enum {
     LEAST_ROOM = 4096,
 };
 
-/* On a socket with nothing buffered, it takes no memory until there is something to put there. */
+/* On a socket with nothing buffered, it takes no memory until there is something to put there. It
+ * performs the operation itself, since an idle connection pays for each frame that waits. */
 WEFT_ASYNC(ssize_t, receive, ((struct weft__stream *, stream), (struct weft__byte_queue *, queue)),
-           (weft_buffer * buffer; ssize_t result;))
+           (struct weft__operation operation;))
 {
     const struct weft__stream *stream = self->stream;
+    struct weft__operation *operation = &self->operation;
     struct weft__byte_queue *queue = self->queue;
 
     WEFT_BEGIN;
     weft__bytes_trim(queue);
-    if (!queue->memory && !(stream->traits & WEFT__NOT_SOCKET)) {
-        WEFT_AWAIT(self->result, weft_recv_pooled((weft_socket){stream->io}, &self->buffer));
-        if (self->result > 0)
-            weft__bytes_adopt(queue, self->buffer);
-        WEFT_RETURN(self->result);
+    if (weft__unlikely(stream->methods)) {
+        WEFT_AWAIT(operation->result, weft__own_receive(self->stream, queue));
+        WEFT_RETURN(operation->result);
     }
-    if (weft__bytes_reserve(queue, queue->memory ? LEAST_ROOM : FIRST_ROOM, stream->io) < 0)
+    if (!queue->memory && !(stream->traits & WEFT__NOT_SOCKET))
+        weft__operation_init(operation, WEFT__OP_RECEIVE_POOLED, NULL, WEFT__RECEIVE_BUFFER_SIZE);
+    else if (weft__bytes_reserve(queue, queue->memory ? LEAST_ROOM : FIRST_ROOM, stream->io) == 0)
+        weft__operation_init(operation,
+                             stream->traits & WEFT__NOT_SOCKET ? WEFT__OP_READ : WEFT__OP_RECEIVE,
+                             weft__bytes_back(queue), weft__bytes_room(queue));
+    else
         WEFT_RETURN(-ENOMEM);
-    WEFT_TRY(self->result, weft__move_some(stream->io, stream->traits, false,
-                                           weft__bytes_back(queue), weft__bytes_room(queue)));
-    queue->end += (size_t)self->result;
-    WEFT_RETURN(self->result);
+    WEFT__PERFORM(operation, stream->io);
+    if (operation->result <= 0)
+        WEFT_RETURN(operation->result);
+    if (!queue->memory) {
+        operation->buffer->length = 0;
+        weft__bytes_adopt(queue, operation->buffer);
+    }
+    queue->end += (size_t)operation->result;
+    WEFT_RETURN(operation->result);
 }
 
 WEFT_ASYNC_DEFINE(int, weft__stream_feed_filter,
@@ -41,7 +53,8 @@ WEFT_ASYNC_DEFINE(int, weft__stream_feed_filter,
 
     WEFT_BEGIN;
     /* A writer needs input only while TLS has half of a message that the peer split after the
-     * handshake. That is too rare to deserve a signal between the sides. */
+     * handshake, or while it lingers and no reader has come yet. The sides meet too rarely, and
+     * too briefly, to deserve a signal. */
     if (weft__unlikely(self->feedings % 2))
         WEFT_TRY(weft_sleep(WEFT_MS(1)));
     if (self->feedings % 2 ||
@@ -65,6 +78,9 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)),
     struct weft__filter *filter = stream->filter;
 
     WEFT_BEGIN;
+    /* A long message may have left a large buffer behind, with only the next one's start in it. */
+    if (weft__unlikely(stream->input.capacity > 2 * FIRST_ROOM))
+        weft__bytes_shrink(&stream->input, stream->io);
     if (stream->flushes_on_read && weft__stream_claim(stream, WEFT__WRITER) == 0) {
         WEFT_AWAIT(self->result, weft__stream_drain(stream));
         weft__stream_unclaim(stream, WEFT__WRITER);
@@ -79,10 +95,19 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)),
         uint32_t feedings = weft__filter_feedings(filter);
 
         if ((self->result = filter->methods->decode(filter, &stream->input)) != -EAGAIN)
-            WEFT_RETURN(self->result);
+            break;
         weft__bytes_trim(&stream->input);
-        WEFT_TRY(weft__stream_feed_filter(stream, feedings));
+        WEFT_AWAIT(self->result, weft__stream_feed_filter(stream, feedings));
+        if (self->result < 0)
+            break;
     }
+    /* Once the peer has answered, the reader may take the shutdown for finished and close the
+     * stream, so the writer must leave first. Pairs with the release in weft__stream_linger. */
+    if (weft__unlikely(weft__load(&filter->is_lingering, ACQUIRE)) && !weft_cancelled()) {
+        weft_notify_one(&filter->answered);
+        WEFT_AWAIT(weft_wait_group_join(&filter->lingering));
+    }
+    WEFT_RETURN(self->result);
 }
 
 static weft_bytes all_of(const struct weft__byte_queue *input)
@@ -208,6 +233,18 @@ int weft_stream_consume(weft_stream *visible, size_t count)
     return status;
 }
 
+int weft_stream_trim(weft_stream *visible)
+{
+    struct weft__stream *stream = weft__stream_of(visible);
+    int status = weft__stream_claim(stream, WEFT__READER);
+
+    if (status < 0)
+        return status;
+    weft__bytes_shrink(&stream->input, stream->io);
+    weft__stream_unclaim(stream, WEFT__READER);
+    return 0;
+}
+
 WEFT_ASYNC_DEFINE(ssize_t, weft_stream_read,
                   ((weft_stream *, stream), (void *, data), (size_t, size)), (ssize_t result;))
 {
@@ -228,5 +265,6 @@ WEFT_ASYNC_DEFINE(ssize_t, weft_stream_read,
         self->size = weft__bytes_length(input);
     memcpy(self->data, weft__bytes_front(input), self->size);
     input->start += self->size;
+    weft__bytes_trim(input);
     WEFT_RETURN((ssize_t)self->size);
 }

@@ -12,6 +12,17 @@ enum {
     LIKELY_TEXT = 256,
 };
 
+/* In an async function, makes one write to the stream's transport, which may be short. It is a
+ * macro so that a write to a handle takes no further frame. */
+#define SEND_SOME(result, stream, data, size)                                        \
+    do {                                                                             \
+        if (weft__unlikely((stream)->methods))                                       \
+            WEFT_AWAIT(result, weft__own_send(stream, data, size));                  \
+        else                                                                         \
+            WEFT_AWAIT(result, weft__move_some((stream)->io, (stream)->traits, true, \
+                                               (void *)(data), size));               \
+    } while (0)
+
 WEFT_ASYNC(int, send_encoded, ((struct weft__stream *, stream)), (ssize_t sent;))
 {
     struct weft__stream *stream = self->stream;
@@ -20,9 +31,7 @@ WEFT_ASYNC(int, send_encoded, ((struct weft__stream *, stream)), (ssize_t sent;)
     WEFT_BEGIN;
     self->sent = stream->filter->methods->emit(stream->filter);
     while (self->sent >= 0 && weft__bytes_length(outgoing) > 0) {
-        WEFT_AWAIT(self->sent,
-                   weft__move_some(stream->io, stream->traits, true, weft__bytes_front(outgoing),
-                                   weft__bytes_length(outgoing)));
+        SEND_SOME(self->sent, stream, weft__bytes_front(outgoing), weft__bytes_length(outgoing));
         outgoing->start += self->sent > 0 ? (size_t)self->sent : 0;
     }
     weft__bytes_trim(outgoing);
@@ -40,8 +49,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_put,
     if (stream->is_shut)
         WEFT_RETURN(-EPIPE);
     if (!filter) {
-        WEFT_AWAIT(self->result, weft__move_some(stream->io, stream->traits, true,
-                                                 (void *)self->data, self->size));
+        SEND_SOME(self->result, stream, self->data, self->size);
         WEFT_RETURN(self->result);
     }
     WEFT_TRY(send_encoded(stream));
@@ -70,19 +78,14 @@ WEFT_ASYNC_DEFINE(int, weft__stream_drain, ((struct weft__stream *, stream)), (s
     weft__bytes_clear(output);
     if (stream->filter && !stream->is_shut)
         WEFT_TRY(send_encoded(stream));
+    if (stream->owes_flush)
+        WEFT_TRY(weft__own_flush(stream));
     WEFT_RETURN(0);
 }
 
 static int append(struct weft__stream *stream, const void *data, size_t size)
 {
-    struct weft__byte_queue *output = &stream->output;
-
-    if (weft__bytes_reserve(output, size, stream->io) < 0)
-        return -ENOMEM;
-    if (size > 0)
-        memcpy(weft__bytes_back(output), data, size);
-    output->end += size;
-    return 0;
+    return weft__bytes_append(&stream->output, data, size, stream->io);
 }
 
 WEFT_ASYNC_DEFINE(ssize_t, weft__stream_write,
@@ -112,7 +115,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_write,
                                                 self->size - self->done));
         self->done += (size_t)self->result;
     }
-    if (stream->filter)
+    if (stream->filter || stream->owes_flush)
         WEFT_TRY(weft__stream_drain(stream));
     WEFT_RETURN((ssize_t)self->size);
 }
@@ -188,8 +191,11 @@ WEFT_ASYNC_DEFINE(int, weft__stream_end_output, ((struct weft__stream *, stream)
 
     WEFT_BEGIN;
     WEFT__CHECKPOINT();
-    if (stream->is_shut)
+    if (stream->is_shut) {
+        if (stream->owes_shutdown)
+            WEFT_TRY(weft__own_shutdown(stream));
         WEFT_RETURN(0);
+    }
     WEFT_TRY(weft__stream_drain(stream));
     if (stream->filter) {
         WEFT_AWAIT(self->result, weft__stream_put(stream, NULL, 0));
@@ -198,6 +204,11 @@ WEFT_ASYNC_DEFINE(int, weft__stream_end_output, ((struct weft__stream *, stream)
         WEFT_TRY(weft__stream_drain(stream));
     }
     stream->is_shut = true;
+    if (stream->methods) {
+        stream->owes_shutdown = true;
+        WEFT_TRY(weft__own_shutdown(stream));
+        WEFT_RETURN(0);
+    }
     if (!(stream->traits & WEFT__NOT_SOCKET))
         WEFT_RETURN(weft_socket_shutdown((weft_socket){stream->io}, SHUT_WR));
     WEFT_RETURN(stream->traits & WEFT__STREAM ? weft_io_close(stream->io) : 0);
@@ -210,5 +221,7 @@ WEFT_ASYNC_DEFINE(int, weft_stream_shutdown, ((weft_stream *, stream)), ())
     WEFT_BEGIN;
     WEFT__CLAIM(stream, WEFT__WRITER)
     WEFT_TRY(weft__stream_end_output(stream));
+    if (stream->filter)
+        WEFT_TRY(weft__stream_linger(stream));
     WEFT_RETURN(0);
 }

@@ -1,6 +1,7 @@
 /* Pins what the macros compile into programs, which libabigail cannot see. A program that is
  * already built keeps these numbers, so a failure here means that a new library would break it. */
 #include "support/harness.h"
+#include "task/strand.h"
 
 #define AT(type, member, offset) cr_expect_eq(offsetof(type, member), offset, #type "." #member)
 #define IS(actual, expected) cr_expect_eq(actual, expected, #actual)
@@ -103,4 +104,10 @@ Test(layouts, wrappers_hold_a_head_the_inner_call_and_state)
     WRAPS(weft_on_every_worker(sample(1, 2)), weft__inner, 8, 72, 7);
     WRAPS(weft_select(WEFT_BRANCH(NULL, sample(1, 2)), WEFT_BRANCH(NULL, weft_yield())),
           weft__1.weft__inner, 48, 160, 7);
+}
+
+Test(layouts, translated_code_knows_the_bit_of_a_shielded_frame)
+{
+    IS(WEFT__FRAME_CLEANING, 1U << WEFT__MAX_CLEANUPS);
+    IS(WEFT__MAX_CLEANUPS, 30);
 }

@@ -63,3 +63,52 @@ Test(heap, the_steady_state_calls_no_allocator)
 {
     RUN(churn(), .on_caller_thread = true);
 }
+
+WEFT_ASYNC(int, use_large_frame, ((int, value)), (volatile uint8_t room[100 * 1024];))
+{
+    WEFT_BEGIN;
+    self->room[sizeof self->room - 1] = (uint8_t)self->value;
+    WEFT_AWAIT(weft_yield());
+    WEFT_RETURN(self->room[sizeof self->room - 1]);
+}
+
+/* The first rounds fill a memory checker's quarantine. */
+enum {
+    LARGE_ROUNDS = 100,
+    WARM_ROUNDS = 40
+};
+
+WEFT_ASYNC(void, churn_large_frames, (),
+           (WEFT_HANDLE(int) task; long long calls; int round, value;))
+{
+    WEFT_BEGIN;
+    for (self->round = 0; self->round < LARGE_ROUNDS; self->round++) {
+        if (self->round == WARM_ROUNDS)
+            self->calls = test_memory.calls;
+        CHECK_AWAIT(use_large_frame(self->round), self->round);
+        CHECK_EQ(weft_spawn(use_large_frame(self->round), &self->task), 0);
+        CHECK_AWAIT(weft_join(&self->task, &self->value), 0);
+        CHECK_EQ(self->value, self->round);
+        WEFT_AWAIT(weft_sleep(WEFT_US(1)));
+    }
+    CHECK_EQ(test_memory.calls, self->calls);
+    WEFT_RETURN();
+}
+
+Test(heap, large_frames_call_no_allocator_in_the_steady_state)
+{
+    RUN(churn_large_frames(), .on_caller_thread = true);
+}
+
+Test(heap, nor_do_large_tasks_that_are_spawned_and_joined_from_outside)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
+    WEFT_HANDLE(int) task;
+
+    for (int round = 0; round < LARGE_ROUNDS; round++) {
+        cr_assert_eq(weft_runtime_spawn(runtime, use_large_frame(round), &task), 0);
+        cr_assert_eq(weft_join_wait(&task, NULL, PATIENCE), 0);
+    }
+    cr_assert_lt(test_memory.calls, WARM_ROUNDS);
+    stop_runtime(runtime);
+}

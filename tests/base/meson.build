@@ -1,15 +1,26 @@
 test('base',
   executable('base',
     files(
-      'cgroup.c',
+      'alarm.c',
       'cpu_list.c',
+      'futex.c',
       'heap.c',
+      'linux/cgroup.c',
+      'linux/topology.c',
       'quarantine.c',
       'random.c',
-      'topology.c',
+      'reserve.c',
+      'returns.c',
+      'stripes.c',
+      'thread.c',
+      'thread_control.c',
     ),
     dependencies: test_support,
   ),
   args: criterion_args,
   timeout: 600,
 )
+
+if is_usual_platform and get_option('b_sanitize') == 'none' and cc.has_argument('-fsanitize=thread')
+  subdir('contention')
+endif

@@ -1,7 +1,9 @@
 /* The blocking pool. */
+#include "support/process.h"
 #include "support/tasks.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 
 WEFT_BLOCKING(int, add, ((int, left), (const int *, right)))
 {
@@ -90,6 +92,60 @@ Test(blocking, a_full_queue_refuses_a_spawn_and_a_waiting_offload_can_time_out)
     cr_assert_eq(started, 2);
 }
 
+WEFT_BLOCKING(void, append_digit, ((int *, number), (int, digit)))
+{
+    *number = *number * 10 + digit;
+}
+
+WEFT_ASYNC(void, withdraw_some, ((atomic_int *, released)),
+           (WEFT_HANDLE(int) tasks[7]; int number, next, status;))
+{
+    WEFT_BEGIN;
+    self->number = 0;
+    for (int i = 0; i < 7; i++)
+        CHECK_EQ(weft_spawn_eager(weft_offload(append_digit(&self->number, i + 1), NULL),
+                                  &self->tasks[i]),
+                 0);
+    for (self->next = 0; self->next < 7; self->next += 3) {
+        weft_cancel(self->tasks[self->next]);
+        CHECK_AWAIT(weft_join(&self->tasks[self->next], &self->status), 0);
+        CHECK_EQ(self->status, -ECANCELED);
+    }
+    *self->released = 1;
+    for (self->next = 0; self->next < 7; self->next++) {
+        if (self->tasks[self->next])
+            CHECK_AWAIT(weft_join(&self->tasks[self->next], NULL), 0);
+    }
+    CHECK_EQ(self->number, 2356);
+    WEFT_RETURN();
+}
+
+Test(blocking, jobs_keep_their_order_when_the_first_a_middle_one_and_the_last_are_withdrawn)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .blocking_threads = 1, .blocking_queue = 2);
+    atomic_int released = 0;
+
+    cr_assert_eq(weft_spawn_blocking(runtime, held_job(&released), NULL), 0);
+    cr_assert_eq(weft_block_on(runtime, withdraw_some(&released), NULL), 0);
+    stop_runtime(runtime);
+}
+
+Test(blocking, jobs_that_fill_the_pool_hold_up_no_file_call)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .blocking_threads = 1, .blocking_queue = 1);
+    atomic_int started = 0, released = 0;
+    struct stat facts;
+    int status = -1;
+
+    cr_assert_eq(weft_spawn_blocking(runtime, block_until(&started, &released, 1), NULL), 0);
+    SPIN_UNTIL(started == 1);
+    cr_assert_eq(weft_spawn_blocking(runtime, block_until(&started, &released, 1), NULL), 0);
+    cr_assert_eq(weft_block_on(runtime, weft_path_stat("/", &facts, 0), &status), 0);
+    cr_assert(status == 0 && started == 1);
+    released = 1;
+    stop_runtime(runtime);
+}
+
 Test(blocking, a_running_job_is_told_of_cancellation_and_waited_for)
 {
     weft_runtime *runtime = START_RUNTIME(.workers = 1);
@@ -104,6 +160,36 @@ Test(blocking, a_running_job_is_told_of_cancellation_and_waited_for)
     weft_cancel(task);
     cr_assert_eq(weft_join_wait(&task, &status, PATIENCE), 0);
     cr_assert(status == 0 && error == -ECANCELED);
+    stop_runtime(runtime);
+}
+
+WEFT_BLOCKING(weft_time, note_cancellation, ((atomic_int *, started), (atomic_int *, heard)))
+{
+    ++*started;
+    SPIN_UNTIL(weft_cancelled());
+    *heard = 1;
+    return weft_current_deadline();
+}
+
+Test(blocking, a_job_has_its_callers_deadline_and_hears_of_cancellation_while_the_worker_is_held)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
+    atomic_int started = 0, holding = 0, heard = 0;
+    weft_time earliest = weft_after(2 * PATIENCE), deadline = 0;
+    WEFT_HANDLE(int) task;
+
+    cr_assert_eq(weft_runtime_spawn(
+                     runtime,
+                     weft_timeout(2 * PATIENCE,
+                                  weft_offload(note_cancellation(&started, &heard), &deadline)),
+                     &task),
+                 0);
+    SPIN_UNTIL(started);
+    cr_assert_eq(weft_runtime_spawn(runtime, spin_until(&holding, &heard, 1), NULL), 0);
+    SPIN_UNTIL(holding);
+    weft_cancel(task);
+    cr_assert_eq(weft_join_wait(&task, NULL, PATIENCE), 0);
+    cr_assert(deadline >= earliest && deadline <= weft_after(2 * PATIENCE));
     stop_runtime(runtime);
 }
 
@@ -125,6 +211,7 @@ Test(blocking, a_job_that_outlasts_a_shutdown_deadline_leaves_the_runtime_valid)
     cr_assert_eq(dropped_sum, 2);
 }
 
+#if defined(__GLIBC__) && __SIZEOF_POINTER__ == 8
 /* No thread can get a stack of this size. */
 static void break_thread_creation(void)
 {
@@ -134,6 +221,15 @@ static void break_thread_creation(void)
     cr_assert_eq(pthread_attr_setstacksize(&attributes, (size_t)1 << 62), 0);
     cr_assert_eq(pthread_setattr_default_np(&attributes), 0);
 }
+#else
+/* Here the library chooses its own stack size. A filter would not do for the sanitizers, which
+ * start a thread of their own at exit. */
+static void break_thread_creation(void)
+{
+    forbid_everywhere(SYS_clone3, EAGAIN);
+    forbid_everywhere(SYS_clone, EAGAIN);
+}
+#endif
 
 Test(blocking, without_new_threads_a_job_shares_one_or_fails)
 {

@@ -147,3 +147,43 @@ int plain_functions_may_lend_their_locals(void)
     int number = 0;
     return weft_block_on(NULL, take(&number), &number);
 }
+
+WEFT_ASYNC(int, locals_that_are_set_on_the_paths_that_read_them, ((int, wanted)),
+           (bool has_rows; void *rows; int last;))
+{
+    WEFT_BEGIN;
+    self->has_rows = false;
+    WEFT_DEFER {
+        if (self->has_rows)
+            free(self->rows);
+    }
+    WEFT_TRY(weft_yield());
+    self->rows = malloc(1);
+    self->has_rows = true;
+    if (self->wanted)
+        self->last = 1;
+    WEFT_RETURN(self->wanted ? self->last : 0);
+}
+
+WEFT_ASYNC(void, pointer_that_is_lent_while_waiting, ((char **, slot)), (char buffer[8];))
+{
+    WEFT_BEGIN;
+    *self->slot = self->buffer;
+    WEFT_SUSPEND();
+    WEFT_RETURN();
+}
+
+ASYNC(thread_lock_between_awaits)
+{
+    static pthread_mutex_t lock;
+    WEFT_BEGIN;
+    pthread_mutex_lock(&lock);
+    while (self->outside->size == 0) {
+        pthread_mutex_unlock(&lock);
+        WEFT_AWAIT(weft_yield());
+        pthread_mutex_lock(&lock);
+    }
+    pthread_mutex_unlock(&lock);
+    WEFT_TRY(weft_yield());
+    WEFT_RETURN(0);
+}

@@ -1,6 +1,7 @@
 /* What the samples for weft-check call. They are parsed, and never linked. */
 #pragma once
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

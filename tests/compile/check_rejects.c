@@ -177,3 +177,41 @@ ASYNC(dropped_calls)
     weft_timeout(1, weft_yield()); // error: never runs
     WEFT_RETURN(0);
 }
+
+WEFT_ASYNC(int, local_that_is_never_set, (), (int count, other;))
+{
+    WEFT_BEGIN;
+    self->other = 0;
+    WEFT_AWAIT(weft_yield());
+    WEFT_RETURN(self->other + self->count); // error: 'count' is read before it is set
+}
+
+WEFT_ASYNC(int, cleanup_before_its_local_is_set, (), (void *rows;))
+{
+    WEFT_BEGIN;
+    WEFT_DEFER {
+        free(self->rows); // error: can run before 'rows' is set
+    }
+    WEFT_TRY(weft_yield());
+    self->rows = malloc(1);
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(char *, pointers_that_outlive_the_frame, ((char **, body)), (char buffer[8];))
+{
+    WEFT_BEGIN;
+    *self->body = self->buffer;    // error: leaves a pointer into the frame
+    WEFT_RETURN(&self->buffer[1]); // error: returns a pointer into the frame
+}
+
+ASYNC(thread_lock_across_an_await)
+{
+    static pthread_mutex_t outer, inner;
+    WEFT_BEGIN;
+    pthread_mutex_lock(&outer);
+    pthread_mutex_lock(&inner);
+    pthread_mutex_unlock(&inner);
+    WEFT_AWAIT(weft_yield()); // error: is held across this await
+    pthread_mutex_unlock(&outer);
+    WEFT_RETURN(0);
+}

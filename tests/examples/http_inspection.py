@@ -40,7 +40,11 @@ class InspectionTest(ServerTest):
         deadline = time.monotonic() + PATIENCE
         while (text := self.get("/debug/tasks", "utf-8")).count("weft_sleep for 60.000 s") < 200:
             self.assertLess(time.monotonic(), deadline, text)
-        self.assertRegex(text, r'"serve": waiting for weft_sleep, .*\n    serve at .*\.c:\d+\n')
+        self.assertRegex(
+            text,
+            r'"serve_connection": waiting for weft_sleep, .*\n(.*\n){3}'
+            r"    wait_on_timer at .*\.c:\d+\n",
+        )
 
     def test_it_ends_with_a_table_of_what_each_worker_did(self) -> None:
         for _ in range(10):
@@ -50,7 +54,8 @@ class InspectionTest(ServerTest):
         table = self.server.stdout.read()
         self.assertRegex(table, r"^ +polls +tasks ")
         self.assertEqual(re.findall(r"^worker (\d+)(?: +\d+){6}$", table, re.M), ["0", "1"])
-        self.assertEqual(sum(int(row.split()[3]) for row in table.splitlines()[1:]), 11)
+        # Beside the connections, one task serves and one awaits the signal.
+        self.assertEqual(sum(int(row.split()[3]) for row in table.splitlines()[1:]), 12)
 
     def test_it_ends_well_if_nobody_reads_the_table(self) -> None:
         assert self.server.stdout

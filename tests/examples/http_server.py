@@ -77,6 +77,14 @@ class HttpServer(ServerTest):
         self.assertEqual(read_reply(self.send(get("/"))[1]), HELLO)
         self.assertEqual(select.select([connection for connection, _ in waiting], [], [], 0)[0], [])
 
+    def test_a_signal_lets_a_request_end_but_not_for_long(self):
+        short, long = (self.send(get("/") + get(f"/sleep?ms={ms}"))[1] for ms in (100, 20000))
+        for replies in (short, long):
+            self.assertEqual(read_reply(replies), HELLO)
+        self.server.terminate()
+        self.assertEqual(read_reply(short)[0], 200)
+        self.assertEqual(long.read(), b"")
+
     def test_a_request_that_cannot_be_served_keeps_the_connection(self):
         connection, replies = self.send(b"HEAD / HTTP/1.1\r\nHost: test\r\n\r\n")
         self.assertEqual(read_reply(replies, has_body=False)[0], 200)
@@ -86,7 +94,7 @@ class HttpServer(ServerTest):
             (get("/sleep?ms="), 400),
             (get("/sleep?ms=-1"), 400),
             (get("/cpu?us=99999999999999999999"), 400),
-            (b"POST / HTTP/1.1\r\nContent-Length: 100000\r\n\r\n" + bytes(100000), 405),
+            (b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 100000\r\n\r\n" + bytes(100000), 405),
             (get("/", "Connection: Upgrade\r\nUpgrade: h2c\r\n"), 200),
             (get("/"), 200),
         ):

@@ -6,12 +6,15 @@ example_scripts = {
   'file_copy': 'file_copy',
   'h2_server': 'h2_server',
   'http_inspection': 'http_server',
+  'http_restarts': 'http_server',
   'http_server': 'http_server',
   'kv_server': 'kv_server',
+  'orders_api': 'orders_api',
   'pipeline': 'pipeline',
   'proxy': 'proxy',
+  'restarts': 'echo_server',
 }
-on_one_backend = ['http_inspection', 'kv_server', 'pipeline']
+on_one_backend = ['http_inspection', 'kv_server', 'orders_api', 'pipeline']
 
 foreach script, example : example_scripts
   if example not in examples # its library is missing

@@ -1,5 +1,7 @@
 /* The scheduling choices, on a made-up machine and from fixed seeds. */
-#include "executor/policy.h"
+#include "executor/policy/placement.h"
+#include "executor/policy/resizing.h"
+#include "executor/policy/turns.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -154,33 +156,14 @@ Test(policy, a_thief_takes_half_nearby_and_crosses_nodes_only_for_a_large_batch)
     cr_assert_eq(weft__policy_steal_count(100, UINT8_MAX), 75);
 }
 
-Test(policy, backoff_doubles_and_soon_says_to_park)
-{
-    unsigned round = 1, total = 0;
-
-    for (unsigned spins; (spins = weft__policy_backoff(round)) != WEFT__PARK_NOW; round++) {
-        cr_assert_eq(spins, weft__policy_backoff(1) << (round - 1));
-        cr_assert_leq(total += spins, 64);
-    }
-    cr_assert_gt(round, 2);
-    cr_assert_eq(weft__policy_backoff(UINT_MAX), WEFT__PARK_NOW);
-}
-
-Test(policy, one_worker_may_always_search_but_never_most)
-{
-    for (unsigned running = 1; running <= 256; running++) {
-        cr_assert(weft__policy_may_search(0, running));
-        cr_assert_not(weft__policy_may_search((running + 1) / 2, running));
-    }
-}
-
 Test(policy, the_budget_settles_on_batches_of_under_half_a_millisecond)
 {
-    for (uint64_t task_ns = 4000; task_ns < 400000; task_ns *= 3) {
+    for (int64_t task_ns = 4000; task_ns < 400000; task_ns *= 3) {
         unsigned budget = WEFT__BUDGET_START;
 
         for (int batch = 0; batch < 4; batch++) {
-            budget = weft__policy_next_budget(budget, budget, budget * task_ns);
+            budget = weft__policy_next_budget(budget, budget, budget * task_ns,
+                                              weft__policy_slice(false));
             cr_assert_leq(budget * task_ns, 500000);
         }
         cr_assert_geq(budget * task_ns, 200000);
@@ -189,11 +172,12 @@ Test(policy, the_budget_settles_on_batches_of_under_half_a_millisecond)
 
 Test(policy, the_budget_stays_in_bounds_and_grows_only_after_full_batches)
 {
-    cr_assert_eq(weft__policy_next_budget(64, 1, UINT64_MAX), 1);
-    cr_assert_eq(weft__policy_next_budget(1, 1, 100), 2);
-    cr_assert_eq(weft__policy_next_budget(100, 100, 0), WEFT__BUDGET_MAX);
-    cr_assert_eq(weft__policy_next_budget(16, 3, 100), 16);
-    cr_assert_eq(weft__policy_next_budget(16, 0, 1000000), 16);
+    cr_assert_eq(weft__policy_next_budget(64, 1, INT64_MAX / 256, weft__policy_slice(false)), 1);
+    cr_assert_eq(weft__policy_next_budget(1, 1, 100, weft__policy_slice(false)), 2);
+    cr_assert_eq(weft__policy_next_budget(100, 100, 0, weft__policy_slice(false)),
+                 WEFT__BUDGET_MAX);
+    cr_assert_eq(weft__policy_next_budget(16, 3, 100, weft__policy_slice(false)), 16);
+    cr_assert_eq(weft__policy_next_budget(16, 0, 1000000, weft__policy_slice(false)), 16);
 }
 
 /* Returns how many samples it took to decide, or 0 for no change. */
@@ -236,5 +220,16 @@ Test(policy, flickering_demand_changes_nothing)
         struct weft__demand demand = {4, sample % 2, sample % 2 ? 0 : 50};
 
         cr_assert_eq(weft__policy_resize(&resizer, demand), WEFT__RESIZE_KEEP);
+    }
+}
+
+Test(policy, a_worker_that_is_behind_takes_fewer_events_than_it_can_serve_but_never_none)
+{
+    for (unsigned ran = 1; ran <= WEFT__BUDGET_MAX; ran++) {
+        cr_assert_eq(weft__policy_event_limit(ran, 0), UINT_MAX);
+        cr_assert_gt(weft__policy_event_limit(ran, 1000), 0);
+        /* A few long polls, as of tasks that compute in slices, must not hold input back. */
+        cr_assert(ran < 32 ? weft__policy_event_limit(ran, 1000) == UINT_MAX
+                           : 2 * weft__policy_event_limit(ran, 1000) < ran);
     }
 }

@@ -109,9 +109,8 @@ Test(rescue, a_spare_with_its_own_number_and_hooks_stands_in_when_all_are_stuck)
     }
 }
 
-Test(rescue, a_spare_without_a_processor_comes_only_after_three_thresholds)
+Test(rescue, a_spare_comes_even_without_a_processor_of_its_own)
 {
-    const weft_time threshold = WEFT_MS(50), began = real_time();
     atomic_int spinning = 0, freed = 0;
     cpu_set_t only_this;
 
@@ -119,11 +118,10 @@ Test(rescue, a_spare_without_a_processor_comes_only_after_three_thresholds)
     CPU_SET(sched_getcpu(), &only_this);
     cr_assert_eq(sched_setaffinity(0, sizeof only_this, &only_this), 0);
 
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .stall_threshold = threshold);
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
     cr_assert_eq(weft_spawn_to(runtime, 0, spin_until(&spinning, &freed, 1), NULL), 0);
     SPIN_UNTIL(spinning);
     cr_assert_eq(weft_block_on(runtime, count_once(&freed), NULL), 0);
-    cr_assert_geq(real_time() - began, 3 * threshold);
     stop_runtime(runtime);
 }
 

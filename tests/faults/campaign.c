@@ -37,8 +37,8 @@ static void note_routes(struct plan prelude)
 {
     EACH_SITE(site) {
         EACH_CALLER(caller, site) {
-            if (site->is_cancellation != campaign->is_of_cancellations || caller->calls == 0 ||
-                has_route(caller))
+            if (site->is_cancellation != campaign->is_of_cancellations ||
+                *calls_of(site, caller) == 0 || has_route(caller))
                 continue;
             CHECK(route_count < MOST_ROUTES);
             routes[route_count++] = (struct route){site, caller, prelude, site->calls};
@@ -105,17 +105,32 @@ static void complete(const struct route *route)
     }
 }
 
+/* A process's first handle registers a fork handler and maps the table of handles. Once a call has
+ * succeeded it is never made again, so these faults must come before any other trial. */
+static void spoil_first_handle(const char *name)
+{
+    struct site *site = site_named(name);
+
+    for (unsigned i = 0; i < site->fault_count; i++) {
+        struct plan plan = {site, .fault = site->faults[i], .nth = 1};
+
+        CHECK(run_trial(&(struct trial){campaign->subject, campaign->backend, .plan = plan}));
+        struck++;
+    }
+}
+
 void run_campaign(const struct campaign *wanted)
 {
     weft_time began = real_time();
-    weft_socket ends[2];
-
-    /* The library makes a few things once, and keeps them for the life of the process. */
-    CHECK_EQ(weft_socket_pair(&ends[0], &ends[1]), 0);
-    weft_close(ends[0]);
-    weft_close(ends[1]);
 
     campaign = wanted;
+    if (campaign->subject == FIRST_ERRAND + FIRST_HANDLE && !campaign->is_of_cancellations) {
+        spoil_first_handle("pthread_atfork");
+        spoil_first_handle("mmap64");
+    }
+    /* The library keeps what it makes here for the life of the process, which is no leak. */
+    CHECK_EQ(errands[FIRST_HANDLE].run(), 0);
+
     turn = campaign->subject + campaign->backend;
     attempt((struct plan){0}, (struct plan){0});
     for (unsigned i = 0, without_fault = route_count; i < without_fault; i++) {

@@ -2,7 +2,6 @@
 #include "faults/campaign.h"
 #include "faults/sabotage.h"
 #include "faults/supervisor.h"
-#include "io/buffer_pool.h"
 
 #include <liburing.h>
 #if WEFT_HAVE_NUMA
@@ -10,7 +9,8 @@
 #endif
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -46,16 +46,11 @@ static bool has_zero_copy_sends(void)
 /* Says whether the library makes the site's call on this system. */
 static bool is_within_reach(const struct site *site, bool has_modern_rings)
 {
-    struct rlimit locked;
-
-    if (strstr(site->name, "register_buffers") && geteuid() != 0 &&
-        getrlimit(RLIMIT_MEMLOCK, &locked) == 0 && locked.rlim_cur < 2 * WEFT__REGION_SIZE)
-        return false;
 #if WEFT_HAVE_NUMA
     if (strstr(site->name, "numa_") && numa_available() < 0)
         return false;
 #endif
-    return has_modern_rings || !(strstr(site->name, "ring_") || strstr(site->name, "membarrier"));
+    return has_modern_rings || !strstr(site->name, "ring_");
 }
 
 /* Timing decides whether some callers are reached, so a fault need only have met one of them. */
@@ -86,12 +81,60 @@ static bool has_each_fault_struck(bool has_modern_rings)
     return has_each;
 }
 
+static bool is_chosen(unsigned subject, const char *only)
+{
+    return !only || strcmp(only, subject_name(subject)) == 0;
+}
+
+static bool is_any_chosen(const char *only)
+{
+    for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++) {
+        if (is_chosen(subject, only))
+            return true;
+    }
+    return false;
+}
+
+/* Says whether they all passed. Errands have no driver, and run among those of epoll. */
+static bool run_campaigns_on(weft_backend backend, const char *only)
+{
+    unsigned end = backend == WEFT_BACKEND_EPOLL ? SUBJECT_COUNT : FIRST_ERRAND;
+    bool have_passed = true;
+
+    campaign.backend = backend;
+    for (campaign.subject = 0; campaign.subject < end; campaign.subject++) {
+        if (is_chosen(campaign.subject, only))
+            have_passed &= supervise(run_chosen_campaign, PATIENCE) == PASSED;
+    }
+    return have_passed;
+}
+
+/* A trial spends much of its time waiting for threads and timers, so the two run side by side. */
+static bool run_campaigns_on_both(const char *only)
+{
+    pid_t child = fork();
+    int status;
+
+    CHECK(child >= 0);
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        _Exit(!run_campaigns_on(WEFT_BACKEND_IO_URING, only));
+    }
+
+    bool have_passed = run_campaigns_on(WEFT_BACKEND_EPOLL, only);
+    CHECK_EQ(waitpid(child, &status, 0), child);
+    return have_passed && status == 0;
+}
+
 /* `only` names one subject, or is NULL. */
 static int run_campaigns(const char *only)
 {
     bool has_rings = supervise(probe_for_rings, PATIENCE) == PASSED;
-    unsigned tried = 0, failures = 0;
 
+    if (!is_any_chosen(only)) {
+        (void)fprintf(stderr, "no scenario is called %s\n", only);
+        return 2;
+    }
     campaign.is_exhaustive = getenv("WEFT_ALL_FAULTS");
     if (UNDER_SANITIZER && !campaign.is_exhaustive) {
         campaign.stride = SANITIZED_STRIDE;
@@ -99,19 +142,12 @@ static int run_campaigns(const char *only)
     }
     if (!has_rings)
         printf("io_uring is not available, so only epoll is tried\n");
-    for (; campaign.subject < SUBJECT_COUNT; campaign.subject++) {
-        if (only && strcmp(only, subject_name(campaign.subject)) != 0)
-            continue;
-        campaign.backend = has_rings && campaign.subject < FIRST_ERRAND ? WEFT_BACKEND_IO_URING
-                                                                        : WEFT_BACKEND_EPOLL;
-        for (; campaign.backend <= WEFT_BACKEND_EPOLL; campaign.backend++, tried++)
-            failures += supervise(run_chosen_campaign, PATIENCE) != PASSED;
-    }
-    if (tried == 0)
-        (void)fprintf(stderr, "no scenario is called %s\n", only);
+
+    bool have_passed =
+        has_rings ? run_campaigns_on_both(only) : run_campaigns_on(WEFT_BACKEND_EPOLL, only);
     if (!only && campaign.stride == 1)
-        failures += !has_each_fault_struck(has_rings && has_zero_copy_sends());
-    return tried == 0 ? 2 : failures > 0;
+        have_passed &= has_each_fault_struck(has_rings && has_zero_copy_sends());
+    return !have_passed;
 }
 
 /* For test_table.py. */

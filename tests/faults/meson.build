@@ -1,16 +1,22 @@
 scenario_library = static_library('scenarios',
   files(
+    'scenarios/closes.c',
     'scenarios/connections.c',
+    'scenarios/copies.c',
     'scenarios/datagrams.c',
     'scenarios/files.c',
+    'scenarios/packets.c',
+    'scenarios/paths.c',
     'scenarios/processes.c',
     'scenarios/scenario.c',
+    'scenarios/scratch.c',
     'scenarios/sockets.c',
     'scenarios/streams.c',
     'scenarios/sync.c',
     'scenarios/tasks.c',
     'scenarios/terminals.c',
     'scenarios/tls.c',
+    'scenarios/transfer.c',
     'scenarios/workers.c',
     'supervisor.c',
   ),
@@ -19,20 +25,26 @@ scenario_library = static_library('scenarios',
   dependencies: [criterion, openssl],
 )
 
+if not is_usual_platform
+  subdir_done()
+endif
+
 wrapped = '''
   malloc calloc aligned_alloc reallocarray strndup open_memstream free mmap64 munmap madvise mbind
-  pthread_create pthread_join sched_getaffinity sched_setaffinity prctl getrlimit64 nanosleep syscall
-  numa_available numa_node_of_cpu numa_distance
+  pthread_create pthread_join pthread_detach
+  sched_getaffinity sched_setaffinity prctl getrlimit64 nanosleep syscall
+  pthread_atfork numa_available numa_node_of_cpu numa_distance
   eventfd eventfd_write timerfd_create epoll_create1 epoll_ctl epoll_wait poll ppoll
-  io_uring_queue_init_params io_uring_register_probe io_uring_register_buf_ring
-  io_uring_register_buffers_sparse io_uring_register_buffers_update_tag
+  io_uring_queue_init_params io_uring_submit io_uring_get_events
   socket socketpair bind listen connect shutdown getsockname getpeername getsockopt setsockopt
-  if_nametoindex getaddrinfo accept4 recv send recvmsg sendmsg recvmmsg sendmmsg
+  getaddrinfo getnameinfo getifaddrs accept4 recv send recvmsg sendmsg recvmmsg sendmmsg
   read write preadv64v2 pwritev64v2 sendfile64 splice
   open64 close fcntl64 ioctl lseek64 pipe2 fsync fdatasync fallocate64 ftruncate64 fstat64 fstatfs64
-  fstatat64 mkdir unlinkat renameat2
-  posix_spawnp posix_spawn_file_actions_adddup2 posix_spawn_file_actions_addchdir_np
-  posix_spawn_file_actions_addclosefrom_np kill waitpid signalfd
+  fstatat64 mkdir unlinkat renameat2 linkat symlink readlink realpath access chmod fchmod fchown
+  fchownat futimens utimensat statfs64 mkostemp64 mkdtemp copy_file_range
+  inotify_init1 inotify_add_watch inotify_rm_watch
+  fork vfork execve chdir dup2 setsid setpgid setgroups setresgid setresuid
+  kill waitid signalfd tcgetattr tcsetattr
 '''.split()
 
 # The library once more, with the hooks of base/injection.h. Fortified calls have other names.
@@ -42,12 +54,15 @@ faults = executable('faults',
     'campaign.c',
     'cancellations.c',
     'completions.c',
+    'edges.c',
     'errands.c',
     'file_calls.c',
     'main.c',
+    'path_calls.c',
     'process_calls.c',
     'raw_calls.c',
     'resources.c',
+    'ring_calls.c',
     'runtime_calls.c',
     'sabotage.c',
     'site.c',

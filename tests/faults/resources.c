@@ -17,6 +17,9 @@ SITE(mmap64, .reported = {EAGAIN, ENFILE, ENOMEM, EPERM}, .reported_as = {ENOMEM
          "EACCES EEXIST EINVAL ENODEV EOVERFLOW ETXTBSY: only for files and fixed addresses");
 SITE(pthread_create, .reported = {EAGAIN}, .lasting = EAGAIN,
      .left_out = "EINVAL EPERM: only for attributes, and the library gives none");
+FAILING_WITH(errno, int, pthread_atfork,
+             (void (*before)(void), void (*in_parent)(void), void (*in_child)(void)),
+             (before, in_parent, in_child), .reported = {ENOMEM});
 
 /* Addresses rather than a count, since `free` also takes what the C library allocated. */
 static atomic_uintptr_t live[256];
@@ -129,6 +132,12 @@ WRAPPER(int, pthread_join, (pthread_t thread, void **result))
 {
     add(&threads, -1);
     return REAL(pthread_join)(thread, result);
+}
+
+WRAPPER(int, pthread_detach, (pthread_t thread))
+{
+    add(&threads, -1);
+    return REAL(pthread_detach)(thread);
 }
 
 #if WEFT_HAVE_OPENSSL

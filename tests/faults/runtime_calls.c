@@ -1,8 +1,8 @@
 /* Calls that workers, drivers and the monitor make for themselves. */
 #include "faults/wrap.h"
 
-#include <liburing.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -45,27 +45,3 @@ FAILING(int, numa_available, (void), (), .hidden = {ENOSYS});
 FAILING(int, numa_node_of_cpu, (int cpu), (cpu), .hidden = {EINVAL});
 FAILING_WITH(0, int, numa_distance, (int from, int to), (from, to), .hidden = {ENOENT});
 #endif
-
-FAILING_WITH(-errno, int, io_uring_queue_init_params,
-             (unsigned entries, struct io_uring *ring, struct io_uring_params *parameters),
-             (entries, ring, parameters), .manual = "io_uring_setup",
-             .reported = {NO_DESCRIPTOR, EINVAL, ENOSYS, EPERM}, .reported_as = {ENOTSUP},
-             .lasting = ENOMEM);
-
-#define REFUSALS EACCES, EBADFD, EBUSY, EINVAL, EMFILE, ENOMEM, ENXIO, EOPNOTSUPP, EPERM
-#define REGISTERING(name, parameters, arguments, ...)                                     \
-    FAILING_WITH(-errno, int, name, parameters, arguments, .manual = "io_uring_register", \
-                 __VA_ARGS__)
-
-REGISTERING(io_uring_register_probe,
-            (struct io_uring * ring, struct io_uring_probe *probe, unsigned count),
-            (ring, probe, count), .reported = {REFUSALS});
-REGISTERING(io_uring_register_buf_ring,
-            (struct io_uring * ring, struct io_uring_buf_reg *buffers, unsigned flags),
-            (ring, buffers, flags), .hidden = {REFUSALS}, .lasting = ENOMEM);
-REGISTERING(io_uring_register_buffers_sparse, (struct io_uring * ring, unsigned count),
-            (ring, count), .hidden = {REFUSALS}, .lasting = ENOMEM);
-REGISTERING(io_uring_register_buffers_update_tag,
-            (struct io_uring * ring, unsigned offset, const struct iovec *parts, const __u64 *tags,
-             unsigned count),
-            (ring, offset, parts, tags, count), .hidden = {REFUSALS}, .lasting = ENOMEM);

@@ -17,6 +17,10 @@ static struct armed_plan {
 } main_plan, prelude_plan;
 static atomic_bool is_armed;
 
+/* Nobody joins the thread that reaps a detached child. So a thread releases this once it has read
+ * the plans, and only set_plans acquires it, which orders none of the library's threads. */
+static atomic_uint plan_readings;
+
 static void list_faults(struct site *site, const int *faults)
 {
     for (; *faults; faults++) {
@@ -36,6 +40,15 @@ void list_site(struct site *site)
     sites = site;
 }
 
+struct site *site_named(const char *name)
+{
+    EACH_SITE(site) {
+        if (strcmp(site->name, name) == 0)
+            return site;
+    }
+    check_failed(__FILE__, __LINE__, "a site has that name");
+}
+
 const char *fault_name(int fault)
 {
     return fault == SHORT ? "a short result" : strerror(fault);
@@ -43,12 +56,13 @@ const char *fault_name(int fault)
 
 void set_plans(struct plan plan, struct plan prelude)
 {
+    (void)atomic_load_explicit(&plan_readings, memory_order_acquire);
     main_plan = (struct armed_plan){plan, 0, WEFT_FOREVER};
     prelude_plan = (struct armed_plan){prelude, 0, WEFT_FOREVER};
     EACH_SITE(site) {
         site->calls = 0;
         EACH_CALLER(caller, site)
-            caller->calls = 0;
+            *calls_of(site, caller) = 0;
     }
 }
 
@@ -102,13 +116,10 @@ static int inflict(struct armed_plan *armed, struct caller *caller)
     return plan->fault;
 }
 
-int strike_from(struct site *site, uintptr_t address)
+static int follow_plans(struct site *site, uintptr_t address)
 {
-    if (!atomic_load_explicit(&is_armed, memory_order_relaxed) || faults_held_off)
-        return 0;
-
     struct caller *caller = find_caller(site, address);
-    unsigned of_site = count(&site->calls), of_caller = count(&caller->calls);
+    unsigned of_site = count(&site->calls), of_caller = count(calls_of(site, caller));
     struct armed_plan *const both[] = {&prelude_plan, &main_plan};
 
     for (unsigned i = 0; i < 2; i++) {
@@ -119,4 +130,15 @@ int strike_from(struct site *site, uintptr_t address)
             return inflict(both[i], caller);
     }
     return 0;
+}
+
+int strike_from(struct site *site, uintptr_t address)
+{
+    if (!atomic_load_explicit(&is_armed, memory_order_relaxed) || faults_held_off)
+        return 0;
+
+    int fault = follow_plans(site, address);
+
+    atomic_fetch_add_explicit(&plan_readings, 1, memory_order_release);
+    return fault;
 }

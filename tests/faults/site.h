@@ -8,14 +8,13 @@
 
 enum {
     MOST_FAULTS = 32,
-    MOST_CALLERS = 96
+    MOST_CALLERS = 192
 };
 
-/* One place in the code that makes a site's call. It is shared with the supervising process. */
+/* One place in the code that makes a site's call. All the processes of a run share it. */
 struct caller {
     atomic_uintptr_t address;
-    atomic_uint met;   /* a bit for each of the site's faults that it has been given */
-    atomic_uint calls; /* in this trial */
+    atomic_uint met; /* a bit for each of the site's faults that it has been given */
 };
 
 /* The lists end at a zero. Between them, they and `left_out` have each error of the manual's pages,
@@ -36,11 +35,13 @@ struct site {
     unsigned fault_count;
     struct caller *callers; /* MOST_CALLERS of them, ending at one without an address */
     atomic_uint calls;      /* in this trial */
+    atomic_uint calls_from[MOST_CALLERS]; /* in this trial, by the caller's place */
     struct site *next;
 };
 
 extern struct site *sites;
 void list_site(struct site *site);
+struct site *site_named(const char *name);
 
 #define SITE(identifier, ...)                                                  \
     static struct site identifier##_site = {.name = #identifier, __VA_ARGS__}; \
@@ -55,6 +56,11 @@ void list_site(struct site *site);
 #define EACH_CALLER(caller, site) \
     for (struct caller *caller = (site)->callers; caller->address; caller++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline atomic_uint *calls_of(struct site *site, const struct caller *caller)
+{
+    return &site->calls_from[caller - site->callers];
+}
 
 struct plan {
     struct site *site;     /* NULL only counts the calls */
@@ -86,6 +92,9 @@ struct holdings {
     long blocks, mapped_bytes, threads;
 };
 struct holdings count_holdings(void);
+
+/* In a child of the library's, what each close_range gives. */
+extern int close_range_fault;
 
 /* The task that a cancellation reaches as well as the running one. */
 void aim_cancellation_at_caller(void);

@@ -1,7 +1,9 @@
 /* Calls that make, name and connect sockets. */
+#include "faults/edges.h"
 #include "faults/transfers.h"
 #include "faults/wrap.h"
 
+#include <ifaddrs.h>
 #include <netdb.h>
 
 FAILING(int, socket, (int family, int type, int protocol), (family, type, protocol),
@@ -49,22 +51,37 @@ WRAPPER(int, connect, (int socket, const struct sockaddr *address, socklen_t siz
     return sets_errno(fault) ? -1 : REAL(connect)(socket, address, size);
 }
 
-FAILING_WITH(0, unsigned, if_nametoindex, (const char *name), (name),
-             .reported = {NO_DESCRIPTOR, EACCES, ENOBUFS},
-             .left_out = "ENODEV ENXIO: the answer that no interface has the name");
+FAILING(int, getifaddrs, (struct ifaddrs * *list), (list),
+        .reported = {NO_DESCRIPTOR, EACCES, ENOBUFS});
 
 /* Each stands for the resolver's error that the library turns into it. */
-SITE(getaddrinfo, .reported = {EAGAIN, EIO, EMFILE, ENOENT, ENOMEM});
+#define RESOLVER_ERRORS EAGAIN, EIO, EMFILE, ENOENT, ENOMEM
 
-WRAPPER(int, getaddrinfo,
-        (const char *name, const char *service, const struct addrinfo *hints,
-         struct addrinfo **found))
+SITE(getaddrinfo, .reported = {RESOLVER_ERRORS});
+SITE(getnameinfo, .reported = {RESOLVER_ERRORS});
+
+static int resolver_error(void)
 {
-    if (!FAILS(&getaddrinfo_site))
-        return REAL(getaddrinfo)(name, service, hints, found);
     return errno == EAGAIN   ? EAI_AGAIN
            : errno == EIO    ? EAI_FAIL
            : errno == ENOENT ? EAI_NONAME
            : errno == ENOMEM ? EAI_MEMORY
                              : EAI_SYSTEM;
+}
+
+WRAPPER(int, getaddrinfo,
+        (const char *name, const char *service, const struct addrinfo *hints,
+         struct addrinfo **found))
+{
+    return FAILS(&getaddrinfo_site) ? resolver_error()
+                                    : REAL(getaddrinfo)(name, service, hints, found);
+}
+
+WRAPPER(int, getnameinfo,
+        (const struct sockaddr *address, socklen_t length, char *name, socklen_t size,
+         char *service, socklen_t service_size, int flags))
+{
+    return FAILS(&getnameinfo_site)
+               ? resolver_error()
+               : REAL(getnameinfo)(address, length, name, size, service, service_size, flags);
 }

@@ -9,6 +9,8 @@ import unittest
 from pathlib import Path
 from typing import NamedTuple
 
+from tools.lint.layers import RANKS
+
 MANUAL = Path("/usr/share/man")
 MANUAL_VERSION = "Linux man-pages 6.03"  # which the table was taken from
 ONLY_FROM_BUGS = {"EBADF", "EFAULT", "ENOTSOCK"}  # site.h says why
@@ -16,8 +18,11 @@ ONLY_FROM_BUGS = {"EBADF", "EFAULT", "ENOTSOCK"}  # site.h says why
 # Imports that strike a site of another name.
 SHARED_SITES = {
     "malloc": "calloc aligned_alloc reallocarray strndup open_memstream",
+    "pthread_atfork": "register_atfork",  # what the C library turns it into
+    "fork": "vfork",
     "futex": "syscall",  # and the others of raw_calls.c
-    "openssl_block": r"(BIO|CRYPTO|ERR|OPENSSL|SSL|TLS|X509)_\w+",
+    "openssl_block": r"""
+        (ASN1|BIO|CRYPTO|ERR|EVP|GENERAL|OBJ|OPENSSL|PEM|RAND|SSL|TLS|X509|i2d|d2i)_\w+""",
 }
 
 # Imports without a site, by the reason.
@@ -25,12 +30,14 @@ EXEMPT = {
     "they only compute": r"""
         b?cmp mem\w+ str(?!n?dup)\w+ stpcpy v?snprintf qsort inet_ntop inet_pton [hn]to[hn][ls]
         sig(add|del|empty|fill)set sigismember secure_getenv numa_bitmask_isbitset sched_cpucount
-        posix_spawnattr_\w+ posix_spawn_file_actions_init""",
+        cfmakeraw""",
     "they only release, and have no error to give": """
-        free freeaddrinfo dallocx io_uring_queue_exit posix_spawn_file_actions_destroy""",
+        free freeaddrinfo freeifaddrs dallocx io_uring_queue_exit""",
     "they cannot fail with valid arguments": r"""
-        abort assert_fail clock_gettime geteuid pthread_(join|mutex_\w+|once|self|sigmask)
-        sched_yield sysconf timerfd_settime""",
+        abort assert_fail clock_gettime pthread_(detach|join|mutex_\w+|once|self|sigmask)
+        exit geteuid getpid gettid pthread_getcpuclockid sched_getcpu
+        sched_yield sigaction sysconf timerfd_settime unsetenv""",
+    "it runs once, for the first TLS context, and fails only as malloc does": "(cxa_)?atexit",
     "their failure is an answer: no terminal, or no signal pending": "isatty sigtimedwait",
     "at the limit of mappings it fails, and nothing can be done but keep the pages": "munmap",
     "they print to the program's stream, whose errors runtime/ tests": """
@@ -96,7 +103,9 @@ class Table(unittest.TestCase):
         self.assertEqual({name for name in imports if not re.fullmatch(known, name)}, set())
 
     def test_each_call_by_number_has_a_site(self) -> None:
-        sources = "".join(path.read_text() for path in Path("src").rglob("*.[ch]"))
+        # With glibc, libc_gaps.h is empty.
+        files = [path for folder in RANKS for path in Path(folder).rglob("*.[ch]")]
+        sources = "".join(path.read_text() for path in files if path.name != "libc_gaps.h")
         calls = set(re.findall(r"\b(?:SYS|__NR)_(\w+)", sources))
         self.assertIn("futex", calls)
         self.assertEqual(calls - set(read_table()), set())

@@ -1,45 +1,12 @@
 /* System calls that move data or connections: they fail, or move less than they could. */
 #include "faults/transfers.h"
 
+#include "faults/edges.h"
+#include "faults/scenarios/scenario.h"
 #include "faults/wrap.h"
 
-#include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/signalfd.h>
-
-enum {
-    MOST_DESCRIPTORS = 256
-};
-
-static struct {
-    atomic_int set;
-    atomic_uint events;
-    atomic_ullong name;
-} watched[MOST_DESCRIPTORS];
-
-SITE(epoll_ctl, .reported = {EINVAL, ELOOP, ENOMEM, ENOSPC, EPERM}, .lasting = ENOSPC,
-     .left_out = "EEXIST ENOENT: the answers that a descriptor is or is not in the set");
-
-WRAPPER(int, epoll_ctl, (int set, int action, int descriptor, struct epoll_event *event))
-{
-    if (action == EPOLL_CTL_ADD && FAILS(&epoll_ctl_site))
-        return -1;
-    if (action != EPOLL_CTL_DEL && descriptor < MOST_DESCRIPTORS) {
-        watched[descriptor].set = set;
-        watched[descriptor].events = event->events;
-        watched[descriptor].name = event->data.u64;
-    }
-    return REAL(epoll_ctl)(set, action, descriptor, event);
-}
-
-void raise_edge(int descriptor)
-{
-    if (descriptor >= MOST_DESCRIPTORS)
-        return;
-
-    struct epoll_event event = {watched[descriptor].events, {.u64 = watched[descriptor].name}};
-
-    REAL(epoll_ctl)(watched[descriptor].set, EPOLL_CTL_MOD, descriptor, &event);
-}
 
 static ssize_t conclude(int descriptor, int fault, ssize_t result)
 {
@@ -70,14 +37,65 @@ TRANSFER(ssize_t, recv, (int descriptor, void *data, size_t size, int flags),
          (descriptor, data, size, flags), size = half_of(size), RECEIVE_FAULTS);
 TRANSFER(ssize_t, send, (int descriptor, const void *data, size_t size, int flags),
          (descriptor, data, size, flags), size = half_of(size), SEND_FAULTS);
-TRANSFER(ssize_t, read, (int descriptor, void *data, size_t size), (descriptor, data, size),
-         size = size == sizeof(struct signalfd_siginfo) || size == 8 ? size : half_of(size),
-         .hidden = {SHORT, EINTR, EAGAIN}, .reported = {READ_ERRORS});
 TRANSFER(int, accept4, (int descriptor, struct sockaddr *address, socklen_t *size, int flags),
          (descriptor, address, size, flags), (void)0, ACCEPT_FAULTS);
 
-TRANSFER(ssize_t, write, (int descriptor, const void *data, size_t size), (descriptor, data, size),
-         size = half_of(size), .hidden = {SHORT, EINTR, EAGAIN}, .reported = {WRITE_ERRORS});
+SITE(read, .hidden = {SHORT, EINTR, EAGAIN}, .reported = {READ_ERRORS});
+
+static bool is_blocking_pipe(int descriptor)
+{
+    return UNFAULTED(fcntl(descriptor, F_GETPIPE_SZ) > 0 &&
+                     !(fcntl(descriptor, F_GETFL) & O_NONBLOCK));
+}
+
+static bool is_watcher(int descriptor)
+{
+    char path[32], kind[32] = "";
+
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    return UNFAULTED(readlink(path, kind, sizeof kind - 1)) > 0 && strstr(kind, "inotify");
+}
+
+WRAPPER(ssize_t, read, (int descriptor, void *data, size_t size))
+{
+    int fault = STRIKE(&read_site);
+
+    /* A spawn waits for its child's report, in a read that only a signal can spoil. */
+    if (fault && fault != EINTR && size == sizeof(int) && is_blocking_pipe(descriptor))
+        fault = 0;
+    /* From inotify, either would say that the first event is longer than the read. */
+    if ((fault == EINVAL || fault == SHORT) && is_watcher(descriptor))
+        fault = 0;
+    /* Signals and counters come only whole. */
+    if (fault == SHORT && is_stream(descriptor) && size != sizeof(struct signalfd_siginfo) &&
+        size != 8)
+        size = half_of(size);
+    return conclude(descriptor, fault,
+                    fault && fault != SHORT ? -1 : REAL(read)(descriptor, data, size));
+}
+
+SITE(write, .hidden = {SHORT, EINTR, EAGAIN}, .reported = {WRITE_ERRORS});
+
+static bool is_empty_pipe(int descriptor)
+{
+    int held;
+
+    return UNFAULTED(fcntl(descriptor, F_GETPIPE_SZ) > 0 &&
+                     ioctl(descriptor, FIONREAD, &held) == 0 && held == 0);
+}
+
+WRAPPER(ssize_t, write, (int descriptor, const void *data, size_t size))
+{
+    int fault = STRIKE(&write_site);
+
+    /* A splice relies on room for one byte in its empty pipe, and never waits for that pipe. */
+    if (fault == EAGAIN && size == 1 && is_empty_pipe(descriptor))
+        fault = 0;
+    if (fault == SHORT && is_stream(descriptor))
+        size = half_of(size);
+    return conclude(descriptor, fault,
+                    fault && fault != SHORT ? -1 : REAL(write)(descriptor, data, size));
+}
 
 #define SHORT_BATCH (fault == SHORT ? (unsigned)half_of(count) : count)
 

@@ -7,12 +7,13 @@
 #define RECEIVE_FAULTS \
     .manual = "recv", .hidden = {SHORT, EINTR, EAGAIN}, .reported = {RECEIVE_ERRORS}
 
-#define SEND_ERRORS                                                                                \
-    EACCES, EALREADY, ECONNRESET, EDESTADDRREQ, EHOSTUNREACH, EINVAL, EISCONN, EMSGSIZE, ENOTCONN, \
-        EPIPE, ETIMEDOUT
-#define SEND_FAULTS                                     \
-    .manual = "send", .hidden = {SHORT, EINTR, EAGAIN}, \
-    .reported = {SEND_ERRORS, ENOBUFS, ENOMEM, EOPNOTSUPP}
+#define SEND_ERRORS                                                                               \
+    EACCES, EALREADY, ECONNRESET, EDESTADDRREQ, EHOSTUNREACH, EISCONN, EMSGSIZE, ENOTCONN, EPIPE, \
+        ETIMEDOUT
+/* From a zero-copy send, these only mean that the bytes must be copied. */
+#define SEND_REFUSALS EINVAL, ENOBUFS, ENOMEM, EOPNOTSUPP
+#define SEND_FAULTS \
+    .manual = "send", .hidden = {SHORT, EINTR, EAGAIN}, .reported = {SEND_ERRORS, SEND_REFUSALS}
 
 /* The manual says to retry the errors of a connection that died in the backlog. */
 #define ACCEPT_FAULTS                                                                        \
@@ -29,9 +30,6 @@
 #define FILE_WRITE_FAULTS                               \
     .manual = "write writev", .hidden = {SHORT, EINTR}, \
     .reported = {WRITE_ERRORS, EAGAIN, EOPNOTSUPP}
-
-/* Pretending that a descriptor is not ready obliges us to the edge that readiness would bring. */
-void raise_edge(int descriptor);
 
 /* Says whether a transfer on it may be cut short, as a datagram may not. */
 bool is_stream(int descriptor);

@@ -2,7 +2,6 @@
 #include "faults/trial.h"
 
 #include "faults/supervisor.h"
-#include "io/uring/receiver.h"
 
 enum {
     STEPS = 8,
@@ -74,15 +73,14 @@ static int run_with_runtime(const struct trial *trial)
         .max_workers = 2,
         .backend = trial->backend,
         .bind_to_cpus = is_lifecycle ? WEFT_SWITCH_ON : WEFT_SWITCH_DEFAULT,
-        .ring_entries = 8,
+        /* A ring has room for twice as many completions, which a batch must overflow. */
+        .ring_entries = trial->subject == SCENARIO_batches ? 2 : 8,
         .stall_threshold = trial->subject == SCENARIO_rescue ? WEFT_US(200) : WEFT_MS(50),
         .blocking_threads = 2,
         .blocking_queue = 1};
     int files = count_open_files();
     weft_runtime *runtime;
 
-    if (trial->subject == SCENARIO_read_ahead)
-        weft__messages_before_reading_ahead = 0;
     if (is_lifecycle)
         arm();
 

@@ -1,7 +1,7 @@
 /* The input is two files with a '|' between them. Paths that come out are terminated, and fit. */
 #include "target.h"
 
-#include "base/cgroup.h"
+#include "base/linux/cgroup.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

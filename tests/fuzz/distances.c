@@ -1,7 +1,7 @@
 /* A node's distances never pass the room for them, and more room changes nothing. */
 #include "target.h"
 
-#include "base/nodes.h"
+#include "base/linux/nodes.h"
 
 #include <errno.h>
 

@@ -1,6 +1,8 @@
 # The longest, so it starts first.
-test('install', python,
-  args: unittest + 'tests.install.test_install',
-  priority: 10,
-  kwargs: tooling_test,
-)
+if has_http
+  test('install', python,
+    args: unittest + 'tests.install.test_install',
+    priority: 10,
+    kwargs: tooling_test,
+  )
+endif

@@ -1,9 +1,11 @@
 """Programs outside the checkout build and run with weft, by each way of getting it.
 
 weft is compiled twice. The release archive is installed, and serves pkg-config and CMake. The wrap
-is built without the optional dependencies.
+is built without the optional dependencies. Some more builds are only configured.
 """
 
+import json
+import os
 import re
 import shutil
 import socket
@@ -43,7 +45,7 @@ def prefix() -> Path:
     (work / "source").mkdir()
     run("tar", "-xf", archive, "--strip-components=1", cwd=work / "source")
     layout = [f"--prefix={work}/prefix", "--libdir=lib"]
-    run("meson", "setup", "build", QUICKLY, *layout, cwd=work / "source")
+    run("meson", "setup", "build", QUICKLY, "-Dhttp=enabled", *layout, cwd=work / "source")
     run("meson", "install", "-C", work / "source/build")
     shutil.rmtree(work / "source")
     return work / "prefix"
@@ -53,19 +55,19 @@ def consumer() -> Path:
     return Path(shutil.copytree(ROOT / "tests/install/consumer", scratch() / "consumer"))
 
 
-def pkg_config(*options: str) -> list[str]:
+def pkg_config(*options: str, package: str = "weft") -> list[str]:
     return run(
-        "env", f"PKG_CONFIG_PATH={prefix()}/lib/pkgconfig", "pkg-config", *options, "weft"
+        "env", f"PKG_CONFIG_PATH={prefix()}/lib/pkgconfig", "pkg-config", *options, package
     ).split()
 
 
-def shared_flags() -> list[str]:
-    return [*pkg_config("--cflags", "--libs"), f"-Wl,-rpath,{prefix()}/lib"]
+def shared_flags(package: str = "weft") -> list[str]:
+    return [*pkg_config("--cflags", "--libs", package=package), f"-Wl,-rpath,{prefix()}/lib"]
 
 
-def static_flags() -> list[str]:
-    flags = pkg_config("--cflags", "--libs", "--static")
-    return ["-Wl,--no-as-needed", *(flag.replace("-lweft", "-l:libweft.a") for flag in flags)]
+def static_flags(package: str = "weft") -> list[str]:
+    flags = pkg_config("--cflags", "--libs", "--static", package=package)
+    return ["-Wl,--no-as-needed", *(re.sub(r"^-l(weft.*)", r"-l:lib\1.a", flag) for flag in flags)]
 
 
 def build(folder: Path, output: str, *words: str, compiler: str = "cc") -> Path:
@@ -92,6 +94,16 @@ class Installed(unittest.TestCase):
         self.assertEqual(f"libweft.so.0 => {prefix()}" in libraries, shared, libraries)
         self.assertNotIn("jemalloc", libraries)
 
+    def assert_serves_http(self, program: Path, shared: bool) -> None:
+        run_program(program)
+        libraries = run("ldd", program)
+        for name in ("libweft", "libweft-http"):
+            self.assertEqual(f"{name}.so.0 => {prefix()}" in libraries, shared, libraries)
+
+    def test_pkg_config_links_weft_http_either_way(self) -> None:
+        for flags, shared in ((shared_flags, True), (static_flags, False)):
+            self.assert_serves_http(build(consumer(), "web", "web.c", *flags("weft-http")), shared)
+
     def test_pkg_config_links_the_shared_library(self) -> None:
         self.assert_works(build(consumer(), "program", *SOURCES, *shared_flags()), shared=True)
 
@@ -104,15 +116,32 @@ class Installed(unittest.TestCase):
         run("cmake", "--build", "build", cwd=folder)
         self.assert_works(folder / "build/shared", shared=True)
         self.assert_works(folder / "build/static", shared=False)
+        run_program(folder / "build/ordinary")
+        self.assert_serves_http(folder / "build/web_shared", shared=True)
+        self.assert_serves_http(folder / "build/web_static", shared=False)
+
+    def test_make_and_meson_take_the_launcher_as_their_compiler(self) -> None:
+        folder = consumer()
+        found = ["env", f"PATH={prefix()}/bin:{os.environ['PATH']}"]
+        found += [f"PKG_CONFIG_PATH={prefix()}/lib/pkgconfig", f"LD_LIBRARY_PATH={prefix()}/lib"]
+        run(*found, "make", cwd=folder)
+        run(*found, "CC=weft-cc cc", "meson", "setup", "build", cwd=folder)
+        run(*found, "ninja", "-C", "build", "ordinary", cwd=folder)
+        for program in ("ordinary", "build/ordinary"):
+            run(*found, folder / program)
 
     def test_every_export_has_the_prefix_and_a_version(self) -> None:
         symbols = run("nm", "-D", "--defined-only", "-j", prefix() / "lib/libweft.so").split()
+        symbols += run("nm", "-D", "--defined-only", "-j", prefix() / "lib/libweft-http.so").split()
+        self.assertIn("weft_http_reply@@WEFT_0.1", symbols)
+        self.assertEqual([symbol for symbol in symbols if "llhttp" in symbol], [])
         self.assertIn("weft_version@@WEFT_0.1", symbols)
         self.assertEqual([s for s in symbols if not re.fullmatch(r"(weft_\w+@@?)?WEFT_.*", s)], [])
 
     def test_the_static_library_claims_no_name_of_the_programs(self) -> None:
-        symbols = run("nm", "-g", "--defined-only", "-j", prefix() / "lib/libweft.a").split()
-        self.assertEqual([s for s in symbols if not re.fullmatch(r"weft_\w+|.*\.o:", s)], [])
+        for name in ("libweft.a", "libweft-http.a"):
+            symbols = run("nm", "-g", "--defined-only", "-j", prefix() / "lib" / name).split()
+            self.assertEqual([s for s in symbols if not re.fullmatch(r"weft_\w+|.*\.o:", s)], [])
 
     def test_weft_check_runs(self) -> None:
         check = [prefix() / "bin/weft-check", ROOT / "tests/compile/check_rejects.c"]
@@ -145,11 +174,39 @@ class Wrapped(unittest.TestCase):
         (folder / "subprojects").mkdir()
         (folder / "subprojects/weft.wrap").write_text(
             f"[wrap-git]\nurl = {repository().as_uri()}\nrevision = HEAD\n\n"
-            "[provide]\ndependency_names = weft\nprogram_names = weft-check\n"
+            "[provide]\ndependency_names = weft, weft-http\nprogram_names = weft-cc, weft-check\n"
         )
         without = [f"-Dweft:{name}=disabled" for name in ("jemalloc", "numa", "tls")]
         options = [QUICKLY, "--force-fallback-for=weft", "-Dweft:werror=true", *without]
         run("meson", "setup", "build", *options, cwd=folder)
-        run("ninja", "-C", "build", "program", "check", cwd=folder)
+        run("ninja", "-C", "build", "program", "ordinary", "check", cwd=folder)
+        run_program(folder / "build/ordinary")
         self.assertIn("jemalloc 0, libnuma 0, openssl 0", serve(folder / "build/program"))
         self.assertNotRegex(run("ldd", folder / "build/program"), "jemalloc|libnuma|libssl")
+        # Building weft-http a second time would take long, so this only plans it.
+        plan = run("ninja", "-C", "build", "-t", "commands", "web", cwd=folder).splitlines()
+        self.assertRegex(plan[-1], r"-o web .*weft/http/libweft-http\.so.*weft/libweft\.so")
+
+
+class WithoutHttp(unittest.TestCase):
+    def assert_left_out(self, settings: list[str], options: list[str], complaint: str) -> None:
+        folder = scratch()
+        setup = ["env", *settings, "meson", "setup", *options, str(folder)]
+        run(*setup)
+        installed = json.loads(run("meson", "introspect", "--installed", folder)).values()
+        self.assertEqual([path for path in installed if "http" in Path(path).name], [])
+
+        status, output = attempt(*setup, "--reconfigure", "-Dhttp=enabled")
+        self.assertNotEqual(status, 0, output)
+        self.assertRegex(output, f"ERROR: .*{complaint}")
+
+    def test_weft_configures_without_clang(self) -> None:
+        self.assert_left_out(["WEFT_CLANG=/nowhere/clang"], [], "weft-http needs weft-cc")
+
+    def test_weft_configures_without_llhttp(self) -> None:
+        packages = scratch()
+        for name in ("liburing", "libnghttp2", "libcrypto"):
+            home = run("pkg-config", "--variable=pcfiledir", name).strip()
+            shutil.copy(f"{home}/{name}.pc", packages)
+        settings = ["PKG_CONFIG_PATH=", f"PKG_CONFIG_LIBDIR={packages}"]
+        self.assert_left_out(settings, ["-Dllhttp_prefix=/nowhere"], "weft-http needs libllhttp")

@@ -1,10 +1,8 @@
 /* Choosing a driver, and doing without what the kernel lacks. */
-#include "io/backend.h"
-
 #include "io/network.h"
-#include "io/uring/ring.h"
 #include "support/process.h"
 
+#include <liburing.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -44,8 +42,8 @@ static void require_rings(void)
 {
     struct io_uring ring;
 
-    if (io_uring_queue_init(1, &ring, IORING_SETUP_COOP_TASKRUN) < 0)
-        cr_skip_test("io_uring is refused here, or old");
+    if (io_uring_queue_init(1, &ring, 0) < 0)
+        cr_skip_test("io_uring is refused here");
     io_uring_queue_exit(&ring);
     unsetenv("WEFT_BACKEND");
 }
@@ -87,76 +85,4 @@ Test(backend, epoll_keeps_time_without_its_precise_call)
     weft_runtime *runtime = START_RUNTIME(.workers = 2, .backend = WEFT_BACKEND_EPOLL);
     check_service(runtime);
     stop_runtime(runtime);
-}
-
-Test(backend, each_missing_feature_falls_back_by_itself)
-{
-    const struct weft__abilities missing[] = {
-        {WEFT__COOPERATIVE_RINGS, 0},
-        {WEFT__MULTISHOT_ACCEPT, 0},
-        {WEFT__BUFFER_RINGS, 0},
-        {WEFT__POLL_FIRST, 0},
-        {WEFT__REGISTERED_BUFFERS, 0},
-        {0, (uint64_t)1 << IORING_OP_SEND_ZC},
-        {0, (uint64_t)1 << IORING_OP_ACCEPT},
-        {0, UINT64_MAX},
-    };
-
-    require_rings();
-    for (size_t i = 0; i < sizeof missing / sizeof *missing; i++) {
-        weft__withheld = missing[i];
-
-        weft_runtime *runtime = START_RUNTIME(.workers = 2);
-        cr_assert(has_rings(runtime));
-        check_service(runtime);
-        stop_runtime(runtime);
-    }
-}
-
-WEFT_ASYNC(int, use_of_kernel_buffers, (), (int use;))
-{
-    struct weft__uring *ring = weft__own_ring();
-
-    WEFT_BEGIN;
-    weft__lock(&ring->lock);
-    self->use = (ring->receive_buffers.offers != NULL) + (ring->registered > 0);
-    weft__unlock(&ring->lock);
-    WEFT_RETURN(self->use);
-}
-
-static void check_kernel_buffers(bool is_refused)
-{
-    int use;
-
-    require_rings();
-    weft__withheld = (struct weft__abilities){0};
-
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
-    if (!weft__backend_can(weft__backend_of(weft__host_of(runtime)), IORING_OP_SEND_ZC, 0))
-        cr_skip_test("this kernel has no zero-copy send");
-    if (is_refused) {
-        stop_runtime(runtime);
-        runtime = START_RUNTIME(.on_caller_thread = true);
-        forbid(SYS_io_uring_register, ENOMEM);
-    }
-
-    struct link link = open_tcp_link();
-    struct pump writer, reader;
-    start_writer(&writer, link.theirs, MEGABYTE);
-    start_reader(&reader, link.theirs);
-    RUN_ON(runtime, echo(link.ours, true));
-    cr_assert_eq(finish_pump(&writer), finish_pump(&reader));
-    cr_assert_eq(weft_block_on(runtime, use_of_kernel_buffers(), &use), 0);
-    cr_assert_eq(use, is_refused ? 0 : 2);
-    stop_runtime(runtime);
-}
-
-Test(backend, a_ring_offers_and_registers_buffers)
-{
-    check_kernel_buffers(false);
-}
-
-Test(backend, io_goes_on_when_registration_is_refused)
-{
-    check_kernel_buffers(true);
 }

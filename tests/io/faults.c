@@ -1,7 +1,6 @@
 /* A system that refuses resources and interrupts calls. The linker routes the calls through here.
  */
-#include "io/backend.h"
-#include "io/handle.h"
+#include "io/core/handle.h"
 #include "io/network.h"
 
 #include <liburing.h>
@@ -12,6 +11,10 @@
 #include <sys/syscall.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+#ifndef __GLIBC__
+#define __real_mmap64 __real_mmap
+#define __wrap_mmap64 __wrap_mmap
+#endif
 long __real_syscall(long number, ...);
 long __wrap_syscall(long number, ...);
 int __real_epoll_ctl(int set, int action, int descriptor, struct epoll_event *event);
@@ -22,10 +25,13 @@ int __real_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
                                       struct io_uring_params *parameters);
 int __wrap_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
                                       struct io_uring_params *parameters);
+int __real_io_uring_submit(struct io_uring *ring);
+int __wrap_io_uring_submit(struct io_uring *ring);
 void *__real_mmap64(void *place, size_t size, int access, int flags, int file, off_t offset);
 void *__wrap_mmap64(void *place, size_t size, int access, int flags, int file, off_t offset);
 
-static atomic_int fail_every, failures, control_error, mapping_error, barrier_error;
+static atomic_int fail_every, failures, control_error, mapping_error;
+static atomic_bool is_ring_refusing;
 static atomic_uint largest_ring = UINT32_MAX;
 
 static bool fails_with(int error)
@@ -43,7 +49,6 @@ static bool fails_with(int error)
 /* It reads six arguments however many there are, as the real one does. */
 __attribute__((no_sanitize("address"))) long __wrap_syscall(long number, ...)
 {
-    static const int errors[] = {EINTR, EAGAIN, EBUSY, ENOMEM};
     long given[6];
     va_list list;
 
@@ -51,14 +56,8 @@ __attribute__((no_sanitize("address"))) long __wrap_syscall(long number, ...)
     for (int i = 0; i < 6; i++)
         given[i] = va_arg(list, long);
     va_end(list);
-    if ((number == SYS_io_uring_enter && fails_with(errors[failures % 4])) ||
-        (number == SYS_epoll_pwait2 && fails_with(EINTR)))
+    if (number == SYS_epoll_pwait2 && fails_with(EINTR))
         return -1;
-    if (number == SYS_membarrier && barrier_error) {
-        failures++;
-        errno = barrier_error;
-        return -1;
-    }
     return __real_syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
 }
 
@@ -77,6 +76,15 @@ int __wrap_io_uring_queue_init_params(unsigned entries, struct io_uring *ring,
 {
     return entries > largest_ring ? -ENOMEM
                                   : __real_io_uring_queue_init_params(entries, ring, parameters);
+}
+
+int __wrap_io_uring_submit(struct io_uring *ring)
+{
+    static const int errors[] = {EINTR, EAGAIN, EBUSY, ENOMEM};
+
+    if (!is_ring_refusing)
+        return __real_io_uring_submit(ring);
+    return -errors[failures++ % 4];
 }
 
 void *__wrap_mmap64(void *place, size_t size, int access, int flags, int file, off_t offset)
@@ -108,22 +116,44 @@ Test(faults, refused_and_interrupted_calls_are_retried)
     stop_runtime(runtime);
 }
 
-Test(faults, a_ring_that_keeps_refusing_is_not_hammered_and_recovers)
-{
-    weft_runtime *runtime = START_RUNTIME(.workers = 1, .rescue = WEFT_SWITCH_OFF);
-    weft_time began = real_time();
+enum {
+    BATCHED_LINKS = 8
+};
 
-    fail_every = has_rings(runtime);
-    RUN_ON(runtime, weft_sleep(WEFT_MS(20)));
-    fail_every = 0;
-    cr_assert_lt(failures, 100 + 20 * (real_time() - began) / WEFT_MS(1));
-    check_echoes(runtime, 1);
+/* All its receives become ready together, and so do the sends that answer them. */
+WEFT_ASYNC(void, echo_in_one_batch, (), (struct link links[BATCHED_LINKS]; int i;))
+{
+    WEFT_BEGIN;
+    for (int i = 0; i < BATCHED_LINKS; i++) {
+        self->links[i] = open_unix_link();
+        CHECK_EQ(weft_spawn_eager(echo(self->links[i].ours, false), NULL), 0);
+    }
+    for (int i = 0; i < BATCHED_LINKS; i++)
+        CHECK_EQ(write(self->links[i].theirs, &(char){(char)('a' + i)}, 1), 1);
+    for (self->i = 0; self->i < BATCHED_LINKS; self->i++) {
+        weft_socket theirs;
+
+        CHECK_EQ(weft_socket_adopt(&theirs, self->links[self->i].theirs), 0);
+        CHECK_AWAIT(receive_byte(theirs), 'a' + self->i);
+    }
+    WEFT_RETURN();
+}
+
+Test(faults, plain_calls_serve_while_a_ring_refuses_and_nothing_is_repeated_after)
+{
+    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
+
+    is_ring_refusing = true;
+    RUN_ON(runtime, echo_in_one_batch());
+    cr_assert_eq(failures > 0, has_rings(runtime));
+    is_ring_refusing = false;
+    RUN_ON(runtime, echo_in_one_batch());
     stop_runtime(runtime);
 }
 
 Test(faults, a_refused_watch_is_the_callers_error)
 {
-    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true, .backend = WEFT_BACKEND_EPOLL);
+    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
     struct link link = open_unix_link();
     int result;
 
@@ -146,52 +176,6 @@ Test(faults, a_smaller_ring_or_epoll_serves_when_locked_memory_is_short)
         check_echoes(runtime, 1);
         stop_runtime(runtime);
     }
-}
-
-struct stuck_read {
-    struct link link;
-    WEFT_HANDLE(int) reader;
-    atomic_int is_stuck, may_go;
-};
-
-WEFT_ASYNC(void, spin_over_a_read, ((struct stuck_read *, read)), ())
-{
-    WEFT_BEGIN;
-    CHECK_EQ(weft_spawn_eager(receive_byte(self->read->link.ours), &self->read->reader), 0);
-    CHECK_AWAIT(weft_sleep(WEFT_MS(1)), 0);
-    self->read->is_stuck = 1;
-    /* Without entering the kernel, which would run its completions. */
-    while (!self->read->may_go) {
-    }
-    WEFT_RETURN();
-}
-
-/* Says whether rescue tries to hurry a ring here. */
-static bool rescue_a_read(void)
-{
-    weft_runtime *runtime = START_RUNTIME(.workers = 1);
-    const struct weft__backend *backend = weft__backend_of(&weft__registry_of(runtime)->host);
-    bool can_nudge = backend->has_rings && backend->can_nudge &&
-                     weft__backend_has(backend, WEFT__COOPERATIVE_RINGS);
-    struct stuck_read read = {.link = open_unix_link()};
-
-    barrier_error = EPERM;
-    cr_assert_eq(weft_spawn_to(runtime, 0, spin_over_a_read(&read), NULL), 0);
-    SPIN_UNTIL(read.is_stuck);
-    RUN_ON(runtime, weft_yield()); /* which takes a rescue */
-    cr_assert_eq(write(read.link.theirs, "n", 1), 1);
-    CHECK_JOIN(&read.reader, 'n');
-    read.may_go = 1;
-    barrier_error = 0;
-    close_link(read.link);
-    stop_runtime(runtime);
-    return can_nudge;
-}
-
-Test(faults, a_stuck_workers_read_completes_though_its_ring_cannot_be_hurried)
-{
-    /* A timer tick may run the completion before the monitor asks. */
-    SPIN_UNTIL(!rescue_a_read() || failures > 0);
 }
 
 /* Lets the process open only so many more descriptors, or any number for -1. */

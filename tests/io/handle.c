@@ -1,4 +1,6 @@
 /* Handles: closing them, stale ones, and who may use them. */
+#include "io/core/handle.h"
+
 #include "io/network.h"
 
 #include <fcntl.h>
@@ -131,4 +133,28 @@ Test(handle, adopting_checks_and_prepares_the_descriptor)
     cr_assert_eq(weft_socket_adopt(&socket, ends[0]), -ENOTSOCK);
     cr_assert_eq(socket.io.id, 0);
     cr_assert_eq(close(ends[0]), 0);
+}
+
+static void *release_later(void *handle)
+{
+    usleep(20000);
+    weft__handle_release(handle);
+    return NULL;
+}
+
+/* As a thread in the middle of weft_socket_set_option does. */
+Test(handle, a_thread_that_still_uses_a_socket_holds_up_the_runtimes_end)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 1);
+    struct link link = open_unix_link();
+    pthread_t thread;
+    char byte;
+
+    RUN_ON(runtime, send_byte(link.ours, 'u'));
+    cr_assert_eq(read(link.theirs, &byte, 1), 1);
+    cr_assert_eq(pthread_create(&thread, NULL, release_later, weft__handle_retain(link.ours.io)),
+                 0);
+    stop_runtime(runtime);
+    cr_assert_eq(recv(link.theirs, &byte, 1, MSG_DONTWAIT), 0);
+    pthread_join(thread, NULL);
 }

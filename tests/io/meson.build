@@ -3,6 +3,11 @@ network_support = declare_dependency(
   dependencies: test_support,
 )
 
+stream_support = declare_dependency(
+  link_with: static_library('stream_support', 'stream/fixtures.c', dependencies: test_support),
+  dependencies: network_support,
+)
+
 # Every I/O test runs on each of these. Without io_uring, the first also runs on epoll.
 io_environments = {
   'default': {'WEFT_BACKEND': ''},
@@ -10,8 +15,8 @@ io_environments = {
 }
 
 wrapped = []
-foreach call : ['epoll_ctl', 'freeaddrinfo', 'getaddrinfo', 'io_uring_queue_init_params', 'mmap64',
-  'send', 'syscall']
+foreach call : ['epoll_ctl', 'freeaddrinfo', 'getaddrinfo', 'io_uring_queue_init_params',
+  'io_uring_submit', is_glibc ? 'mmap64' : 'mmap', 'send', 'syscall']
   wrapped += '-Wl,--wrap=' + call
 endforeach
 
@@ -29,23 +34,20 @@ io_tests = executable('io',
     'net/send.c',
     'net/udp.c',
     'operation.c',
+    'page_faults.c',
     'readiness.c',
     'signals.c',
-    'uring/ahead.c',
-    'uring/mixing.c',
-    'uring/receiver.c',
   ),
   link_args: wrapped,
   dependencies: network_support,
 )
 
-foreach name, environment : io_environments + {'old_kernel': {'WEFT_TEST_OLD_KERNEL': '1'}}
-  test('io_' + name, io_tests, args: criterion_args, env: environment, timeout: 600)
+foreach program : [
+  io_tests,
+  executable('files', 'file/file.c', 'file/large.c', 'file/splice.c', dependencies: stream_support),
+  executable('processes', 'process/process.c', dependencies: stream_support),
+]
+  foreach name, environment : io_environments
+    test(program.name() + '_' + name, program, args: criterion_args, env: environment, timeout: 600)
+  endforeach
 endforeach
-
-# The suites that make pooled receives over TCP.
-test('io_read_ahead', io_tests,
-  args: criterion_args + '--filter=@(buffer_pool|driver|operation|send|accept)/*',
-  env: {'WEFT_BACKEND': '', 'WEFT_TEST_READ_AHEAD': '1'},
-  timeout: 600,
-)

@@ -1,25 +1,16 @@
 /* The I/O tests' shared helpers. */
 #include "io/network.h"
 
-#include "io/uring/receiver.h"
+#include "io/drivers/posix/reactor.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     CHUNK = 48 * 1024
 };
-
-/* One run of the tests reads ahead wherever it may, and one does without every optional feature of
- * the kernel. */
-__attribute__((constructor)) static void choose_variant(void)
-{
-    if (getenv("WEFT_TEST_READ_AHEAD"))
-        weft__messages_before_reading_ahead = 0;
-    if (getenv("WEFT_TEST_OLD_KERNEL"))
-        weft__withheld = (struct weft__abilities){~0U, (uint64_t)1 << IORING_OP_SEND_ZC};
-}
 
 weft_address loopback(unsigned port)
 {
@@ -97,8 +88,20 @@ int operations_on(weft_io io)
     int count = 0;
 
     CHECK(handle);
-    WEFT__LIST_EACH(link, &handle->operations)
-        count++;
+    for (int way = WEFT__INPUT; way <= WEFT__OUTPUT; way++) {
+        struct weft__side *side = &weft__slot_of(handle)->sides[way];
+        struct weft__reactor *home = weft__load(&side->home, RELAXED);
+
+        if (!home)
+            continue;
+        weft__lock(&home->lock);
+        count += (int)side->active + (side->first_waiting != NULL);
+        if (side->first_waiting) {
+            WEFT__LIST_EACH(link, &side->first_waiting->call.link)
+                count++;
+        }
+        weft__unlock(&home->lock);
+    }
     weft__unlock(&handle->lock);
     return count;
 }

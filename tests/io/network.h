@@ -24,7 +24,7 @@ void close_link(struct link link);
 /* Fills `ours` until a send would block, and gives how many bytes that took. */
 size_t fill_up(struct link link);
 
-/* How many operations have entered the handle and not left it. */
+/* How many operations have been admitted to the handle, and are not finished. */
 int operations_on(weft_io io);
 
 /* A stream of bytes in which loss, repetition and reordering all show. */

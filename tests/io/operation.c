@@ -1,8 +1,7 @@
 /* Cancelling operations, and more of them than a ring holds. */
-#include "io/operation.h"
-
 #include "io/network.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 enum way {
@@ -81,7 +80,7 @@ WEFT_ASYNC(void, send_alone_and_in_company, ((struct link, link)),
     CHECK(weft_is_finished(self->sender));
     CHECK_AWAIT(weft_join(&self->sender, NULL), 0);
 
-    CHECK_EQ(weft_spawn_eager(receive_byte(self->link.ours), &self->reader), 0);
+    CHECK_EQ(weft_spawn(receive_byte(self->link.ours), &self->reader), 0);
     CHECK_EQ(weft_spawn_eager(send_byte(self->link.ours, 'b'), &self->sender), 0);
     CHECK_EQ(weft_is_finished(self->sender), !has_rings(weft_runtime_current()));
     CHECK_AWAIT(weft_join(&self->sender, NULL), 0);
@@ -97,7 +96,7 @@ WEFT_ASYNC(void, send_alone_and_in_company, ((struct link, link)),
     WEFT_RETURN();
 }
 
-Test(operation, a_send_takes_the_ring_only_when_it_has_company_there)
+Test(operation, a_send_waits_for_a_batch_only_when_other_tasks_may_add_to_it)
 {
     RUN(send_alone_and_in_company(open_unix_link()), .on_caller_thread = true);
 }
@@ -164,29 +163,6 @@ Test(operation, far_more_than_a_ring_holds_all_end)
     stop_runtime(runtime);
 }
 
-static ssize_t give_thread_kind(struct weft__operation *operation)
-{
-    /* The first call is interrupted. */
-    return operation->offset++ == 0 ? -EINTR : weft_worker_number();
-}
-
-WEFT_ASYNC(void, perform_blocking_kind, (), (struct weft__operation operation;))
-{
-    static const struct weft__operation_kind kind = {.attempt = give_thread_kind,
-                                                     .has_no_handle = true};
-
-    WEFT_BEGIN;
-    self->operation = (struct weft__operation){.kind = &kind};
-    CHECK_AWAIT(weft__perform((weft_io){0}, &self->operation), -EPERM);
-    CHECK_EQ(self->operation.offset, 2);
-    WEFT_RETURN();
-}
-
-Test(operation, one_that_cannot_be_polled_runs_off_the_workers)
-{
-    RUN(perform_blocking_kind(), .workers = 1);
-}
-
 Test(operation, a_request_costs_no_allocation_and_few_system_calls)
 {
     enum {
@@ -211,8 +187,37 @@ Test(operation, a_request_costs_no_allocation_and_few_system_calls)
         while (recv(link.theirs, &byte, 1, MSG_DONTWAIT) < 0);
     }
     cr_assert_eq(test_memory.calls, allocations);
-    /* On epoll: a step's two polls, the receive and the send, but no receive that finds nothing. */
-    if (!getenv("WEFT_TEST_OLD_KERNEL"))
-        cr_assert_lt(system_calls_of(runtime) - calls, (has_rings(runtime) ? 2.5 : 4.5) * REQUESTS);
+    /* A step's two polls, the receive and the send, but no receive that finds nothing. */
+    cr_assert_lt(system_calls_of(runtime) - calls, 4.5 * REQUESTS);
+    stop_runtime(runtime);
+}
+
+Test(operation, requests_that_come_together_share_a_rings_system_calls)
+{
+    enum {
+        LINKS = 32,
+        WAVES = 20
+    };
+    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
+    struct link links[LINKS];
+    uint64_t calls = 0;
+    char byte;
+
+    for (int i = 0; i < LINKS; i++) {
+        links[i] = open_tcp_link();
+        cr_assert_eq(weft_runtime_spawn(runtime, echo(links[i].ours, false), NULL), 0);
+    }
+    for (int wave = -1; wave < WAVES; wave++) {
+        if (wave == 0)
+            calls = system_calls_of(runtime);
+        for (int i = 0; i < LINKS; i++)
+            cr_assert_eq(write(links[i].theirs, "w", 1), 1);
+        for (int i = 0; i < LINKS; i++) {
+            while (recv(links[i].theirs, &byte, 1, MSG_DONTWAIT) < 0)
+                weft_runtime_step(runtime);
+        }
+    }
+    cr_assert_lt(system_calls_of(runtime) - calls,
+                 (has_rings(runtime) ? 0.5 : 2.5) * LINKS * WAVES);
     stop_runtime(runtime);
 }

@@ -5,13 +5,26 @@ model_args = [
   '-DWEFT__CHANNEL_BACKOFFS=0',
   '-DWEFT__LOCK_SPINS=1',
   '-DWEFT__MUTEX_MOST_LOSSES=1',
+  '-DWEFT__STRIPES=2',
+  '-DWEFT__SUBMISSION_SLOTS=2',
   '-DWEFT__WAKEUP_SPINS=1',
 ]
+
+# This only makes the compiler report each plain access, to the hooks in checker/plain.c.
+plain_access_args = meson.get_compiler('c').get_supported_arguments('-fsanitize=thread')
+if plain_access_args.length() > 0
+  model_args += '-DMODEL_SEES_PLAIN_ACCESSES'
+endif
 model_inc = [src_inc, include_directories('.')]
 
 # The shipped source, with its atomics swapped for the checker's.
 modelled_weft = static_library('modelled_weft', library_sources,
-  c_args: model_args + feature_args + ['-DWEFT__BUILDING_LIBRARY', '-g1'],
+  c_args: model_args + feature_args + plain_access_args + [
+    '-DWEFT__BUILDING_LIBRARY',
+    '-g1',
+    # The library's destructors would run its atomics at exit, when there is no model.
+    '-Ddestructor(priority)=unused',
+  ],
   include_directories: model_inc,
   dependencies: library_dependencies + [jemalloc.partial_dependency(compile_args: true, includes: true)],
   override_options: model_options,
@@ -24,6 +37,7 @@ checker = static_library('model_checker',
     'checker/locations.c',
     'checker/memory.c',
     'checker/mutation.c',
+    'checker/plain.c',
     'checker/sites.c',
     'checker/threads.c',
     'checker/trace.c',
@@ -55,13 +69,17 @@ model_programs = {
     'self_test/faults.c',
     'self_test/litmus.c',
     'self_test/mutation.c',
+    'self_test/plain.c',
     'self_test/search.c',
   ),
+  'blocking': files('blocking/thread_pool.c'),
   'task': files(
     'stand_in/memory.c',
     'stand_in/scheduler.c',
     'task/claim.c',
+    'task/observer.c',
     'task/state.c',
+    'task/stripes.c',
     'task/wakeup.c',
   ),
   'executor': files(
@@ -82,15 +100,30 @@ model_programs = {
   ),
   'io': files(
     'io/buffer.c',
-    'io/driver.c',
-    'stand_in/kernel.c',
+    'io/cancelling.c',
+    'io/closing.c',
+    'io/events.c',
+    'io/files.c',
+    'io/homes.c',
+    'io/jobs.c',
+    'io/rescue.c',
+    'io/reservations.c',
+    'io/ring.c',
+    'io/stream.c',
+    'stand_in/blocking.c',
+    'stand_in/kernel/epoll.c',
+    'stand_in/kernel/files.c',
+    'stand_in/kernel/ring.c',
+    'stand_in/memory.c',
+    'stand_in/workers.c',
   ),
 }
 
 stood_in_for = {
   'executor': ['clock_gettime', 'prctl', 'pthread_join', 'pthread_self'],
-  'io': ['close', 'epoll_create1', 'epoll_ctl', 'epoll_wait', 'eventfd', 'eventfd_write',
-    'io_uring_queue_exit', 'io_uring_queue_init_params', 'syscall'],
+  'io': ['accept4', 'close', 'epoll_create1', 'epoll_ctl', 'epoll_wait', 'eventfd', 'eventfd_write',
+    'fsync', 'getsockopt', 'io_uring_get_events', 'io_uring_queue_exit',
+    'io_uring_queue_init_params', 'io_uring_submit', 'poll', 'read', 'recv', 'send'],
 }
 
 mutation_runs = []

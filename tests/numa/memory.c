@@ -1,5 +1,5 @@
 /* Which node the kernel says that each worker's pages are on. */
-#include "io/uring/ring.h"
+#include "io/drivers/uring/ring.h"
 #include "numa/machine.h"
 
 #include <linux/mempolicy.h>
@@ -76,9 +76,10 @@ WEFT_ASYNC(void, check_rings, (), (weft_socket ends[2]; weft_buffer * received;)
     CHECK_AWAIT(weft_send_all(self->ends[0], "x", 1), 1);
     CHECK_AWAIT(weft_recv_pooled(self->ends[1], &self->received), 1);
     CHECK_EQ(node_of(self->received->data), own_node());
-    CHECK_EQ(node_of(weft__own_ring()->queues.sq.sqes), own_node());
-    CHECK_EQ(node_of(weft__own_ring()->queues.cq.cqes), own_node());
-    CHECK_EQ(node_of(weft__own_ring()->receive_buffers.offers), own_node());
+    const struct weft__ring *ring =
+        WEFT__CONTAINER(weft__own_driver(), struct weft__ring, reactor.base);
+    CHECK_EQ(node_of(ring->queues.sq.sqes), own_node());
+    CHECK_EQ(node_of(ring->queues.cq.cqes), own_node());
     weft_buffer_release(&self->received);
     weft_close(self->ends[0]);
     weft_close(self->ends[1]);
@@ -92,7 +93,7 @@ static void run_check_rings(weft_runtime *runtime, int worker)
 
 Test(memory, of_rings_and_received_data_is_there_too)
 {
-    /* A rescuer would restock a slow worker's ring from its own thread. */
+    /* A rescue would let another worker take the buffer. */
     on_every_cpu(
         (weft_runtime_options){.backend = WEFT_BACKEND_IO_URING, .rescue = WEFT_SWITCH_OFF},
         run_check_rings);

@@ -1,4 +1,5 @@
 /* What the library makes of a real kernel's topology, and where its threads run. */
+#include "base/linux/topology.h"
 #include "numa/machine.h"
 
 #include <sched.h>

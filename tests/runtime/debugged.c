@@ -1,5 +1,6 @@
-/* Puts tasks in every state, prints their dump and stops in `look`, for gdb_command.py. */
-#include "reports.h"
+/* Puts tasks in every state, prints their dump and stops in `look`, for gdb_command.py. With an
+ * argument, it crashes in a task instead. */
+#include "reports/reports.h"
 
 #include <unistd.h>
 
@@ -29,16 +30,41 @@ WEFT_ASYNC(void, family, (), (WEFT_SCOPE(void) scope;))
     WEFT_RETURN();
 }
 
+WEFT_ASYNC(int, parse, (), ())
+{
+    WEFT_BEGIN;
+    __builtin_trap();
+    WEFT_RETURN(0);
+}
+
+/* The poll that crashes begins here, so the functions above this are not on the thread's stack. */
+WEFT_ASYNC(int, handle, (), ())
+{
+    WEFT_BEGIN;
+    WEFT_TRY(weft_sleep(1));
+    WEFT_TRY(weft_shield(parse()));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(int, serve, (), ())
+{
+    WEFT_BEGIN;
+    WEFT_TRY(weft_timeout(PATIENCE, weft_select(WEFT_BRANCH(NULL, handle()))));
+    WEFT_RETURN(0);
+}
+
 __attribute__((noinline)) static void look(void)
 {
     __asm__ volatile("");
 }
 
-int main(void)
+int main(int argc, __attribute__((unused)) char **argv)
 {
     WEFT_HANDLE(int) ended;
     char *text = NULL;
 
+    if (argc > 1)
+        return weft_block_on(NULL, serve(), NULL);
     CHECK_EQ(weft_test_runtime_create(&test_runtime, NULL), 0);
     CHECK_EQ(weft_runtime_spawn(test_runtime, descend(0), NULL, .name = "elder"), 0);
     CHECK_EQ(weft_block_on(test_runtime, weft_sleep(WEFT_SECONDS(3600)), NULL), 0);

@@ -30,8 +30,10 @@ def gdb(commands: list[str], *files: str) -> str:
 
 
 def dumps_in(output: str) -> list[str]:
-    """Leaves out what may differ: ages, and the chains of queued tasks, which only gdb shows."""
-    output = re.sub(r"(: queued.*\n)(    .*\n)+", r"\1", re.sub(r", age [\d.]+ s", "", output))
+    """Leaves out what may differ: ages, and the chains that only gdb shows."""
+    output = re.sub(
+        r"(: (?:queued|running).*\n)(    .*\n)+", r"\1", re.sub(r", age [\d.]+ s", "", output)
+    )
     return re.findall(r"^task 0x.*?^\d+ tasks?$", output, re.MULTILINE | re.DOTALL)
 
 
@@ -43,6 +45,7 @@ class GdbTest(unittest.TestCase):
         self.assertEqual(live, library)
         self.assertIn('"\\"\\n\\u001b[2J\\xff\u00e9\\\\": waiting for weft_select', live)
         self.assertRegex(output, r'"give": queued, pinned to worker 1, age .*\n    give at ')
+        self.assertRegex(output, r'"spin_until": running, .*\n    spin_until at ')
         self.assertIn('"elder": waiting for weft_sleep, on worker 0, age 3600.0 s', output)
 
     @unittest.skipIf(IS_SANITIZED, "the core would be too large")
@@ -53,6 +56,18 @@ class GdbTest(unittest.TestCase):
             output = gdb(["weft tasks"], PROGRAM, core)
         self.assertIn("\n6 tasks", output)
         self.assertEqual(dumps_in(output), library)
+
+    def test_the_task_that_crashed_shows_its_whole_chain(self) -> None:
+        output = gdb(["run crash", "weft backtrace", "thread 1", "weft backtrace"], PROGRAM)
+        lines = Path(__file__).with_name("debugged.c").read_text().splitlines()
+        found = re.findall(r"^    (\w+) at .*debugged.c:(\d+)$", output, re.MULTILINE)
+        chain = ["serve", "weft_timeout", "weft_select", "handle", "weft_shield", "parse"]
+        self.assertEqual([name for name, _ in found], chain, output)
+        for (_, line), text in zip(
+            found, ["timeout", "timeout", "select", "shield", "shield", "trap"], strict=True
+        ):
+            self.assertIn(text, lines[int(line) - 1], output)
+        self.assertIn("this thread is not running a task", output)
 
     def test_says_what_is_missing(self) -> None:
         self.assertIn("debug information is not loaded", gdb(["weft tasks"]))

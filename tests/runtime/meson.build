@@ -14,10 +14,10 @@ test('runtime',
 test('observability',
   executable('observability',
     files(
-      'dump.c',
-      'metrics.c',
-      'printer.c',
-      'trace.c',
+      'reports/dump.c',
+      'reports/metrics.c',
+      'reports/printer.c',
+      'reports/trace.c',
     ),
     dependencies: test_support,
   ),
@@ -40,11 +40,15 @@ test('test_runtime',
 )
 
 test('trace_json', python,
-  args: [files('trace_json.py'), executable('traced', 'traced.c', dependencies: test_support)],
+  args: [
+    files('reports/trace_json.py'),
+    executable('traced', 'reports/traced.c', dependencies: test_support),
+  ],
   timeout: 600,
 )
 
-if get_option('debug')
+# gdb cannot read musl's thread-local variables, by which the command finds runtimes.
+if get_option('debug') and is_glibc
   test('gdb_command', python,
     args: [
       files('gdb_command.py', '../../tools/gdb/weft.py'),

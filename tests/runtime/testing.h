@@ -1,7 +1,7 @@
 /* What the tests of the test runtime share. */
 #pragma once
 
-#include "reports.h"
+#include "reports/reports.h"
 
 #define HOUR WEFT_SECONDS(3600)
 #define START_TEST(...) start_test((weft_test_options){__VA_ARGS__})

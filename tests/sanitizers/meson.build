@@ -7,6 +7,7 @@ misuses_of_memory = [
   'returned_buffer',
   'buffer_after_other_buffers',
 ]
+misuses_of_callees = ['finished_callee', 'callee_that_suspended']
 mistakes = executable('mistakes', 'mistakes.c', dependencies: weft_static)
 
 # Each is a name, the command before the program's name, what it must report, and for which.
@@ -14,8 +15,8 @@ checkers = []
 if sanitizer == 'thread'
   checkers += [['tsan', [mistakes], 'ThreadSanitizer: data race', ['race']]]
 elif sanitizer.contains('address')
-  checkers += [['asan', [mistakes], 'use-after-poison', misuses_of_memory]]
-elif sanitizer == 'none'
+  checkers += [['asan', [mistakes], 'use-after-poison', misuses_of_memory + misuses_of_callees]]
+elif sanitizer == 'none' and is_glibc
   # These two need no special build of the library.
   asan = '-fsanitize=address'
   if cc.has_link_argument(asan)
@@ -25,6 +26,10 @@ elif sanitizer == 'none'
       dependencies: weft_static,
     )
     checkers += [['asan', [checked], 'use-after-poison', misuses_of_memory]]
+    # On 32 bits the locals start inside one of ASan's words, and it then has no name for the fault.
+    finding = cc.sizeof('void *') < 8 ? 'ERROR: AddressSanitizer' : 'use-after-poison'
+    checkers += [['asan', [checked], finding, misuses_of_callees]]
+    checkers += [['asan', [checked], '#0 ', ['unset_local']]]
   endif
   valgrind = find_program('valgrind', required: false)
   if valgrind.found() and cc.has_header('valgrind/memcheck.h')
@@ -33,6 +38,7 @@ elif sanitizer == 'none'
   endif
 endif
 
+commands = {}
 foreach checker : checkers
   foreach program : checker[3]
     test('@0@ catches @1@'.format(checker[0], program), judge,
@@ -41,8 +47,12 @@ foreach checker : checkers
       timeout: 60,
     )
   endforeach
-  test(checker[0] + ' accepts hand_overs', find_program('env'),
-    args: [checker[1], 'hand_overs'],
+  commands += {checker[0]: checker[1]}
+endforeach
+
+foreach name, command : commands
+  test(name + ' accepts hand_overs', find_program('env'),
+    args: [command, 'hand_overs'],
     suite: 'sanitizers',
     timeout: 60,
   )

@@ -23,7 +23,7 @@ WEFT_ASYNC(void, lend_a_local, ((int **, loan)), (int local;))
 {
     WEFT_BEGIN;
     self->local = 0;
-    *self->loan = &self->local;
+    *self->loan = &self->local; /* weft-check: ignore */
     WEFT_RETURN();
 }
 
@@ -37,11 +37,45 @@ WEFT_ASYNC(void, finished_frame, (), (int *loan; WEFT_HANDLE(void) lender;))
     WEFT_RETURN();
 }
 
+WEFT_ASYNC(void, lend_after_yielding, ((int **, loan)), (int local;))
+{
+    WEFT_BEGIN;
+    *self->loan = &self->local;
+    WEFT_AWAIT(weft_yield());
+    WEFT_RETURN();
+}
+
+/* The pointer comes from a callee, in a task that lives on. */
+WEFT_ASYNC(void, finished_callee, (), (int *loan;))
+{
+    WEFT_BEGIN;
+    WEFT_AWAIT(lend_a_local(&self->loan));
+    mistake(self->loan);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, callee_that_suspended, (), (int *loan;))
+{
+    WEFT_BEGIN;
+    WEFT_AWAIT(lend_after_yielding(&self->loan));
+    mistake(self->loan);
+    WEFT_RETURN();
+}
+
+/* Fresh memory is zero, which would hide a forgotten `= NULL`. */
+WEFT_ASYNC(void, unset_local, (), (int *place;))
+{
+    WEFT_BEGIN;
+    if (self->place) /* weft-check: ignore */
+        mistake(self->place);
+    WEFT_RETURN();
+}
+
 WEFT_ASYNC(void, lend_from_large_frame, ((int **, loan)), (int locals[16 * 1024];))
 {
     WEFT_BEGIN;
     self->locals[0] = 0;
-    *self->loan = self->locals;
+    *self->loan = self->locals; /* weft-check: ignore */
     WEFT_RETURN();
 }
 
@@ -213,6 +247,9 @@ int main(int argc, char **argv)
 
     REQUIRE(argc == 2 && weft_runtime_create(&runtime, &(weft_runtime_options){.workers = 2}) == 0);
     RUN_IF_NAMED(finished_frame);
+    RUN_IF_NAMED(finished_callee);
+    RUN_IF_NAMED(callee_that_suspended);
+    RUN_IF_NAMED(unset_local);
     RUN_IF_NAMED(frame_after_other_tasks);
     RUN_IF_NAMED(large_frame_after_other_tasks);
     RUN_IF_NAMED(returned_buffer);

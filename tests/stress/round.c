@@ -2,7 +2,6 @@
 #include "stress/round.h"
 
 #include "faults/supervisor.h"
-#include "io/uring/receiver.h"
 #include "stress/census.h"
 #include "stress/program.h"
 
@@ -122,7 +121,6 @@ void play_round(uint64_t seed)
     struct cast cast = {.runtime = start_runtime(draw_options(&script))};
     unsigned ending = roll(&script, 6);
 
-    weft__messages_before_reading_ahead = roll(&script, 4) ? 0 : 1 + roll(&script, 8);
     start_programs(&cast, &script);
     meddle(&cast, &script);
     if (ending == 0) {

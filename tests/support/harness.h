@@ -20,6 +20,15 @@
 #define UNDER_SANITIZER 0
 #endif
 
+/* What musl's headers lack. */
+#ifdef __GLIBC__
+#define HAS_GLIBC 1
+#else
+#define HAS_GLIBC 0
+#define RENAME_NOREPLACE (1 << 0)
+#define W_EXITCODE(status, signal) ((status) << 8 | (signal))
+#endif
+
 /* Criterion's assertions jump out of the calling thread, so tasks and helper threads use these. */
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
 #define CHECK_EQ(actual, expected) \

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,7 +33,7 @@ void check_misuse(void (*mistake)(void), const char *call)
     close(output[0]);
 }
 
-void forbid(unsigned call, unsigned error)
+static void filter_call(unsigned call, unsigned error, unsigned flags)
 {
     struct sock_filter program[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -43,6 +44,16 @@ void forbid(unsigned call, unsigned error)
     struct sock_fprog filter = {sizeof program / sizeof *program, program};
 
     cr_assert_eq(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
+    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter) != 0)
         cr_skip_test("this kernel has no seccomp filters");
+}
+
+void forbid(unsigned call, unsigned error)
+{
+    filter_call(call, error, 0);
+}
+
+void forbid_everywhere(unsigned call, unsigned error)
+{
+    filter_call(call, error, SECCOMP_FILTER_FLAG_TSYNC);
 }

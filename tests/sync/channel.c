@@ -163,7 +163,7 @@ WEFT_ASYNC(void, release_under_a_waiter, (),
 
 static void release_too_early(void)
 {
-    weft_block_on(START_RUNTIME(.on_caller_thread = true), release_under_a_waiter(), NULL);
+    weft_block_on(START_THREADLESS(), release_under_a_waiter(), NULL);
 }
 
 Test(channel, releasing_an_end_that_is_waited_on_is_reported)

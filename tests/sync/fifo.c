@@ -159,3 +159,34 @@ Test(fifo, an_unbounded_channel_grows_in_order_and_gives_a_burst_back)
     cr_assert_lt(ring->slots, 100);
     close_pipe(&pipe);
 }
+
+/* Values of one word have a path of their own. */
+TASK_TEST(fifo, a_receiver_that_waits_alone_keeps_its_turn_whatever_comes_next,
+          (WEFT_SENDER(uint64_t) sender; WEFT_RECEIVER(uint64_t) receiver;
+           WEFT_HANDLE(int) tasks[2]; uint64_t values[2], round;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_channel_create(&self->sender, &self->receiver, 1), 0);
+    for (self->round = 1; self->round <= 3; self->round++) {
+        START(weft_channel_recv(self->receiver, &self->values[0]), &self->tasks[0]);
+        CHECK_AWAIT(weft_channel_send(self->sender, self->round << 40), 0);
+        CHECK_JOIN(&self->tasks[0], 0);
+        CHECK_EQ(self->values[0], self->round << 40);
+    }
+    for (int i = 0; i < 2; i++)
+        START(weft_channel_recv(self->receiver, &self->values[i]), &self->tasks[i]);
+    CHECK_AWAIT(weft_channel_send(self->sender, 1), 0);
+    CHECK_AWAIT(weft_channel_send(self->sender, 2), 0);
+    CHECK_JOIN(&self->tasks[0], 0);
+    CHECK_JOIN(&self->tasks[1], 0);
+    CHECK(self->values[0] == 1 && self->values[1] == 2);
+
+    START(weft_channel_recv(self->receiver, &self->values[0]), &self->tasks[0]);
+    weft_cancel(self->tasks[0]);
+    CHECK_JOIN(&self->tasks[0], -ECANCELED);
+    START(weft_channel_recv(self->receiver, &self->values[0]), &self->tasks[0]);
+    weft_channel_release(&self->sender);
+    CHECK_JOIN(&self->tasks[0], -EPIPE);
+    weft_channel_release(&self->receiver);
+    WEFT_RETURN();
+}

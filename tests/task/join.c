@@ -71,7 +71,7 @@ Test(join, each_unclaimed_result_reaches_the_destructor_once)
 
 static void join_twice(void)
 {
-    weft_runtime *runtime = START_RUNTIME(.on_caller_thread = true);
+    weft_runtime *runtime = START_THREADLESS();
     WEFT_HANDLE(int) task;
 
     CHECK_EQ(weft_runtime_spawn(runtime, give(1), &task), 0);

@@ -104,3 +104,86 @@ Test(join_all, runs_its_branches_together_to_their_ends)
 {
     RUN(join_dependent_calls(), .workers = 2);
 }
+
+WEFT_ASYNC(void, select_plain_receives, (),
+           (WEFT_SENDER(int) to[2]; WEFT_RECEIVER(int) from[2]; weft_token * token;
+            int results[4], values[3], round, mask, wins;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_token_create(&self->token, NULL), 0);
+    for (int i = 0; i < 2; i++)
+        CHECK_EQ(weft_channel_create(&self->to[i], &self->from[i], WEFT_UNBOUNDED), 0);
+#define SELECT_FOUR(select)                                                                        \
+    select(WEFT_BRANCH(&self->results[0], weft_sleep(PATIENCE)),                                   \
+           WEFT_BRANCH(&self->results[1], weft_channel_recv(self->from[0], self->values)),         \
+           WEFT_BRANCH(&self->results[2], weft_channel_recv_many(self->from[1], self->values, 3)), \
+           WEFT_BRANCH(&self->results[3], weft_token_cancelled(self->token)))
+    for (int i = 0; i < 3000; i++)
+        CHECK_EQ(weft_channel_try_send(self->to[0], 1) + weft_channel_try_send(self->to[1], 2), 0);
+    for (self->round = self->wins = 0; self->round < 600; self->round++) {
+        WEFT_AWAIT(self->mask, SELECT_FOUR(weft_select));
+        CHECK(self->mask == 2 || self->mask == 4);
+        CHECK_EQ(self->values[0], self->mask / 2);
+        CHECK_EQ(self->results[1], self->mask == 2 ? 0 : -ECANCELED);
+        CHECK_EQ(self->results[2], self->mask == 4 ? 3 : -ECANCELED);
+        CHECK(self->results[0] == -ECANCELED && self->results[3] == -ECANCELED);
+        self->wins += self->mask == 4;
+    }
+    CHECK(self->wins > 50 && self->wins < 550);
+
+    weft_token_cancel(self->token);
+    CHECK_AWAIT(SELECT_FOUR(weft_select_biased), 2);
+    CHECK_AWAIT(weft_with_token(self->token, SELECT_FOUR(weft_select)), -ECANCELED);
+    self->round = 0;
+    while (weft_channel_try_recv(self->from[0], self->values) == 0)
+        self->round++;
+    CHECK_EQ(self->round, 3000 - (600 - self->wins) - 1);
+    weft_channel_release(&self->to[0]);
+    CHECK_AWAIT(SELECT_FOUR(weft_select_biased), 2);
+    CHECK_EQ(self->results[1], -EPIPE);
+    weft_channel_release(&self->to[1]);
+    for (int i = 0; i < 2; i++)
+        weft_channel_release(&self->from[i]);
+    weft_token_release(self->token);
+    WEFT_RETURN();
+}
+
+Test(select, takes_from_one_ready_channel_and_gives_every_loser_its_error)
+{
+    RUN(select_plain_receives(), .workers = 1);
+}
+
+WEFT_ASYNC(void, select_among_mixed_branches, (),
+           (WEFT_SENDER(int) to; WEFT_RECEIVER(int) from; atomic_int entered;
+            int results[3], value, round;))
+{
+    WEFT_BEGIN;
+    self->entered = 0;
+    CHECK_EQ(weft_channel_create(&self->to, &self->from, 1), 0);
+    for (self->round = 1; self->round <= 50; self->round++) {
+        CHECK_EQ(weft_channel_try_send(self->to, self->round), 0);
+        CHECK_AWAIT(
+            weft_select(WEFT_BRANCH(&self->results[0], weft_sleep(PATIENCE)),
+                        WEFT_BRANCH(&self->results[1], weft_channel_recv(self->from, &self->value)),
+                        WEFT_BRANCH(&self->results[2], wait_for_cancel(&self->entered))),
+            2);
+        CHECK(self->value == self->round && self->entered == self->round);
+        CHECK(self->results[0] == -ECANCELED && self->results[1] == 0 &&
+              self->results[2] == -ECANCELED);
+    }
+    CHECK_EQ(weft_channel_try_send(self->to, 0), 0);
+    CHECK_AWAIT(weft_select_biased(WEFT_BRANCH(NULL, give(1)),
+                                   WEFT_BRANCH(NULL, weft_channel_recv(self->from, &self->value))),
+                1);
+    CHECK_AWAIT(weft_select_biased(WEFT_BRANCH(NULL, weft_channel_recv(self->from, &self->value)),
+                                   WEFT_BRANCH(NULL, give(1))),
+                3);
+    weft_channel_release(&self->to);
+    weft_channel_release(&self->from);
+    WEFT_RETURN();
+}
+
+Test(select, keeps_its_order_and_enters_a_function_that_loses_to_a_ready_channel)
+{
+    RUN(select_among_mixed_branches(), .workers = 1);
+}

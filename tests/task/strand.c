@@ -63,6 +63,42 @@ Test(abandonment, runs_cleanups_up_to_whatever_can_report_it)
     RUN(catch_abandonment(), .on_caller_thread = true);
 }
 
+/* It is abandoned, and suspends in its clean-up while there is still no memory for a task. */
+WEFT_ASYNC(void, lose_memory_for_a_while, (), ())
+{
+    WEFT_BEGIN;
+    WEFT_DEFER {
+        WEFT_AWAIT(weft_yield());
+        test_memory.refuse = false;
+    }
+    test_memory.refuse = true;
+    WEFT_AWAIT(huge());
+    WEFT_RETURN();
+}
+
+/* No other task is of its size, so making it one needs the allocator. */
+WEFT_ASYNC(void, expect_cancellation, (), (char data[5000];))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_cancelled(), -ECANCELED);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, fork_without_a_child, (), (int status;))
+{
+    WEFT_BEGIN;
+    WEFT_AWAIT(weft_shield(weft_fork_join(WEFT_BRANCH(NULL, lose_memory_for_a_while()),
+                                          WEFT_BRANCH(NULL, expect_cancellation())),
+                           &self->status));
+    CHECK_EQ(self->status, -ENOMEM);
+    WEFT_RETURN();
+}
+
+Test(abandonment, of_a_first_call_never_leaves_the_second_to_run_uncancelled)
+{
+    RUN(fork_without_a_child(), .on_caller_thread = true);
+}
+
 Test(abandonment, reaches_the_join_of_the_task)
 {
     weft_runtime *runtime = START_RUNTIME(.workers = 1);

@@ -19,11 +19,11 @@ configure() {
     echo "$*" >"$directory/dev-options"
 }
 
-# compile DIRECTORY [TARGET...]: shows progress only on a terminal.
+# compile DIRECTORY [TARGET...]: shows progress only on a terminal, and gives way to running tests.
 compile() {
     local quiet=()
     [ -t 2 ] || quiet=(--quiet)
-    ninja "${quiet[@]}" -C "$@" >&2
+    nice ninja "${quiet[@]}" -k 0 -C "$@" >&2
 }
 
 # build_optimised [-DOPTION=VALUE...]: the library and the examples, in build/.
@@ -38,6 +38,7 @@ run_tests() {
     local directory=$1 status=0
     shift
     need_promtool
+    need_postgresql
     [ $# -gt 0 ] || compile "$directory" # for a selection, Meson builds only what it needs
     rm -f "$directory/meson-logs/testlog.json"
     meson test -C "$directory" --print-errorlogs "$@" || status=$?

@@ -1,9 +1,11 @@
-"""Adds `weft tasks` to gdb. Load it with `source weft.py`.
+"""Adds `weft tasks` and `weft backtrace` to gdb. Load it with `source weft.py`.
 
 It only reads memory, so it works on a core file, and it needs weft's debug information. It follows
-runtime/dump.c, but since nothing runs it can also show the chains of queued tasks.
+runtime/reports/dump.c, but since nothing runs it can also show the chains of queued and
+running tasks.
 """
 
+import re
 import time
 import unicodedata
 from collections.abc import Iterator
@@ -13,7 +15,9 @@ from typing import Any
 import gdb
 
 Value = Any
-AGE_SHIFT = 23  # a macro, so not in the debug information
+# These two are macros, so not in the debug information.
+AGE_SHIFT = 23
+FRAME_OFFSET_SHIFT = 8
 FOREVER = 2**63 - 1
 KEPT_AT_EACH_END = 12
 DEEPEST_BRANCH = 32
@@ -87,43 +91,90 @@ def describe(frame: Value) -> str:
 
 def branches_of(frame: Value) -> list[Value]:
     function = frame["function"]
-    if not name_of(function).startswith(("weft_select", "weft_join_all")):
-        return []
-    if int(frame["resume"]) != constant("'select.c'::STARTED"):
+    if int(frame["resume"]) != constant("WEFT__RESUME_BRANCHES"):
         return []
     state = int(frame) + (int(function["result_offset"] + function["result_size"]) + 7) // 8 * 8
     branches = follow(at(state, "weft__branches")["unfinished"], "next")
     return sorted(branches, key=lambda branch: int(branch["number"]))
 
 
+def abridge(rows: list[str], indent: str) -> Iterator[str]:
+    omitted = len(rows) - 2 * KEPT_AT_EACH_END
+    if omitted >= 2:
+        rows = [*rows[:KEPT_AT_EACH_END], f"... {omitted} more frames", *rows[-KEPT_AT_EACH_END:]]
+    return (indent + row for row in rows)
+
+
 def chain(strand: Value, depth: int = 1) -> Iterator[str]:
     indent = "    " * depth
     frames = list(follow(strand["frame"], "caller"))[::-1]
-    omitted = len(frames) - 2 * KEPT_AT_EACH_END
-    for number, frame in enumerate(frames):
-        if omitted < 2 or not 0 <= number - KEPT_AT_EACH_END < omitted:
-            yield indent + describe(frame)
-        elif number == KEPT_AT_EACH_END:
-            yield f"{indent}... {omitted} more frames"
+    yield from abridge([describe(frame) for frame in frames], indent)
     for branch in branches_of(strand["frame"]) if depth < DEEPEST_BRANCH else []:
         yield f"{indent}branch {int(branch['number'])}:"
         yield from chain(branch["strand"], depth + 1)
+
+
+def pointer_in(call: gdb.Frame | None, name: str) -> Value | None:
+    """Gives a variable of a function on the stack, unless the optimiser has lost it."""
+    try:
+        return pointer if call and int(pointer := call.read_var(name)) else None
+    except (ValueError, gdb.error):
+        return None
+
+
+def frame_in(call: gdb.Frame) -> Value | None:
+    """Gives the frame that a function of weft's is stepping. Its callee may know that too."""
+    frame = pointer_in(call, "frame")
+    if frame is None and call.name() != "weft__strand_run":
+        return pointer_in(call.newer(), "caller")
+    return frame
+
+
+def running_chain() -> list[str]:
+    """Gives the chain of the selected thread's task, outermost first.
+
+    A frame learns its line only when it suspends. So the functions that this poll has entered are
+    read from the thread's stack, and their callers from the frame at which the poll began."""
+    rows: list[str] = []
+    call = gdb.newest_frame()
+    while call:
+        name, line = call.name() or "", call.find_sal()
+        is_of_weft = re.fullmatch(r"weft__(\w+_step|strand_run)", name)
+        if name.endswith("__body"):
+            where = f" at {line.symtab.filename}:{line.line}" if line.symtab else ""
+            rows.append(re.sub("^weft__", "weft_", name.removesuffix("__body")) + where)
+        elif is_of_weft and (frame := frame_in(call)) is not None:
+            if not rows or rows[-1].partition(" ")[0] != name_of(frame["function"]):
+                rows.append(describe(frame))
+            if name == "weft__strand_run":
+                rows += map(describe, follow(frame["caller"], "caller"))
+        if name == "weft__task_poll":
+            break  # Whatever is further out has only spawned this task eagerly.
+        call = call.older()
+    return rows[::-1]
 
 
 def has_flag(task: Value, flag: str) -> bool:
     return bool(int(task["flags"]) & constant(f"WEFT__TASK_{flag}"))
 
 
+def first_frame(task: Value) -> Value:
+    place = int(task) + (int(task["flags"]) >> FRAME_OFFSET_SHIFT & 0xFFFF)
+    if has_flag(task, "FAR_FRAME"):
+        return gdb.Value(place).cast(struct("weft__frame").pointer().pointer()).dereference()
+    return at(place, "weft__frame")
+
+
 def task_name(task: Value) -> str:
     membership = struct("weft__membership").sizeof * has_flag(task, "SCOPED")
     extras = at(int(task + 1) + membership, "weft__task_extras")
     given = text(extras["name"]) if has_flag(task, "EXTRAS") else ""
-    return given or text(task["first_frame"]["function"]["name"])
+    return given or text(first_frame(task)["function"]["name"])
 
 
 def cause_of_wait(task: Value) -> str:
     frame = task["strand"]["frame"]
-    if is_built_in(frame):
+    if is_built_in(frame) or int(frame["function"]["flags"]) & constant("WEFT__IS_REGION"):
         return name_of(frame["function"])
     for scope in follow(task["scopes"], "next_open"):
         if scope["owner_frame"] == frame and int(scope["closer"]["task"]):
@@ -166,13 +217,14 @@ def task_lines(task: Value, since_epoch: int) -> Iterator[str]:
         facts = [f"waiting for {cause_of_wait(task)}"]
     elif home["task"] == task:
         facts = ["running"]
-        rows = iter([f"    resumed in {place(home['resumed_function'], home['resumed_line'])}"])
+        resumed = f"resumed in {place(home['resumed_function'], home['resumed_line'])}"
+        rows = abridge(chain_in(home) or [resumed], "    ")
     else:
         facts = ["queued"]
     if int(home):
         tie = "pinned to" if has_flag(task, "PINNED") else "on"
         facts.append(f"{tie} worker {int(worker['number'])}")
-    if int(task["strand"]["root"]["error"]):
+    if int(task["strand"]["root"]["state"]) & constant("WEFT__REGION_CANCELLED"):
         facts.append("cancelled")
     steps = ((since_epoch >> AGE_SHIFT) - int(task["born"]) + 2**31) % 2**32 - 2**31
     facts.append(f"age {(max(steps, 0) << AGE_SHIFT) / 1e9:.1f} s")
@@ -200,22 +252,58 @@ def dump(address: int) -> None:
     write(f"{count} task{'' if count == 1 else 's'}")
 
 
-def runtimes_of_threads() -> list[int]:
+def contexts() -> Iterator[Value]:
+    """Selects each thread that is in a runtime in turn, and gives its context."""
     selected = gdb.selected_thread()
     if selected is None:
         raise gdb.GdbError("weft tasks needs a stopped process or a core file")
-    frame, found = gdb.selected_frame(), set()
+    frame = gdb.selected_frame()
     try:
         for thread in gdb.selected_inferior().threads():
             thread.switch()
             if int(here := gdb.parse_and_eval("weft__here")):
-                found.add(int(here["host"]))
+                yield here
     finally:
         selected.switch()
         frame.select()
+
+
+def chain_in(context: Value) -> list[str]:
+    return [row for here in contexts() if here == context for row in running_chain()]
+
+
+def runtimes_of_threads() -> list[int]:
+    found = {int(here["host"]) for here in contexts()}
     if not found:
         raise gdb.GdbError("no thread is in a runtime; name one, as in `weft tasks runtime`")
     return sorted(found)
+
+
+def require_debug_information() -> None:
+    constant.cache_clear()
+    struct.cache_clear()
+    try:
+        struct("weft__task")
+    except gdb.error:
+        raise gdb.GdbError("weft's debug information is not loaded") from None
+
+
+class Backtrace(gdb.Command):  # type: ignore[misc]
+    """Show the chain of awaits of the task that the selected thread is running, outermost first.
+    Usage: weft backtrace"""
+
+    def invoke(self, _argument: str, _from_tty: bool) -> None:
+        self.dont_repeat()
+        require_debug_information()
+        try:
+            here = gdb.parse_and_eval("weft__here")
+            if not int(here) or not int(here["task"]):
+                raise gdb.GdbError("this thread is not running a task")
+            write(f'task {int(here["task"]):#x} "{task_name(here["task"])}"')
+            for row in running_chain():
+                write(f"    {row}")
+        except gdb.error as error:
+            raise gdb.GdbError(f"weft backtrace: {error}") from None
 
 
 class Tasks(gdb.Command):  # type: ignore[misc]
@@ -225,12 +313,7 @@ class Tasks(gdb.Command):  # type: ignore[misc]
 
     def invoke(self, argument: str, _from_tty: bool) -> None:
         self.dont_repeat()
-        constant.cache_clear()
-        struct.cache_clear()
-        try:
-            struct("weft__task")
-        except gdb.error:
-            raise gdb.GdbError("weft's debug information is not loaded") from None
+        require_debug_information()
         try:
             runtimes = [int(gdb.parse_and_eval(argument))] if argument else runtimes_of_threads()
             for runtime in runtimes:
@@ -244,4 +327,5 @@ class Weft(gdb.Command):  # type: ignore[misc]
 
 
 Weft("weft", gdb.COMMAND_STATUS, gdb.COMPLETE_COMMAND, True)
+Backtrace("weft backtrace", gdb.COMMAND_STACK)
 Tasks("weft tasks", gdb.COMMAND_STATUS, gdb.COMPLETE_EXPRESSION)

@@ -1,8 +1,6 @@
 """What each check runs. A check turns a list of files into commands, which fail on a finding."""
 
-import json
 import re
-import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -10,9 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tools.weft_check.database import read_entries
+
+from .layers import is_in_http, may_call_the_system, source_folder
+
 BUILD = Path("build/lint")
 PEER_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra"]
 WEFT_CHECK = Path("tools/weft-check").resolve()
+WEFT_CC = Path("tools/weft-cc").resolve()
 ANALYSER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]
 BUILT_BY_MAKE = ("benches/loadgen", "benches/peers", "benches/preload")
 
@@ -37,25 +40,26 @@ def touches(files: list[Path], *folders: str) -> bool:
 def compile_flags() -> dict[Path, list[str]]:
     """Gives the flags of each source's first compilation, without its inputs and outputs."""
     flags: dict[Path, list[str]] = {}
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
+    for file, _, words in read_entries(BUILD / "compile_commands.json"):
         first = next(i for i, word in enumerate(words) if word.startswith("-"))
         kept = [w for w in words[first : words.index("-MD")] if "diagnostics-color" not in w]
-        flags.setdefault((BUILD / entry["file"]).resolve(), kept)
+        flags.setdefault(file, kept)
     return flags
 
 
-def units(files: list[Path]) -> Iterator[tuple[str, list[str]]]:
-    """Gives each C file that some build compiles, with flags that hold in BUILD."""
-    for file in map(Path, having(files, ".c")):
+def units(files: list[Path], *other_suffixes: str) -> Iterator[tuple[str, list[str]]]:
+    """Gives each source that some build compiles, with flags that hold in BUILD."""
+    for file in map(Path, having(files, ".c", *other_suffixes)):
         if file.resolve() in compile_flags():
             yield str(file.resolve()), compile_flags()[file.resolve()]
-        elif touches([file], *BUILT_BY_MAKE):
+        elif file.suffix == ".c" and touches([file], *BUILT_BY_MAKE):
             yield str(file.resolve()), PEER_FLAGS
 
 
 def has_coroutines(file: str) -> bool:
-    return bool(re.search(r"WEFT_(ASYNC|BEGIN|AWAIT|RETURN)", Path(file).read_text()))
+    return bool(
+        re.search(r"WEFT_(ASYNC|BEGIN|AWAIT|RETURN)|\b(weft_)?async ", Path(file).read_text())
+    )
 
 
 def for_clang(flags: list[str]) -> list[str]:
@@ -65,27 +69,33 @@ def for_clang(flags: list[str]) -> list[str]:
 
 
 def clang_format(files: list[Path]) -> Commands:
-    if sources := having(files, ".c", ".h", ".cpp"):
+    if sources := having(files, ".c", ".h", ".cpp", ".hpp"):
         yield Command(["clang-format", "--dry-run", "--Werror", *sources])
 
 
 def gcc(files: list[Path]) -> Commands:
     for file, flags in units(files):
-        yield Command(["gcc", *flags, "-Werror", "-g0", "-S", "-o", "/dev/null", file], BUILD)
+        words = [str(WEFT_CC), "gcc", *flags, "-Werror", "-g0", "-S", "-o", "/dev/null", file]
+        yield Command(words, BUILD)
 
 
 def clang(files: list[Path]) -> Commands:
-    for file, flags in units(files):
-        yield Command(["clang", *for_clang(flags), "-Werror", "-fsyntax-only", file], BUILD)
+    """Checks C++, and what weft-cc writes. clang-tidy gives clang's warnings for the rest."""
+    for file, flags in units(files, ".cpp"):
+        if file.endswith(".cpp") or "<weft/plain.h>" in Path(file).read_text():
+            words = [str(WEFT_CC), "clang", *for_clang(flags), "-Werror", "-fsyntax-only", file]
+            yield Command(words, BUILD)
 
 
 def clang_tidy(files: list[Path]) -> Commands:
     for file, flags in units(files):
         # The analyser is slow, so only the library gets it. In a coroutine it would follow the
         # resume jump to every label, on paths that cannot happen.
-        analyse = not has_coroutines(file) and Path(file).is_relative_to(Path("src").resolve())
+        name = Path(file).relative_to(Path.cwd())
+        is_library = source_folder(name) is not None or is_in_http(name)
+        analyse = is_library and not has_coroutines(file)
         checks = [] if analyse else ["--checks=-clang-analyzer-*"]
-        words = ["clang-tidy", "--quiet", *checks, file, "--", *for_clang(flags), "-w"]
+        words = ["clang-tidy", "--quiet", *checks, file, "--", *for_clang(flags), "-Werror"]
         yield Command([*words, *ANALYSER_BUDGET], BUILD)
 
 
@@ -98,6 +108,19 @@ def weft_check(files: list[Path]) -> Commands:
 def layers(files: list[Path]) -> Commands:
     if sources := having(files, ".c", ".h"):
         yield Command([sys.executable, "-m", "tools.lint.layers", *sources])
+
+
+def cycles(files: list[Path]) -> Commands:
+    if sources := having(files, ".c", ".h"):
+        yield Command([sys.executable, "-m", "tools.lint.cycles", *sources])
+
+
+def system_calls(files: list[Path]) -> Commands:
+    """Leaves out http/, which stands on weft and the C library as any program does."""
+    portable = [file for file in files if source_folder(file) and not may_call_the_system(file)]
+    for file, flags in units(portable):
+        name = str(Path(file).relative_to(Path.cwd()))
+        yield Command([sys.executable, "-m", "tools.lint.system_calls", name, str(BUILD), *flags])
 
 
 def doxygen(files: list[Path]) -> Commands:
@@ -118,8 +141,14 @@ def ruff(files: list[Path]) -> Commands:
 
 
 def mypy(files: list[Path]) -> Commands:
-    if sources := having(files, ".py"):
+    if sources := [each for each in having(files, ".py") if not str(each).startswith("tests/")]:
         yield Command(["mypy", "--config-file", "tools/lint/mypy.ini", *sources])
+
+
+def go_tests(files: list[Path]) -> Commands:
+    for source in having(files, ".go"):
+        if str(source).startswith("tests/") and shutil.which("go"):
+            yield Command(["go", "vet", source])
 
 
 def peers(target: str, folder: str, toolchain: str | None) -> Callable[[list[Path]], Commands]:
@@ -140,12 +169,15 @@ def peers(target: str, folder: str, toolchain: str | None) -> Callable[[list[Pat
 CHECKS: dict[str, Callable[[list[Path]], Commands]] = {
     "rust": peers("lint-rust", "benches/peers/rust", "cargo"),
     "go": peers("lint-go", "benches/peers/go", "go"),
+    "go-tests": go_tests,
     "harness": peers("test", "benches/harness", None),
     "mypy": mypy,
     "ruff": ruff,
     "shellcheck": shellcheck,
     "doxygen": doxygen,
     "layers": layers,
+    "cycles": cycles,
+    "system-calls": system_calls,
     "clang-format": clang_format,
     "clang-tidy": clang_tidy,
     "weft-check": weft_check,

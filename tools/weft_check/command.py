@@ -1,25 +1,29 @@
 """The command line: which files to check, with which flags, and printing what is found."""
 
 import argparse
-import json
 import os
-import re
-import shlex
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from .flow import check_function
-from .syntax import ParseError, async_bodies
+from . import plain
+from .database import read_entries
+from .findings import findings_in, format_findings
+from .flags import meaningful, of_language
+from .flow import MacroWalker
+from .source import ENCODING, Mistake
+from .syntax import ParseError, async_bodies, place_of
 
 HELP = """\
 Finds mistakes in weft's async functions that compilers accept:
   - a C local that is used across an await;
   - a pointer to a C local or a temporary that is used after the function suspends;
-  - a pointer into the frame that is given to a detached task;
+  - a pointer into the frame that is given to a detached task, or to the caller;
+  - a local that is read before it is set;
+  - a thread's lock that is held across an await;
   - a call that is built and dropped.
 
   weft-check -p build                  every C file in build/compile_commands.json
@@ -29,12 +33,6 @@ Finds mistakes in weft's async functions that compilers accept:
 A comment with "weft-check: ignore" silences its own line, or the next if it stands alone.
 The exit status is 0 if all is well, 1 after a finding, and 2 if a file could not be checked.
 """
-IGNORE = "weft-check: ignore"
-# Only flags that decide what the source means are kept, so that any compiler's will do.
-WITH_VALUE = re.compile(r"-([IDU]|isystem|iquote|idirafter|include|imacros|-sysroot|target)")
-ALONE = re.compile(
-    r"-(std=|-target=|pthread|O|m32|m64|march=|mavx|msse|fms-extensions|f(un)?signed-char|nostdinc)"
-)
 
 
 class Unit(NamedTuple):
@@ -43,42 +41,41 @@ class Unit(NamedTuple):
     flags: tuple[str, ...]
 
 
-def meaningful(words: list[str]) -> tuple[str, ...]:
-    return tuple(
-        word
-        for before, word in pairwise(["", *words])
-        if WITH_VALUE.fullmatch(before) or WITH_VALUE.match(word) or ALONE.match(word)
-    )
-
-
 def read_database(path: Path) -> list[Unit]:
-    units = []
-    for entry in json.loads(path.read_text()):
-        directory = Path(entry["directory"])
-        words = entry.get("arguments") or shlex.split(entry["command"])
-        units.append(Unit((directory / entry["file"]).resolve(), directory, meaningful(words)))
+    units = [Unit(file, folder, meaningful(words)) for file, folder, words in read_entries(path)]
     return list(dict.fromkeys(unit for unit in units if unit.file.suffix == ".c"))
-
-
-def is_silenced(file: Path, line: int) -> bool:
-    lines = ["", *file.read_text(errors="replace").split("\n")]
-    above = lines[line - 1].lstrip()
-    return IGNORE in lines[line] or (IGNORE in above and above.startswith(("/*", "//")))
 
 
 def check_unit(clang: str, unit: Unit) -> tuple[int, list[str]]:
     """Gives the exit status that the unit earns, and the lines to print."""
     try:
-        bodies = async_bodies(clang, unit.file, unit.directory, unit.flags)
+        lines = check_macro_style(clang, unit)
     except ParseError as error:
         return 2, [f"{error}weft-check: {unit.file} does not compile with clang"]
-    lines = []
-    for place, message in sorted(found for body in bodies for found in check_function(body)):
-        file = (unit.directory / place.file).resolve()
-        if not is_silenced(file, place.line):
-            shown = file.relative_to(Path.cwd()) if Path.cwd() in file.parents else file
-            lines.append(f"{shown}:{place.line}:{place.column}: error: {message}")
+    except Mistake as mistake:
+        return 2, [str(mistake)]
     return int(bool(lines)), lines
+
+
+def check_macro_style(clang: str, unit: Unit) -> list[str]:
+    """Reading the file as it is written gives exact places, even inside a macro's arguments."""
+    try:
+        bodies = async_bodies(clang, unit.file, unit.directory, [*unit.flags, plain.PROBE])
+    except ParseError as error:
+        if plain.PROBE_ANSWER not in str(error):
+            raise
+        return check_both_styles(clang, unit)
+    found = [each for body in bodies for each in MacroWalker(place_of).check(body)]
+    return format_findings(found, unit.directory)
+
+
+def check_both_styles(clang: str, unit: Unit) -> list[str]:
+    command = [clang, *unit.flags, "-w", *plain.PREPROCESS, str(unit.file)]
+    done = subprocess.run(command, cwd=unit.directory, capture_output=True)
+    if done.returncode != 0:
+        raise ParseError(done.stderr.decode(errors="replace"))
+    parsed = plain.parse(done.stdout.decode(ENCODING), plain.Clang(clang, of_language(unit.flags)))
+    return findings_in(parsed, unit.directory)
 
 
 def choose_units(parser: argparse.ArgumentParser, database: Path, files: list[Path]) -> list[Unit]:

@@ -1,13 +1,13 @@
-"""Follows every path through an async function, as its author reads it.
+"""Follows a function in the macro style, as its author reads it.
 
 The macros' own jumps are replaced by what they mean. An await falls through to its resume label,
-where the C locals are lost. The exit goes to each clean-up section that may be armed. The body is
-walked again until no label or loop learns anything new.
+where the C locals are lost. The exit goes to each clean-up section that may be armed.
 """
 
 from .memory import (
     ASSIGNED,
     DANGLES,
+    FRAME,
     LOST,
     NOTHING,
     POINTS,
@@ -16,77 +16,106 @@ from .memory import (
     Facts,
     Memory,
     in_frame,
-    variable,
+    pointers_to,
 )
-from .syntax import (
-    Node,
-    Place,
-    callee_name,
-    children,
-    constant,
-    descendants,
-    essence,
-    place_of,
-    type_of,
-)
-from .values import Evaluator
+from .syntax import Node, Place, callee_name, children, descendants, essence
+from .values import describe
+from .walker import Walker
 
 # The names that the headers in weft/detail/ use.
 BEGIN_VARIABLE = "weft__cleanup_offsets"
 AWAITED_VARIABLE = "weft__made"
-WRAPPER_VARIABLE = "weft__wrapper"
+RESULT_MEMBER = "weft__result"
 RESUME_LABEL = "weft__resume"
 EXIT_LABEL = "weft__start_the_body_with_WEFT_BEGIN"
 CLEANUP_LABEL = "weft__cleanup_"
 ARM_FUNCTION = "weft__arm_cleanup"
+
+CURE = "keep it in the locals under self"
 
 
 def cleanup_number(label: str) -> int:
     return int(label.removeprefix(CLEANUP_LABEL))
 
 
-def builds_call(node: Node) -> bool:
-    if node.get("kind") != "StmtExpr":
-        return node.get("kind") == "CallExpr" and type_of(node, False).endswith("__call")
-    statements = children(children(node)[0])
-    return any(each.get("name") == WRAPPER_VARIABLE for s in statements for each in children(s))
+def is_self(node: Node) -> bool:
+    return bool(essence(node).get("referencedDecl", {}).get("name") == "self")
 
 
-class Walker(Evaluator):
-    def __init__(self) -> None:
-        super().__init__()
-        self.arrivals: dict[str | int, Memory] = {}  # by label, loop or clean-up number
-        self.learned = False
-        self.exit_label = ""
-        self.breaks: list[Memory] = []
-        self.continues: list[Memory] = []
-        self.switches: list[Memory] = []
-        self.defaults = 0
+def is_frame_member(node: Node) -> bool:
+    """A parameter is not one: it is a member of an anonymous struct, which is."""
+    return node.get("kind") == "MemberExpr" and node["isArrow"] and is_self(children(node)[0])
 
-    def walk(self, body: Node) -> None:
-        self.learned = True
-        while self.learned:
-            self.learned = self.past_begin = False
-            self.memory, self.findings = Memory(reachable=True), {}
-            self.statement(body)
 
-    def send(self, target: str | int, memory: Memory) -> None:
-        self.learned |= self.arrivals.setdefault(target, Memory()).merge(memory)
+class MacroWalker(Walker):
+    exit_label = ""
+    knows_what_is_set = False
 
-    def receive(self, target: str | int) -> None:
-        self.memory.merge(self.arrivals.get(target, Memory()))
+    def check(self, body: Node) -> list[tuple[Place, str]]:
+        super().check(body)
+        # Until the loops have settled, an exit may seem to find a local unset.
+        if any(isinstance(target, int) for target in self.arrivals):
+            self.knows_what_is_set = True
+            self.settle(body)
+        return list(self.findings.values())
 
-    def leave(self) -> Memory:
-        memory, self.memory = self.memory, Memory()
+    def start(self, body: Node) -> Memory:
+        memory = super().start(body)
+        names = {node["name"] for node in descendants(body) if is_frame_member(node)}
+        memory.unset = frozenset((*FRAME, n) for n in names if n and not n.startswith("weft__"))
         return memory
 
+    def is_own(self, cell: Cell) -> bool:
+        return in_frame(cell)
+
+    def parameter_name(self, node: Node) -> str:
+        node = essence(node)
+        is_inside = node["kind"] == "MemberExpr" and is_frame_member(children(node)[0])
+        return node["name"] if is_inside and not children(node)[0]["name"] else ""
+
+    def cells(self, node: Node) -> list[Cell]:
+        if is_frame_member(node):
+            return [(*FRAME, node["name"]) if node["name"] else FRAME]
+        return super().cells(node)
+
+    def value(self, node: Node) -> Facts:
+        if node.get("opcode") == "+" and is_self(children(node)[0]):
+            return NOTHING  # An await finds its callee's frame so.
+        if node.get("castKind") == "LValueToRValue" and is_self(node):
+            self.memory.forget_unset()
+            return pointers_to([FRAME])
+        if node.get("opcode") == "=" and children(node)[0].get("name") == RESULT_MEMBER:
+            self.give_back(children(node)[1], self.value(children(node)[1]))
+            return NOTHING
+        return super().value(node)
+
+    def load(self, node: Node, cells: list[Cell]) -> Facts:
+        for cell in cells:
+            if lost := [fact.line for fact in self.read(cell) if fact.kind == LOST]:
+                message = f"{describe(cell)} is used across the await on line {max(lost)}"
+                self.report(essence(node), cell[0], f"{message}; {CURE}")
+        return super().load(node, cells)
+
+    def outlives_suspension(self, node: Node, call: Facts) -> None:
+        for cell in self.reached(call):
+            if not in_frame(cell):
+                message = f"a pointer to {describe(cell)} is passed to a call that outlives it"
+                self.report(node, cell[0], f"{message}; {CURE}")
+
     def run_cleanups(self) -> None:
+        if not self.memory.armed:
+            self.finish()
         for number in self.memory.armed:
             entering = self.memory.copy()
             entering.armed = frozenset(n for n in entering.armed if n < number)
+            # Only the last armed section is sure to run before any other could set a local.
+            if self.knows_what_is_set and number == max(self.memory.armed):
+                entering.unset_at_exit |= entering.unset
+            else:
+                entering.unset_at_exit = frozenset()
             self.send(number, entering)
 
-    def resume(self, line: int) -> None:
+    def resume(self, node: Node) -> None:
         def after_await(cell: Cell, fact: Fact) -> Fact:
             if fact.kind == ASSIGNED:
                 return Fact(LOST, line=line)
@@ -94,82 +123,16 @@ class Walker(Evaluator):
                 return Fact(DANGLES, fact.cell, line)
             return fact
 
+        line = self.locate(node).line
+        self.suspend(node)
         self.memory.rewrite(after_await)
 
-    def declare(self, node: Node) -> None:
-        name = node.get("name", "")
-        self.past_begin |= name == BEGIN_VARIABLE
-        if node["kind"] != "VarDecl" or node.get("storageClass") in ("static", "extern"):
-            return
-        self.locals.add(node["id"])
-        cell = variable(node["id"], name)
-        self.memory.replace(cell, NOTHING)
-        if "init" in node:
-            value = self.value(next(n for n in children(node) if "valueCategory" in n))
-            self.store([cell], value)
-            if name == AWAITED_VARIABLE:
-                self.outlives_suspension(node, value)
-
-    def block(self, node: Node, gives_value: bool) -> Facts:
-        statements, value = children(node), NOTHING
-        for statement in statements:
-            if gives_value and statement is statements[-1] and "valueCategory" in statement:
-                value = self.value(statement)
-            else:
-                self.statement(statement)
-        # The macros' own variables are many, and never cross an await.
-        for declaration in (d for s in statements if s["kind"] == "DeclStmt" for d in children(s)):
-            if declaration.get("name", "").startswith("weft_"):
-                self.memory.replace(variable(declaration["id"], declaration["name"]), NOTHING)
+    def declare(self, node: Node) -> Facts:
+        self.past_begin |= node.get("name") == BEGIN_VARIABLE
+        value = super().declare(node)
+        if node.get("name") == AWAITED_VARIABLE:
+            self.outlives_suspension(node, value)
         return value
-
-    def branch(self, condition: Node) -> Memory:
-        """Goes on where the condition holds, and gives the path on which it does not."""
-        self.value(condition)
-        known = constant(condition) if condition else 1
-        if known is None:
-            return self.memory.copy()
-        return Memory() if known else self.leave()
-
-    def choice(self, condition: Node, then: Node, otherwise: Node | None = None) -> None:
-        other = self.branch(condition)
-        self.statement(then)
-        taken, self.memory = self.memory, other
-        self.statement(otherwise or {})
-        self.memory.merge(taken)
-
-    def loop(self, node: Node, body: Node, before: Node, step: Node, after: Node) -> None:
-        self.receive(node["id"])
-        self.breaks.append(self.branch(before))
-        self.continues.append(Memory())
-        self.statement(body)
-        self.memory.merge(self.continues.pop())
-        self.value(step)
-        self.breaks[-1].merge(self.branch(after))
-        self.send(node["id"], self.memory)
-        self.memory = self.breaks.pop()
-
-    def switch(self, subject: Node, body: Node) -> None:
-        self.value(subject)
-        outer_defaults = self.defaults
-        self.switches.append(self.leave())
-        self.breaks.append(Memory())
-        self.statement(body)
-        unmatched = self.switches.pop()
-        if self.defaults == outer_defaults:
-            self.memory.merge(unmatched)
-        self.defaults = outer_defaults
-        self.memory.merge(self.breaks.pop())
-
-    def label(self, node: Node) -> None:
-        name = node["name"]
-        if name == EXIT_LABEL:
-            self.exit_label = node["declId"]
-        elif name == RESUME_LABEL:
-            self.resume(place_of(node).line)
-        else:
-            self.receive(cleanup_number(name) if name.startswith(CLEANUP_LABEL) else node["declId"])
-        self.statement(children(node)[0])
 
     def call(self, node: Node) -> Facts:
         if callee_name(node) == ARM_FUNCTION:
@@ -178,50 +141,15 @@ class Walker(Evaluator):
         return super().call(node)
 
     def statement(self, node: Node) -> None:
-        inner = children(node)
-        match node.get("kind"):
-            case "CompoundStmt":
-                self.block(node, gives_value=False)
-            case "DeclStmt":
-                for declaration in inner:
-                    self.declare(declaration)
-            case "IfStmt":
-                self.choice(*inner)
-            case "WhileStmt":
-                self.loop(node, inner[1], inner[0], {}, {})
-            case "DoStmt":
-                self.loop(node, inner[0], {}, {}, inner[1])
-            case "ForStmt":
-                self.statement(inner[0])
-                self.loop(node, inner[4], inner[2], inner[3], {})
-            case "SwitchStmt":
-                self.switch(*inner)
-            case "CaseStmt" | "DefaultStmt" as kind:
-                self.defaults += kind == "DefaultStmt"
-                self.memory.merge(self.switches[-1])
-                self.statement(inner[-1])
-            case "BreakStmt":
-                self.breaks[-1].merge(self.leave())
-            case "ContinueStmt":
-                self.continues[-1].merge(self.leave())
-            case "LabelStmt":
-                self.label(node)
-            case "GotoStmt" if node["targetLabelDeclId"] == self.exit_label:
-                self.run_cleanups()
-                self.leave()
-            case "GotoStmt":
-                self.send(node["targetLabelDeclId"], self.leave())
-            case "IndirectGotoStmt" | "ReturnStmt":
-                pass
-            case "AttributedStmt":
-                self.statement(inner[-1])
-            case _:
-                self.value(node)
-                if builds_call(essence(node)):
-                    self.report(node, "", "this call never runs; await it or spawn it")
-
-
-def check_function(body: Node) -> list[tuple[Place, str]]:
-    walker = Walker()
-    walker.walk(body)
-    return list(walker.findings.values())
+        if node.get("kind") == "GotoStmt" and node["targetLabelDeclId"] == self.exit_label:
+            self.run_cleanups()
+            self.leave()
+            return
+        if node.get("kind") == "LabelStmt":
+            if node["name"] == EXIT_LABEL:
+                self.exit_label = node["declId"]
+            elif node["name"] == RESUME_LABEL:
+                self.resume(node)
+            elif node["name"].startswith(CLEANUP_LABEL):
+                self.receive(cleanup_number(node["name"]))
+        super().statement(node)

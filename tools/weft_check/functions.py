@@ -32,8 +32,17 @@ RESULT_POINTS_INTO = {
 SPAWNS: dict[str, tuple[int, int | None]] = {
     "weft__spawn": (2, 3),
     "weft__spawn_blocking": (1, 2),
+    "weft__spawn_blocking_to": (1, 2),
     "weft__scope_spawn": (2, None),
+    "weft__scope_spawn_to": (2, None),
 }
+WAITS_FOR_TASKS = frozenset(
+    ["weft__join", "weft__scope_join", "weft__scope_next", "weft__scope_close"]
+)
+
+# A thread's locks, which belong to the worker and not to the task that took them.
+LOCKS = re.compile(r"(pthread_(mutex|spin)|mtx)_lock|pthread_rwlock_(rd|wr)lock|flockfile")
+MAY_UNLOCK = re.compile(r"unlock|release", re.IGNORECASE)
 
 # weft's own functions copy what these point to into the call that they build.
 COPIED_TYPE = re.compile(r"const (struct )?(weft_\w*(options|address)|sockaddr\w*) \*")
@@ -46,3 +55,10 @@ def is_copied(function: str, result_type: str, argument_type: str) -> bool:
         and not only_stores_arguments
         and bool(COPIED_TYPE.match(argument_type))
     )
+
+
+# These are done with their arguments when they return, except for what their result points into.
+NEVER_KEEPS_POINTERS = re.compile(
+    r"(|f|d|s|sn)printf|f?puts|f?write|read|perror|ato[il]|mem(cmp|cpy|move|set)|strftime"
+    r"|strn?(len|cmp|casecmp|dup|cpy|cat)"
+)

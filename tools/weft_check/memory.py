@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .syntax import Place
+
 # A variable's identity and name, then the members and constant indices that lead into it.
 Cell = tuple[str, ...]
 
@@ -33,6 +35,11 @@ def name_of(cell: Cell) -> str:
     return cell[0].partition(" ")[2]
 
 
+def root_of(cell: Cell) -> Cell:
+    """Gives the variable, or the member of the frame, of which the cell is a part."""
+    return cell[:2] if in_frame(cell) else cell[:1]
+
+
 def in_frame(cell: Cell) -> bool:
     return cell[:1] == FRAME
 
@@ -52,11 +59,24 @@ class Memory:
         self.reachable = reachable
         self.cells: dict[Cell, Facts] = {}
         self.armed: frozenset[int] = frozenset()  # numbers of clean-up sections
+        # These hold on some path.
+        self.unset_at_exit: frozenset[Cell] = frozenset()  # on a way into the clean-up code
+        self.lent: frozenset[tuple[Cell, Place]] = frozenset()  # to a task that may still run
+        # These hold on every path, since to judge by one would often be to judge an impossible one.
+        self.unset: frozenset[Cell] = frozenset()
+        self.locks: frozenset[tuple[str, int]] = frozenset()  # of threads, with their lines
+        self.handed_out: frozenset[tuple[str, Place]] = frozenset()  # through these parameters
 
     def copy(self) -> "Memory":
-        other = Memory(self.reachable)
-        other.cells, other.armed = dict(self.cells), self.armed
+        other = Memory()
+        vars(other).update(vars(self), cells=dict(self.cells))
         return other
+
+    def forget_unset(self, cells: list[Cell] | None = None) -> None:
+        """Notes that the cells, or else all cells, may have been set."""
+        if self.unset or self.unset_at_exit:
+            roots = self.unset | self.unset_at_exit if cells is None else set(map(root_of, cells))
+            self.unset, self.unset_at_exit = self.unset - roots, self.unset_at_exit - roots
 
     def inherited(self, cell: Cell) -> Facts:
         while cell and cell not in self.cells:
@@ -89,12 +109,17 @@ class Memory:
         if not other.reachable:
             return False
         if not self.reachable:
-            self.reachable, self.cells, self.armed = True, dict(other.cells), other.armed
+            vars(self).update(vars(other.copy()))
             return True
-        before = self.cells, self.armed
+        before = dict(vars(self))
         self.cells = {
             cell: self.inherited(cell) | other.inherited(cell)
             for cell in self.cells.keys() | other.cells.keys()
         }
         self.armed |= other.armed
-        return (self.cells, self.armed) != before
+        self.unset_at_exit |= other.unset_at_exit
+        self.lent |= other.lent
+        self.unset &= other.unset
+        self.locks &= other.locks
+        self.handed_out &= other.handed_out
+        return vars(self) != before

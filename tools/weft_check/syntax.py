@@ -43,25 +43,34 @@ class Places:
         return node
 
 
+def dump_flags(wanted: str) -> list[str]:
+    return ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", f"-ast-dump-filter={wanted}"]
+
+
+def decode_dump(text: str, places: Places | None = None) -> list[Node]:
+    decoder, nodes = json.JSONDecoder(object_hook=places), []
+    position = text.find("{")
+    while position >= 0:
+        node, end = decoder.raw_decode(text, position)
+        nodes.append(node)
+        position = text.find("{", end)
+    return nodes
+
+
+def is_macro_style(function: Node) -> bool:
+    return function["kind"] == "FunctionDecl" and type_of(function, False).startswith("weft__step")
+
+
 def async_bodies(clang: str, file: Path, directory: Path, flags: Sequence[str]) -> list[Node]:
-    dump = ["-Xclang", "-ast-dump=json", "-Xclang", f"-ast-dump-filter={BODY_SUFFIX}"]
     done = subprocess.run(
-        [clang, *flags, "-w", "-fsyntax-only", *dump, str(file)],
+        [clang, *flags, "-w", *dump_flags(BODY_SUFFIX), str(file)],
         cwd=directory,
         capture_output=True,
     )
     if done.returncode != 0:
         raise ParseError(done.stderr.decode(errors="replace"))
-
-    text, bodies = done.stdout.decode(errors="replace"), []
-    decoder = json.JSONDecoder(object_hook=Places())
-    position = text.find("{")
-    while position >= 0:
-        function, end = decoder.raw_decode(text, position)
-        if function["kind"] == "FunctionDecl" and type_of(function, False).startswith("weft__step"):
-            bodies += [node for node in children(function) if node["kind"] == "CompoundStmt"]
-        position = text.find("{", end)
-    return bodies
+    functions = filter(is_macro_style, decode_dump(done.stdout.decode(errors="replace"), Places()))
+    return [node for each in functions for node in children(each) if node["kind"] == "CompoundStmt"]
 
 
 def children(node: Node) -> list[Node]:
@@ -79,6 +88,22 @@ def descendants(node: Node) -> Iterator[Node]:
 def place_of(node: Node) -> Place:
     place: Place = node["range"]["begin"]
     return place
+
+
+def offset_of(location: Node) -> int:
+    """This and the next two serve trees that were decoded without `Places`."""
+    offset: int = location.get("expansionLoc", location)["offset"]
+    return offset
+
+
+def begin_of(node: Node) -> int:
+    return offset_of(node["range"]["begin"])
+
+
+def end_of(node: Node) -> int:
+    last = node["range"]["end"]
+    last = last.get("expansionLoc", last)
+    return int(last["offset"] + last["tokLen"])
 
 
 def type_of(node: Node, plain: bool = True) -> str:

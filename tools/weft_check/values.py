@@ -1,6 +1,6 @@
 """Evaluates expressions: what they read and write, and where the pointers that they give lead."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from . import functions
 from .memory import (
@@ -8,7 +8,6 @@ from .memory import (
     BORROWS,
     DANGLES,
     FRAME,
-    LOST,
     NOTHING,
     POINTS,
     Cell,
@@ -18,6 +17,7 @@ from .memory import (
     in_frame,
     name_of,
     pointers_to,
+    root_of,
     targets,
     variable,
 )
@@ -27,15 +27,14 @@ from .syntax import (
     callee_name,
     children,
     constant,
+    descendants,
     essence,
     is_number,
-    place_of,
     points_to_const,
     type_of,
 )
 
 UNEVALUATED = ("UnaryExprOrTypeTraitExpr", "TypeTraitExpr", "OffsetOfExpr", "OpaqueValueExpr")
-CURE = "keep it in the locals under self"
 SOMEWHERE = "[?]"  # ends a cell that stands for an unknown element
 
 
@@ -47,10 +46,17 @@ def whole(cell: Cell) -> Cell:
     return cell[: cell.index(SOMEWHERE)] if SOMEWHERE in cell else cell
 
 
-class Evaluator:
-    """Subclasses supply the statements, since those nest in expressions too."""
+def shape_of(node: Node) -> str:
+    """Gives a text that is the same for two expressions that name the same object."""
+    parts = ((n.get("referencedDecl", n).get("name"), n.get("value")) for n in descendants(node))
+    return " ".join(str(name or value) for name, value in parts if name or value)
 
-    def __init__(self) -> None:
+
+class Evaluator:
+    """Subclasses supply the statements, which nest in expressions too, and what a style decides."""
+
+    def __init__(self, locate: Callable[[Node], Place]) -> None:
+        self.locate = locate
         self.memory = Memory()
         self.findings: dict[tuple[int, str], tuple[Place, str]] = {}
         self.locals: set[str] = set()
@@ -61,25 +67,87 @@ class Evaluator:
     def block(self, node: Node, gives_value: bool) -> Facts:
         raise NotImplementedError
 
+    def is_own(self, cell: Cell) -> bool:
+        """Says whether the cell lasts across awaits, but no longer than the function."""
+        raise NotImplementedError
+
+    def parameter_name(self, node: Node) -> str:
+        """Gives the name of the parameter that the expression is, if it is one."""
+        raise NotImplementedError
+
+    def judges_reads(self) -> bool:
+        return self.past_begin
+
+    def outlives_suspension(self, node: Node, call: Facts) -> None:
+        """Hears of a call that will run after the function has suspended."""
+
+    def lend_to_task(self, node: Node, cells: list[Cell]) -> None:
+        """Hears of pointers given to a task that the function can wait for."""
+
     def report(self, node: Node, subject: str, message: str) -> None:
+        self.report_at(self.locate(node), subject, message)
+
+    def report_at(self, place: Place, subject: str, message: str) -> None:
         if self.memory.reachable:
-            self.findings.setdefault((place_of(node).line, subject), (place_of(node), message))
+            self.findings.setdefault((place.line, subject), (place, message))
+
+    def suspend(self, node: Node) -> None:
+        for _, line in sorted(self.memory.locks)[:1]:
+            message = f"the thread's lock from line {line} is held across this await"
+            self.report(node, "lock", f"{message}; unlock it first, or use a weft_mutex")
+        # Another task may use the pointer while this one waits.
+        self.memory.locks, self.memory.handed_out = frozenset(), frozenset()
+
+    def is_address_in_frame(self, node: Node, value: Facts) -> bool:
+        """A pointer that is loaded is not judged, since it may hold the address on no real path."""
+        is_computed = essence(node).get("opcode") == "&" or type_of(essence(node)).endswith("]")
+        return is_computed and any(map(self.is_own, targets(value)))
+
+    def give_back(self, node: Node, result: Facts) -> None:
+        if self.is_address_in_frame(node, result):
+            self.report(node, "result", "this returns a pointer into the frame, which then ends")
+
+    def finish(self) -> None:
+        for name, place in self.memory.handed_out:
+            message = f"this leaves a pointer into the frame in '*{name}', and the frame then ends"
+            self.report_at(place, name, f"{message}; let the caller supply the memory")
+
+    def store_through(self, node: Node, value: Facts) -> None:
+        """Watches assignments of the form `*parameter = value`."""
+        target = essence(children(node)[0])
+        if target.get("opcode") == "*" and (name := self.parameter_name(children(target)[0])):
+            self.take_back(name)
+            if self.is_address_in_frame(children(node)[1], value):
+                self.memory.handed_out |= {(name, self.locate(node))}
+
+    def take_back(self, name: str) -> None:
+        self.memory.handed_out = frozenset(h for h in self.memory.handed_out if h[0] != name)
+
+    def check_set(self, node: Node, cells: list[Cell]) -> None:
+        if len(cells) != 1 or not self.judges_reads():
+            return
+        root = root_of(cells[0])
+        name = root[1] if root[1:] else name_of(root)
+        if root in self.memory.unset:
+            self.report(essence(node), name, f"'{name}' is read before it is set")
+        elif root in self.memory.unset_at_exit:
+            self.report(essence(node), name, f"this clean-up can run before '{name}' is set")
+        self.memory.forget_unset(cells)
+
+    def read(self, cell: Cell) -> Facts:
+        return self.memory.read(whole(cell))
 
     def load(self, node: Node, cells: list[Cell]) -> Facts:
-        facts = NOTHING.union(*(self.memory.read(whole(cell)) for cell in cells))
-        for cell in cells:
-            lost = [fact.line for fact in self.memory.read(whole(cell)) if fact.kind == LOST]
-            if lost:
-                message = f"{describe(cell)} is used across the await on line {max(lost)}"
-                self.report(essence(node), cell[0], f"{message}; {CURE}")
         if is_number(node):
             return NOTHING
+        facts = NOTHING.union(*map(self.read, cells))
         for fact in sorted(fact for fact in facts if fact.kind == DANGLES):
             message = f"this points to {describe(fact.cell)} from before the await on line "
             self.report(node, fact.cell[0], f"{message}{fact.line}; keep that under self")
         return frozenset(fact for fact in facts if fact.kind in (POINTS, BORROWS))
 
     def store(self, cells: list[Cell], value: Facts, replaces: bool = True) -> None:
+        self.memory.forget_unset(cells)
         for cell in cells:
             # Code above WEFT_BEGIN runs again at each resume, so what it stores is never lost.
             fragile = self.past_begin and not in_frame(cell)
@@ -106,12 +174,6 @@ class Evaluator:
                 yield cell
                 # Whoever is given the whole frame need not use every member.
                 waiting += targets(self.memory.read(cell)) if cell != FRAME else []
-
-    def outlives_suspension(self, node: Node, call: Facts) -> None:
-        for cell in self.reached(call):
-            if not in_frame(cell):
-                message = f"a pointer to {describe(cell)} is passed to a call that outlives it"
-                self.report(node, cell[0], f"{message}; {CURE}")
 
     def cells(self, node: Node) -> list[Cell]:
         """Gives the cells that an lvalue may be, as far as they are the function's own."""
@@ -150,11 +212,14 @@ class Evaluator:
         if kind in UNEVALUATED or kind.endswith("Type"):
             return NOTHING
         if node.get("castKind") == "LValueToRValue":
-            if essence(node).get("referencedDecl", {}).get("name") == "self":
-                return pointers_to([FRAME])
-            return self.load(node, self.cells(inner[0]))
+            self.check_set(node, cells := self.cells(inner[0]))
+            return self.load(node, cells)
+        if node.get("castKind") == "ToVoid" and essence(node).get("valueCategory") == "lvalue":
+            self.memory.forget_unset(self.cells(essence(node)))
+            return NOTHING
         if node.get("castKind") == "ArrayToPointerDecay" or (opcode == "&" and len(inner) == 1):
-            return pointers_to(self.cells(inner[0]))
+            self.memory.forget_unset(cells := self.cells(inner[0]))
+            return pointers_to(cells)
         if kind == "GenericSelectionExpr":
             return self.value(children(next(n for n in inner if n.get("selected")))[-1])
         if kind == "StmtExpr":
@@ -165,9 +230,10 @@ class Evaluator:
             value, cells = self.value(inner[1]), self.cells(inner[0])
             partly = any(SOMEWHERE in cell for cell in cells)
             self.store(cells, value, not partly or self.fills((node["id"], 0), cells))
+            self.store_through(node, value)
             return value
         if kind == "CompoundAssignOperator" or opcode in ("++", "--"):
-            cells = self.cells(inner[0])
+            self.check_set(inner[0], cells := self.cells(inner[0]))
             value = self.load(inner[0], cells)
             for operand in inner[1:]:
                 self.value(operand)
@@ -176,22 +242,46 @@ class Evaluator:
         if opcode == ",":
             self.value(inner[0])
             return self.value(inner[1])
-        if kind == "ConditionalOperator":
-            self.value(inner[0])
-            return self.operands({"inner": inner[1:]})
+        if kind == "ConditionalOperator" or opcode in ("&&", "||"):
+            return self.choose(node)
         if node.get("valueCategory") == "lvalue":
-            self.cells(node)
+            self.memory.forget_unset(self.cells(node))
             return NOTHING
         value = self.operands(node)
         if opcode in ("+", "-"):
             value = pointers_to([(*whole(cell), SOMEWHERE) for cell in targets(value)])
         return NOTHING if is_number(node) else value
 
+    def choose(self, node: Node) -> Facts:
+        """Evaluates an operator of which some operand may be skipped."""
+        condition, first, *second = children(node)
+        self.value(condition)
+        self.memory.unset_at_exit = frozenset()
+        other, value = self.memory.copy(), self.value(first)
+        self.memory, other = other, self.memory
+        value |= self.operands({"inner": second})
+        self.memory.merge(other)
+        return NOTHING if is_number(node) else value
+
+    def lock_or_unlock(self, node: Node, name: str, arguments: list[Node]) -> None:
+        if functions.LOCKS.fullmatch(name):
+            self.memory.locks |= {(shape_of(arguments[0]), self.locate(node).line)}
+        elif self.memory.locks and functions.MAY_UNLOCK.search(name):
+            shapes = list(map(shape_of, arguments))
+            others = frozenset(lock for lock in self.memory.locks if lock[0] not in shapes)
+            # A lock that it does not name in the same words may be any of them.
+            self.memory.locks = others if others != self.memory.locks else frozenset()
+
     def call(self, node: Node) -> Facts:
         name, result_type = callee_name(node).removeprefix("__builtin_"), type_of(node, False)
         self.value(children(node)[0])
         arguments = children(node)[1:]
         values = [self.value(argument) for argument in arguments]
+        self.lock_or_unlock(node, name, arguments)
+        for argument in arguments if self.memory.handed_out else []:
+            self.take_back(self.parameter_name(argument))
+        if name in functions.WAITS_FOR_TASKS:
+            self.memory.lent = frozenset()
         if name in functions.SPAWNS:
             self.spawn(node, arguments, values, *functions.SPAWNS[name])
             return NOTHING
@@ -229,9 +319,11 @@ class Evaluator:
     ) -> None:
         held = self.load(arguments[call], [cell[:1] for cell in targets(values[call])])
         self.outlives_suspension(node, held)
+        if handle is None or constant(arguments[handle]) != 0:
+            self.lend_to_task(node, targets(held))
         if handle is None:
             return
-        borrows = any(map(in_frame, targets(held)))
+        borrows = any(map(self.is_own, targets(held)))
         self.store(targets(values[handle]), frozenset([Fact(BORROWS)] if borrows else []))
         if borrows and constant(arguments[handle]) == 0:
             message = "a pointer into the frame is passed to a detached task, which may outlive it"

@@ -62,7 +62,7 @@ WEFT__ALWAYS_INLINE weft__frame *weft__enter(weft__site site, const weft__functi
     return weft__run_at(site, site.base, function, arguments, arguments_size);
 }
 
-typedef struct weft__branch_head {
+typedef struct WEFT__WORD_ALIGNED weft__branch_head {
     void *result;
     size_t size; /* of this head and its call */
 } weft__branch_head;
@@ -83,7 +83,7 @@ WEFT__ALWAYS_INLINE const weft__function *weft__branch_function(const char *bran
 {
     const weft__function *function;
 
-    __builtin_memcpy(&function, branch + sizeof(weft__branch_head), sizeof(weft__call));
+    __builtin_memcpy(&function, branch + sizeof(weft__branch_head), sizeof function);
     return function;
 }
 

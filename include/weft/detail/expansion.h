@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/detail/calling.h>
+#include <weft/detail/checked.h>
 
 /* The long name is what compilers show for a parameter that is not a pair. */
 #define WEFT__MEMBER(number, parameter) WEFT__WRITE_PARAMETERS_AS_TYPE_NAME_PAIRS parameter;
@@ -26,6 +27,7 @@
         WEFT__MEMBERS(parameters)                                                       \
     };                                                                                  \
     typedef WEFT__CALL_TYPE(__typeof__(type) *, struct name##__arguments) name##__call; \
+    typedef __typeof__(type) *name##__signature(WEFT__PARAMETERS(parameters));          \
     WEFT__END_AS_IN_C                                                                   \
     WEFT__BUILDER(linkage, name, parameters)
 
@@ -68,30 +70,31 @@
 
 /* Defines the frame and the descriptor, and opens the body. Label offsets hold for one copy of the
  * code only. */
-#define WEFT__DEFINE(linkage, type, name, parameters, locals)                               \
-    struct name##__frame {                                                                  \
-        weft__frame weft__header;                                                           \
-        struct {                                                                            \
-            char weft__empty[0];                                                            \
-            WEFT__MEMBERS(parameters)                                                       \
-        };                                                                                  \
-        WEFT__STORED(__typeof__(type) *) weft__result;                                      \
-        WEFT__UNWRAP locals                                                                 \
-    };                                                                                      \
-    _Static_assert(WEFT__IS(&name, name##__call(*)(WEFT__PARAMETERS(parameters))) &&        \
-                       WEFT__IS(((name##__call *)0)->weft__result[0], __typeof__(type) *),  \
-                   "the definition of " #name " differs from its declaration");             \
-    _Static_assert(sizeof(struct name##__frame) <= 1U << 30,                                \
-                   "the locals of " #name " pass 1 GiB");                                   \
-    WEFT__ONE_COPY static weft__step name##__body(struct name##__frame *, void *);          \
-    static weft__step name##__step(weft__frame *weft__own, void *weft__awaited)             \
-    {                                                                                       \
-        return name##__body((struct name##__frame *)(void *)weft__own, weft__awaited);      \
-    }                                                                                       \
-    linkage const weft__function name##__function = WEFT__DESCRIBE(                         \
-        struct name##__frame, struct name##__arguments, name##__step, #name, WEFT__ORIGIN); \
-    WEFT__FORBID_MISTAKES                                                                   \
-    WEFT__ONE_COPY static weft__step name##__body(struct name##__frame *const self,         \
+#define WEFT__DEFINE(linkage, type, name, parameters, locals)                                   \
+    struct name##__frame {                                                                      \
+        weft__frame weft__header;                                                               \
+        struct {                                                                                \
+            char weft__empty[0];                                                                \
+            WEFT__MEMBERS(parameters)                                                           \
+        };                                                                                      \
+        WEFT__STORED(__typeof__(type) *) weft__result;                                          \
+        WEFT__UNWRAP locals                                                                     \
+    };                                                                                          \
+    _Static_assert(WEFT__IS(&name, name##__call(*)(WEFT__PARAMETERS(parameters))) &&            \
+                       WEFT__IS(((name##__call *)0)->weft__result[0], __typeof__(type) *),      \
+                   "the definition of " #name " differs from its declaration");                 \
+    _Static_assert(sizeof(struct name##__frame) <= 1U << 30,                                    \
+                   "the locals of " #name " pass 1 GiB");                                       \
+    WEFT__ONE_COPY static weft__step name##__body(struct name##__frame *, void *);              \
+    static weft__step name##__step(weft__frame *weft__own, void *weft__awaited)                 \
+    {                                                                                           \
+        return WEFT__CHECKED_STEP(                                                              \
+            weft__own, name##__body((struct name##__frame *)(void *)weft__own, weft__awaited)); \
+    }                                                                                           \
+    linkage const weft__function name##__function = WEFT__DESCRIBE(                             \
+        struct name##__frame, struct name##__arguments, name##__step, #name, WEFT__ORIGIN);     \
+    WEFT__FORBID_MISTAKES                                                                       \
+    WEFT__ONE_COPY static weft__step name##__body(struct name##__frame *const self,             \
                                                   __attribute__((unused)) void *weft__awaited)
 
 /* The label of the way out, named for the error that compilers give when it is missing. */
@@ -174,7 +177,11 @@ weft__resume:;                                          \
         } weft__callee;                                                                            \
         weft__outcome weft__came;                                                                  \
         weft__site weft__behind = {&self->weft__header, sizeof *self};                             \
-        if (__builtin_expect(weft__fits(weft__behind, weft__made.weft__head.function), 1)) {       \
+        WEFT__BEFORE_AWAIT();                                                                      \
+        if (WEFT__IS_ERASED(weft__made)) {                                                         \
+            weft__came = weft__call_erased(&self->weft__header, &weft__made.weft__head);           \
+        } else if (__builtin_expect(weft__fits(weft__behind, weft__made.weft__head.function),      \
+                                    1)) {                                                          \
             weft__came.result = (char *)(self + 1) + offsetof(weft__callee, weft__result);         \
             weft__came.suspended =                                                                 \
                 __builtin_choose_expr(WEFT__IS(weft__made.weft__result[0], weft__forked *),        \
@@ -192,6 +199,7 @@ weft__resume:;                                          \
     weft__resume: {                                                                                \
         __attribute__((unused)) __typeof__(((weft__callee *)0)->weft__result) *weft__value =       \
             weft__awaited;                                                                         \
+        WEFT__AFTER_AWAIT(&self->weft__header, weft__awaited);                                     \
         then;                                                                                      \
     }                                                                                              \
     } while (0)

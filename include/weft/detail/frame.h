@@ -19,7 +19,7 @@ enum {
     WEFT__IS_REGION = 8,        /* its arguments are a weft__region_head and a call */
 };
 
-typedef struct weft__frame {
+typedef struct WEFT__WORD_ALIGNED weft__frame {
     const struct weft__function *function;
     struct weft__frame *caller;
     int32_t resume;    /* label offset from the function's exit */
@@ -50,7 +50,7 @@ typedef struct weft__function {
 } weft__function;
 
 /* The start of every call. */
-typedef struct weft__call {
+typedef struct WEFT__WORD_ALIGNED weft__call {
     const weft__function *function;
 } weft__call;
 
@@ -66,6 +66,9 @@ typedef struct weft__outcome {
 
 /* Makes a call whose frame does not fit behind its caller's. */
 WEFT__API weft__outcome weft__call_far(weft__frame *caller, const weft__call *call);
+
+/* Makes a call whose layout only its descriptor knows. */
+WEFT__API weft__outcome weft__call_erased(weft__frame *caller, const weft__call *call);
 
 /* Disarms the last armed clean-up section and gives its number, or -1 when all have run. */
 WEFT__API int weft__next_cleanup(weft__frame *frame);
@@ -83,9 +86,23 @@ WEFT__END_DECLS
         };                                              \
     }
 #define WEFT__IS_JOB(call) (sizeof((call).weft__kind[0]) != sizeof(char))
+/* An erased call's type gives only the most that its arguments may take. */
+#define WEFT__IS_ERASED(call) WEFT__IS(&(call).weft__kind[0], unsigned char *)
 #define WEFT__RESULT_POINTER(call) __typeof__((call).weft__result[0])
+#ifdef __cplusplus
+extern "C++" {
+template <typename Result> Result *weft__stored(Result *);
+weft__void *weft__stored(void *);
+}
+#define WEFT__STORED(result_pointer) __typeof__(*weft__stored((result_pointer)0))
+#else
 #define WEFT__STORED(result_pointer) \
     __typeof__(*_Generic((result_pointer)0, void * : (weft__void *)0, default : (result_pointer)0))
+#endif
+#define WEFT__RESULT_FLAGS(result)                                                  \
+    (WEFT__IS(result, int) || WEFT__IS(result, long) || WEFT__IS(result, long long) \
+         ? WEFT__SIGNED_RESULT                                                      \
+         : 0)
 
 /* The part of a callee's frame that its caller knows. */
 #define WEFT__FRAME_START(result_pointer, arguments_type) \
@@ -102,10 +119,7 @@ WEFT__END_DECLS
 #define WEFT__DESCRIBE(frame_type, arguments_type, step_function, title, extra_flags)          \
     {                                                                                          \
         .version = WEFT__FUNCTION_VERSION,                                                     \
-        .flags = (extra_flags) | _Generic(((frame_type *)0)->weft__result, int                 \
-                                          : WEFT__SIGNED_RESULT, long                          \
-                                          : WEFT__SIGNED_RESULT, long long                     \
-                                          : WEFT__SIGNED_RESULT, default : 0),                 \
+        .flags = (extra_flags) | WEFT__RESULT_FLAGS(((frame_type *)0)->weft__result),          \
         .arguments_alignment = __alignof__(arguments_type),                                    \
         .arguments_size = sizeof(arguments_type),                                              \
         .inline_size =                                                                         \
@@ -121,18 +135,22 @@ WEFT__END_DECLS
 #define WEFT__WRAPPER_CALL(result_pointer, arguments, step_function, title, flags, state_words)  \
     typedef struct {                                                                             \
         WEFT__FRAME_START(result_pointer, __typeof__(arguments));                                \
-        uint64_t weft__state[state_words];                                                       \
-    } weft__wrapper_frame;                                                                       \
+        WEFT__WORD_ALIGNED uint64_t weft__state[state_words];                                    \
+    } weft__wrapper_frame __attribute__((unused));                                               \
     static const weft__function weft__wrapper =                                                  \
         WEFT__DESCRIBE(weft__wrapper_frame, __typeof__(arguments), step_function, title, flags); \
-    (WEFT__CALL_TYPE(result_pointer, __typeof__(arguments)))                                     \
+    typedef WEFT__CALL_TYPE(result_pointer, __typeof__(arguments)) weft__wrapper_call            \
+        __attribute__((unused));                                                                 \
+    (weft__wrapper_call)                                                                         \
     {                                                                                            \
-        .weft__head = {&weft__wrapper}, .weft__arguments = (arguments)                           \
+        {&weft__wrapper}, (arguments),                                                           \
+        {                                                                                        \
+        }                                                                                        \
     }
 
-/* A fixed head with a call straight after it, whatever the call's alignment. */
+/* A fixed head with a call in the next word, whatever the call's alignment. */
 #define WEFT__HEADED(head_type, call)                                \
     struct __attribute__((packed, aligned(WEFT__FRAME_ALIGNMENT))) { \
         head_type weft__head;                                        \
-        __typeof__(call) weft__inner;                                \
+        WEFT__WORD_ALIGNED __typeof__(call) weft__inner;             \
     }

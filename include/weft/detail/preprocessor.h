@@ -7,6 +7,14 @@
 
 #define WEFT__API __attribute__((visibility("default")))
 
+/* weft lays out frames and opaque state in words of 8 bytes, and uses 64-bit atomics on them. A
+ * 64-bit machine aligns such structs by itself, but 32-bit x86 aligns even a uint64_t to 4. */
+#if __SIZEOF_POINTER__ < 8
+#define WEFT__WORD_ALIGNED __attribute__((aligned(8)))
+#else
+#define WEFT__WORD_ALIGNED
+#endif
+
 #ifdef __cplusplus
 #define WEFT__BEGIN_DECLS \
     WEFT__BEGIN_AS_IN_C   \
@@ -15,6 +23,9 @@
     }                   \
     WEFT__END_AS_IN_C
 #define WEFT__AUTO auto
+#if !defined(__clang__) && !defined(__auto_type)
+#define __auto_type auto /* g++ alone lacks it */
+#endif
 #define WEFT__IS(expression, type) __is_same(__typeof__(expression), type)
 #define WEFT__ASSERT static_assert
 #define WEFT__POINTER_TO(pointer_type, expression, complaint) static_cast<pointer_type>(expression)

@@ -1,10 +1,9 @@
-/* Scenarios of files, directories and copies inside the kernel. */
-#include "faults/scenarios/connections.h"
+/* Scenarios of files, devices and directories. */
 #include "faults/scenarios/pattern.h"
+#include "faults/scenarios/scratch.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -79,19 +78,6 @@ WEFT_ASYNC(int, write_and_read_back, ((weft_file, file), (struct script, script)
     WEFT_RETURN(0);
 }
 
-/* It is in memory, so that a run waits for no disk. */
-static int open_scratch_file(weft_file *file)
-{
-    int descriptor = memfd_create("scenario", MFD_CLOEXEC);
-
-    CHECK(descriptor >= 0);
-
-    int status = weft_file_adopt(file, descriptor);
-    if (status < 0)
-        (void)UNFAULTED(close(descriptor));
-    return status;
-}
-
 WEFT_ASYNC_DEFINE(int, files, ((struct script, script)), (weft_file file;))
 {
     WEFT_BEGIN;
@@ -104,6 +90,72 @@ WEFT_ASYNC_DEFINE(int, files, ((struct script, script)), (weft_file file;))
     INSIST(weft_file_sync_data(self->file));
     INSIST(weft_file_allocate(self->file, 0, 0, CHUNK));
     INSIST(weft_file_truncate(self->file, 0));
+    WEFT_RETURN(0);
+}
+
+/* Neither the memory nor the size is aligned, so the library must read through a buffer of its own.
+ * The file's position must follow the bytes that were reported, whatever ends the reading. */
+WEFT_ASYNC(int, read_directly, ((int, descriptor), (struct script, script)),
+           (weft_pipe reader; char data[CHUNK + 2]; size_t offset; ssize_t result;))
+{
+    WEFT_BEGIN;
+    /* A file system that refuses this leaves the reads ordinary ones. */
+    (void)UNFAULTED(fcntl(self->descriptor, F_SETFL, O_DIRECT));
+    REQUIRE(weft_pipe_open(&self->reader, self->descriptor));
+    self->offset = 0;
+    WEFT_DEFER {
+        weft_close(self->reader);
+        CHECK_EQ(UNFAULTED(lseek(self->descriptor, 0, SEEK_CUR)), self->offset);
+    }
+    for (;;) {
+        PERSIST(self->result, weft_pipe_read(self->reader, self->data + 1, CHUNK + 1));
+        REQUIRE((int)self->result);
+        if (self->result == 0)
+            break;
+        check_pattern(self->data + 1, (size_t)self->result, &self->offset);
+    }
+    WEFT_RETURN((int)self->offset);
+}
+
+/* It is read first from the page cache, and then past it. */
+WEFT_ASYNC_DEFINE(int, disk_file, ((struct script, script)),
+                  (weft_file file; struct stat status; int size;))
+{
+    WEFT_BEGIN;
+    REQUIRE(open_disk_file(&self->file));
+    WEFT_DEFER {
+        weft_close(self->file);
+    }
+    WEFT_TRY(write_and_read_back(self->file, self->script));
+    WEFT_TRY(self->size, read_directly(weft_descriptor(self->file), self->script));
+    CHECK_EQ(UNFAULTED(fstat(weft_descriptor(self->file), &self->status)), 0);
+    CHECK_EQ(self->size, self->status.st_size);
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(int, read_device, ((weft_file, device), (struct script, script)),
+           (char data[64]; ssize_t result;))
+{
+    WEFT_BEGIN;
+    PERSIST(self->result, weft_file_read(self->device, self->data, sizeof self->data, 0));
+    REQUIRE((int)self->result);
+    CHECK_EQ(self->result, sizeof self->data);
+    WEFT_RETURN(0);
+}
+
+/* Its readers take turns on the blocking pool, each after epoll has said that it is ready. */
+WEFT_ASYNC_DEFINE(int, shared_device, ((struct script, script)),
+                  (weft_file device; WEFT_SCOPE(void) team;))
+{
+    WEFT_BEGIN;
+    INSIST(weft_file_open(&self->device, "/dev/random", O_RDONLY));
+    WEFT_DEFER {
+        weft_close(self->device);
+    }
+    OPEN_TEAM(self->team);
+    for (int i = 0; i < 2; i++)
+        ENLIST(self->team, read_device(self->device, offshoot(&self->script)));
+    WEFT_TRY(weft_scope_join(self->team));
     WEFT_RETURN(0);
 }
 
@@ -135,7 +187,7 @@ WEFT_ASYNC_DEFINE(int, directories, ((struct script, script)),
                    weft_file file, directory; struct stat status;))
 {
     WEFT_BEGIN;
-    CHECK(mkdtemp(strcpy(self->top, "/dev/shm/weft-scenario-XXXXXX")));
+    CHECK(UNFAULTED(mkdtemp(strcpy(self->top, "/dev/shm/weft-scenario-XXXXXX"))));
     (void)snprintf(self->first, sizeof self->first, "%s/first", self->top);
     (void)snprintf(self->second, sizeof self->second, "%s/second", self->top);
     self->existing = NULL;
@@ -158,94 +210,5 @@ WEFT_ASYNC_DEFINE(int, directories, ((struct script, script)),
     INSIST(weft_path_stat(self->first, &self->status, 0));
     INSIST(weft_path_unlink(self->first));
     self->existing = NULL;
-    WEFT_RETURN(0);
-}
-
-enum {
-    COPIED = 12 * CHUNK /* the near pair of sockets holds it all, and the far pair does not */
-};
-
-struct relay {
-    weft_socket near[2], far[2];
-    weft_pipe pipe[2];
-    size_t sent, spliced, received;
-};
-
-WEFT_ASYNC(int, splice_all, ((struct relay *, relay), (struct script, script)),
-           (size_t progress; ssize_t result;))
-{
-    struct relay *relay = self->relay;
-
-    WEFT_BEGIN;
-    do {
-        self->progress = 0;
-        HURRY(self->result, weft_splice(relay->near[1], relay->far[0], relay->pipe,
-                                        COPIED - relay->spliced, &self->progress));
-        relay->spliced += self->progress;
-    } while (is_own_timeout(self->result));
-    WEFT_RETURN(self->result < 0 ? (int)self->result : 0);
-}
-
-WEFT_ASYNC(int, receive_all, ((struct relay *, relay), (struct script, script)),
-           (char data[COPIED]; ssize_t result;))
-{
-    WEFT_BEGIN;
-    while (self->relay->received < COPIED) {
-        PERSIST(self->result, weft_recv(self->relay->far[1], self->data, COPIED));
-        REQUIRE((int)self->result);
-        check_pattern(self->data, (size_t)self->result, &self->relay->received);
-    }
-    WEFT_RETURN(0);
-}
-
-/* Each byte has arrived, or is in the far sockets, the pipe or the near sockets, in that order. */
-static bool audit_relay(struct relay *relay)
-{
-    char data[CHUNK];
-
-    CHECK_EQ(drain_pattern(relay->far, &relay->received), relay->spliced);
-    for (ssize_t count; (count = read(weft_descriptor(relay->pipe[0]), data, CHUNK)) > 0;)
-        check_pattern(data, (size_t)count, &relay->received);
-    return drain_pattern(relay->near, &relay->received) == relay->sent;
-}
-
-static bool fill(weft_file file)
-{
-    char data[COPIED];
-
-    write_pattern(data, COPIED, 0);
-    return write(weft_descriptor(file), data, COPIED) == COPIED;
-}
-
-/* From a file to one pair of sockets, and on to another. */
-WEFT_ASYNC_DEFINE(int, kernel_copies, ((struct script, script)),
-                  (weft_file file; struct relay relay; WEFT_SCOPE(void) team;))
-{
-    struct relay *relay = &self->relay;
-
-    WEFT_BEGIN;
-    *relay = (struct relay){0};
-    REQUIRE(open_scratch_file(&self->file));
-    WEFT_DEFER {
-        weft_close(self->file);
-        close_pair(relay->near);
-        close_pair(relay->far);
-        weft_close(relay->pipe[0]);
-        weft_close(relay->pipe[1]);
-    }
-    CHECK(UNFAULTED(fill(self->file)));
-    REQUIRE(weft_socket_pair(&relay->near[0], &relay->near[1]));
-    REQUIRE(weft_socket_pair(&relay->far[0], &relay->far[1]));
-    REQUIRE(weft_pipe_create(&relay->pipe[0], &relay->pipe[1]));
-    REQUIRE(weft_socket_set_option(relay->far[0], SOL_SOCKET, SO_SNDBUF, &(int){1}, sizeof(int)));
-    WEFT_DEFER {
-        CHECK(UNFAULTED(audit_relay(relay)));
-    }
-    WEFT_TRY(weft_send_file(relay->near[0], self->file, 0, COPIED, &relay->sent));
-    OPEN_TEAM(self->team);
-    ENLIST(self->team, splice_all(relay, offshoot(&self->script)));
-    ENLIST(self->team, receive_all(relay, offshoot(&self->script)));
-    WEFT_TRY(weft_scope_join(self->team));
-    CHECK_EQ(relay->spliced, COPIED);
     WEFT_RETURN(0);
 }

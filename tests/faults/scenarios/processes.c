@@ -3,10 +3,11 @@
 
 #include <sys/wait.h>
 #include <unistd.h>
+#include <weft/terminal.h>
 
 static bool is_reaped(pid_t id)
 {
-    return waitid(P_PID, (id_t)id, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) < 0;
+    return UNFAULTED(waitid(P_PID, (id_t)id, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT)) < 0;
 }
 
 /* Messages go to a child, which sends them back. */
@@ -48,6 +49,60 @@ WEFT_ASYNC_DEFINE(int, killed_child, ((struct script, script)), (weft_process ch
     WEFT_RETURN(0);
 }
 
+/* The child echoes one byte, and ends when the terminal hangs up. */
+WEFT_ASYNC_DEFINE(int, child_on_terminal, ((struct script, script)),
+                  (weft_process child; weft_pipe master, slave; weft_terminal_settings saved;
+                   weft_window size; weft_credentials own; char byte; ssize_t result;))
+{
+    static const char *const arguments[] = {"/bin/cat", NULL};
+
+    WEFT_BEGIN;
+    REQUIRE(weft_terminal_create(&self->master, &self->slave));
+    self->child = (weft_process){0};
+    WEFT_DEFER {
+        weft_close(self->slave);
+        weft_close(self->master);
+        CHECK_AWAIT(weft_process_close(&self->child), 0);
+    }
+    REQUIRE(weft_terminal_resize(self->master, (weft_window){10, 20}));
+    REQUIRE(weft_terminal_size(self->slave, &self->size));
+    CHECK(self->size.rows == 10 && self->size.columns == 20);
+    REQUIRE(weft_terminal_set_mode(self->slave, WEFT_TERMINAL_BINARY, &self->saved));
+    self->own = (weft_credentials){.user = geteuid(), .group = getegid()};
+    WEFT_TRY(weft_process_spawn(&self->child, arguments, .terminal = self->slave,
+                                .credentials = &self->own));
+    WEFT_TRY(weft_pipe_write(self->master, "x", 1));
+    PERSIST(self->result, weft_pipe_read(self->master, &self->byte, 1));
+    REQUIRE((int)self->result);
+    CHECK(self->result == 1 && self->byte == 'x');
+    WEFT_RETURN(weft_terminal_restore(self->slave, &self->saved));
+}
+
+/* The child ends with its socket, after it has been detached. */
+WEFT_ASYNC_DEFINE(int, child_with_socket, ((struct script, script)),
+                  (weft_process child; weft_socket ends[2]; weft_child_descriptor further;
+                   pid_t id;))
+{
+    static const char *const arguments[] = {"/bin/cat", NULL};
+
+    WEFT_BEGIN;
+    REQUIRE(weft_socket_pair(&self->ends[0], &self->ends[1]));
+    self->child = (weft_process){0};
+    self->id = 0;
+    WEFT_DEFER {
+        weft_close(self->ends[0]);
+        weft_close(self->ends[1]);
+        CHECK_AWAIT(weft_process_close(&self->child), 0);
+        SPIN_UNTIL(!self->id || is_reaped(self->id));
+    }
+    self->further = (weft_child_descriptor){.from = weft_descriptor(self->ends[1]), .to = 9};
+    WEFT_TRY(weft_process_spawn(
+        &self->child, arguments, .input = WEFT_REDIRECT_TO(self->further.from),
+        .descriptors = &self->further, .descriptor_count = 1, .new_group = true));
+    self->id = self->child.id;
+    WEFT_RETURN(weft_process_detach(&self->child));
+}
+
 /* Real-time signals queue, so they can be counted. */
 static sigset_t counted;
 
@@ -82,6 +137,28 @@ WEFT_ASYNC_DEFINE(int, queued_signals, ((struct script, script)),
         REQUIRE(self->number);
         CHECK_EQ(self->number, SIGRTMIN);
         self->is_owed = false;
+    }
+    WEFT_RETURN(0);
+}
+
+/* By default this signal does nothing, so one that outlives its subscribers does no harm. Scenarios
+ * that share a process also get each other's. */
+WEFT_ASYNC_DEFINE(int, subscribed_signals, ((struct script, script)),
+                  (weft_signals signals[2]; int number; unsigned step;))
+{
+    WEFT_BEGIN;
+    self->signals[0] = self->signals[1] = (weft_signals){{0}};
+    WEFT_DEFER {
+        weft_close(self->signals[0]);
+        weft_close(self->signals[1]);
+    }
+    for (int i = 0; i < 2; i++)
+        REQUIRE(weft_signals_subscribe(&self->signals[i], SIGURG));
+    CHECK_EQ(UNFAULTED(kill(getpid(), SIGURG)), 0);
+    for (self->step = 0; self->step < 2; self->step++) {
+        PERSIST(self->number, weft_signals_next(self->signals[self->step]));
+        REQUIRE(self->number);
+        CHECK_EQ(self->number, SIGURG);
     }
     WEFT_RETURN(0);
 }

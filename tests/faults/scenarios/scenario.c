@@ -2,6 +2,7 @@
 #include "faults/scenarios/scenario.h"
 
 __thread unsigned faults_held_off;
+atomic_bool was_unlink_refused;
 
 #define DESCRIBE(name, workers) {#name, workers},
 const struct scenario_facts scenario_facts[SCENARIO_COUNT] = {EACH_SCENARIO(DESCRIBE)};

@@ -27,24 +27,45 @@
     X(events, 1)               \
     X(resizing, 1)             \
     X(rescue, 2)               \
+    X(moving_sides, 2)         \
     X(tcp_stream, 1)           \
-    X(read_ahead, 1)           \
+    X(zero_copy, 1)            \
     X(unix_stream, 1)          \
+    X(batches, 1)              \
     X(accepting, 1)            \
     X(closing_under_reader, 1) \
+    X(lingering_close, 1)      \
+    X(closing_large_file, 1)   \
     X(datagrams, 1)            \
+    X(packets, 1)              \
+    X(interfaces, 1)           \
     X(connecting_by_name, 1)   \
     X(passing_descriptors, 1)  \
     X(files, 1)                \
+    X(disk_file, 1)            \
+    X(shared_device, 1)        \
     X(directories, 1)          \
+    X(links, 1)                \
+    X(attributes, 1)           \
+    X(file_copy, 1)            \
+    X(watching, 1)             \
     X(kernel_copies, 1)        \
+    X(urgent_copy, 1)          \
+    X(closing_under_copy, 1)   \
     X(relayed_messages, 1)     \
     X(long_message, 1)         \
     X(terminal, 1)             \
     X(child_process, 1)        \
     X(killed_child, 1)         \
+    X(child_on_terminal, 1)    \
+    X(child_with_socket, 1)    \
     X(queued_signals, 1)       \
-    IF_TLS(X(tls_messages, 1))
+    X(subscribed_signals, 1)   \
+    X(composed_streams, 1)     \
+    X(hang_up_wait, 1)         \
+    X(succession, 1)           \
+    X(readiness_to_succeed, 1) \
+    IF_TLS(X(tls_messages, 1) X(tls_contexts, 1) X(tls_resumption, 1))
 
 struct script {
     struct weft__random random;
@@ -89,6 +110,9 @@ void redeem(uint64_t value);
 void redeem_at(void *value);
 bool is_ledger_balanced(void);
 
+/* Set when a fault has struck an unlink, which may have been the library's own clean-up. */
+extern atomic_bool was_unlink_refused;
+
 /* The test's own system calls meet no fault. */
 extern __thread unsigned faults_held_off;
 #define UNFAULTED(expression)                 \
@@ -114,6 +138,12 @@ extern __thread unsigned faults_held_off;
 static inline bool is_own_timeout(long long result)
 {
     return result == -ETIMEDOUT && !weft_cancelled();
+}
+
+/* For a call whose handle another task closes, before it begins or while it runs. */
+static inline int unless_closed(long long result)
+{
+    return result >= 0 || result == -ECANCELED || result == -EBADF ? 0 : (int)result;
 }
 
 #define HURRY(result, call) WEFT_AWAIT(result, weft_timeout(impatience(&self->script), call))

@@ -1,10 +1,21 @@
 cmake_minimum_required(VERSION 3.16)
 project(consumer C)
 
-find_package(weft 0.1 REQUIRED)
+find_package(weft 0.1 REQUIRED COMPONENTS http)
+set(CMAKE_C_COMPILER_LAUNCHER ${WEFT_CC})
 
 add_executable(shared program.c sum.c)
 target_link_libraries(shared weft::weft)
 
 add_executable(static program.c sum.c)
 target_link_libraries(static weft::static)
+
+add_executable(ordinary ordinary.c)
+target_compile_definitions(ordinary PRIVATE ANSWER=42)
+target_link_libraries(ordinary weft::weft)
+
+add_executable(web_shared web.c)
+target_link_libraries(web_shared weft::http)
+
+add_executable(web_static web.c)
+target_link_libraries(web_static weft::http_static)

@@ -167,7 +167,7 @@ WEFT_ASYNC(void, fall_behind, (),
         CHECK_EQ(write(self->clients[self->i], &(char){(char)(1 + self->i % 100)}, 1), 1);
         CHECK_AWAIT(weft_sleep(1), 0);
     }
-    CHECK(count_descriptors() < self->open + CLIENTS + CLIENTS / 2);
+    CHECK_EQ(count_descriptors(), self->open + 1 + CLIENTS);
     for (self->i = 0; self->i < CLIENTS; self->i++) {
         CHECK_AWAIT(weft_accept(self->listener, &self->peer), 0);
         CHECK_AWAIT(receive_byte(self->peer), 1 + self->i % 100);
@@ -177,7 +177,7 @@ WEFT_ASYNC(void, fall_behind, (),
     WEFT_RETURN();
 }
 
-Test(accept, a_listener_takes_only_a_few_connections_ahead_and_keeps_their_order)
+Test(accept, connections_stay_in_the_kernel_until_accepted_and_keep_their_order)
 {
     RUN(fall_behind(), .on_caller_thread = true);
 }

@@ -230,3 +230,26 @@ Test(send, a_short_read_does_not_hide_the_end_that_came_with_it)
 {
     RUN(meet_data_and_end_together(open_tcp_link()), .on_caller_thread = true);
 }
+
+WEFT_ASYNC(void, send_after_a_late_success, ((struct link, link)), (WEFT_HANDLE(int) sender;))
+{
+    static char block[64 * 1024];
+
+    WEFT_BEGIN;
+    /* A Unix socket takes sends until its buffer is full, but is reported as writable only once
+     * three quarters of that are free. */
+    while (send(weft_descriptor(self->link.ours), block, 1024, 0) > 0) {
+    }
+    CHECK_AWAIT(weft_timeout(0, send_byte(self->link.ours, 'a')), -ETIMEDOUT);
+    CHECK_EQ(read(self->link.theirs, block, 8 * 1024), 8 * 1024);
+    CHECK_AWAIT(weft_timeout(0, send_byte(self->link.ours, 'b')), 1);
+    CHECK_EQ(weft_spawn_eager(send_byte(self->link.ours, 'c'), &self->sender), 0);
+    CHECK(weft_is_finished(self->sender));
+    CHECK_AWAIT(weft_join(&self->sender, NULL), 0);
+    WEFT_RETURN();
+}
+
+Test(send, does_not_wait_for_an_event_after_one_that_succeeded_at_its_deadline)
+{
+    RUN(send_after_a_late_success(open_unix_link()), .on_caller_thread = true);
+}

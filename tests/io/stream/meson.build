@@ -1,13 +1,19 @@
 stream_tests = executable('streams',
   files(
-    '../file/file.c',
-    '../file/splice.c',
-    '../process/process.c',
+    'certificates.c',
+    'connect_host.c',
     'framing.c',
+    'linger.c',
+    'own.c',
+    'restart.c',
     'stream.c',
     'tls.c',
+    'tls_contexts.c',
+    'tls_peers.c',
   ),
-  dependencies: network_support,
+  link_args: '-Wl,--wrap=getaddrinfo,--wrap=freeaddrinfo' +
+    (openssl.found() ? ',--wrap=weft__thread_sleep' : ''),
+  dependencies: stream_support,
 )
 foreach backend, environment : io_environments
   test('streams_' + backend, stream_tests,

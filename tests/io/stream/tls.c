@@ -1,7 +1,6 @@
 /* TLS between streams, and against the openssl program on loopback. */
 #include "io/stream/fixtures.h"
 #include "io/stream/stream.h"
-#include "io/uring/receiver.h"
 
 #if WEFT_HAVE_OPENSSL
 #include <openssl/ssl.h>
@@ -66,14 +65,13 @@ ASYNC_TEST(tls, tasks_read_and_write_at_once, 2, (struct ends ends;))
     WEFT_RETURN();
 }
 
-ASYNC_TEST(tls, works_over_tcp_that_is_read_ahead, 2,
+ASYNC_TEST(tls, works_over_tcp, 2,
            (struct ends ends; weft_address address; weft_socket listener, near, far;
-            weft_bytes bytes; int step, times_ahead;))
+            weft_bytes bytes; int step;))
 {
     struct ends *ends = &self->ends;
 
     WEFT_BEGIN;
-    weft__messages_before_reading_ahead = 0;
     WEFT_AWAIT(set_up(ends));
     CHECK_EQ(weft_address_parse(&self->address, "127.0.0.1:0"), 0);
     CHECK_EQ(weft_listen(&self->listener, &self->address), 0);
@@ -87,15 +85,11 @@ ASYNC_TEST(tls, works_over_tcp_that_is_read_ahead, 2,
         WEFT_BRANCH(&ends->connected, weft_tls_connect(&ends->near, ends->client, "localhost")),
         WEFT_BRANCH(&ends->accepted, weft_tls_accept(&ends->far, ends->server))));
     CHECK(ends->connected == 0 && ends->accepted == 0);
-    for (self->step = self->times_ahead = 0; self->step < 50; self->step++) {
+    for (self->step = 0; self->step < 50; self->step++) {
         CHECK_EQ(weft_stream_queue(&ends->near, "hello\n", 6) < 0, false);
         CHECK_AWAIT(weft_stream_flush(&ends->near), 0);
         CHECK_LINE(&ends->far, "hello");
-        self->times_ahead +=
-            weft__load(&weft__handle_at((uint32_t)self->far.io.id)->is_read_ahead, RELAXED);
     }
-    CHECK(self->times_ahead > 0 || !weft__own_backend()->has_rings ||
-          !weft__backend_has(weft__own_backend(), WEFT__MULTISHOT_RECEIVE));
     plenty();
     WEFT_AWAIT(exchange_plenty(&ends->near, &ends->far));
     tear_down(ends);

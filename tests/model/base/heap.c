@@ -1,4 +1,5 @@
 /* The real heaps and pool: blocks that go home from other threads, and walks over live tasks. */
+#include "base/stripes.h"
 #include "checker/model.h"
 #include "task/create.h"
 
@@ -7,9 +8,16 @@
 
 /* Blocks this large are carved one at a time, which keeps executions short. */
 #define BLOCK_SIZE 8192
+#define LARGE_SIZE (WEFT__SMALL_MAX + 1)
 
 static struct weft__pool *pool;
 static int argument;
+
+/* The real one takes an atomic step in the first execution only, and executions must repeat. */
+unsigned weft__next_stripe(void)
+{
+    return 0;
+}
 
 static void *allocate(void *context, size_t size, size_t alignment)
 {
@@ -53,13 +61,37 @@ static void no_block_is_left_in_a_heap_whose_worker_parks(void)
     create_pool(2);
 
     void *block = attend_and_allocate();
-    struct weft__slab *slab = weft__slab_of(block);
 
     model_spawn(model_choose(2) ? free_from_a_worker : free_from_outside, block);
     weft__heap_leave(&pool->heaps[0]);
     model_join_all();
-    MODEL_ASSERT(slab->used == 0);
+    MODEL_ASSERT(pool->heaps[0].free[weft__bin_of(BLOCK_SIZE, false)] == block);
     model_set_exploring(false);
+    weft__pool_close(pool);
+}
+
+static void free_large(void *block)
+{
+    weft__free(NULL, block, LARGE_SIZE);
+}
+
+static void no_large_block_is_left_in_a_heap_whose_worker_parks(void)
+{
+    create_pool(1);
+    weft__heap_attend(&pool->heaps[0]);
+    model_spawn(free_large, weft__allocate(&pool->heaps[0], LARGE_SIZE));
+    weft__heap_park(&pool->heaps[0], 0, WEFT__NEVER);
+    model_join_all();
+    MODEL_ASSERT(pool->heaps[0].reserve.bytes > 0);
+    model_set_exploring(false);
+    weft__pool_close(pool);
+}
+
+static void pool_goes_with_its_last_large_block(void)
+{
+    create_pool(1);
+    model_spawn(free_large, model_choose(2) ? weft__pool_allocate(pool, LARGE_SIZE, false)
+                                            : weft__large_allocate(&pool->heaps[0], LARGE_SIZE));
     weft__pool_close(pool);
 }
 
@@ -149,6 +181,8 @@ static const struct model models[] = {
     MODEL(no_block_is_left_in_a_heap_whose_worker_parks),
     MODEL(walk_sees_only_whole_tasks_in_new_and_reused_blocks, .weak_steps = 1),
     MODEL(pool_goes_with_its_last_block, .weak_steps = 1),
+    MODEL(no_large_block_is_left_in_a_heap_whose_worker_parks),
+    MODEL(pool_goes_with_its_last_large_block),
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include "seam.h"
 
 #define STEP_LIMIT 20000
+#define DEFAULT_PREEMPTIONS 2
 
 /* A vector clock. The extra entry is the place, in the order of all seq_cst operations, of the
  * latest seq_cst fence that happens before this point. */
@@ -23,7 +24,7 @@ static inline void clock_join(struct clock *clock, const struct clock *other)
 /* explore.c: the tree of choices */
 
 struct execution {
-    bool active, is_exploring;
+    bool active, is_exploring, checks_plain_accesses;
     int preemptions_left, weak_steps_left, spin_turns;
 };
 extern struct execution execution;
@@ -84,6 +85,7 @@ struct location {
     const void *address;
     size_t size;          /* Of the atomic field. */
     struct store *newest; /* NULL before the first atomic access. */
+    unsigned threads;     /* One bit for each that has accessed it. */
     uint32_t times[ACCESS_KINDS][MODEL_THREADS];
     const struct model_site *sites[ACCESS_KINDS][MODEL_THREADS];
 };
@@ -102,6 +104,7 @@ uint32_t memory_read_futex(const uint32_t *word);
 
 void heap_reset(void);
 void heap_check_leaks(void);
+bool heap_holds(const void *address); /* Also if it has been freed. */
 
 /* trace.c: the record of an execution */
 

@@ -86,7 +86,7 @@ __attribute__((noinline)) static void execute(const struct model *model)
     execution = (struct execution){
         .active = true,
         .is_exploring = true,
-        .preemptions_left = bound(model->preemptions, 2),
+        .preemptions_left = bound(model->preemptions, DEFAULT_PREEMPTIONS),
         .weak_steps_left = bound(model->weak_steps, 2),
         .spin_turns = bound(model->spin_turns, 200),
     };

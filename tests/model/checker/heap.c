@@ -30,6 +30,11 @@ void heap_reset(void)
     arena_used = block_count = 0;
 }
 
+bool heap_holds(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)arena < arena_used;
+}
+
 void heap_check_leaks(void)
 {
     for (const struct block *block = blocks; block < blocks + block_count; block++)

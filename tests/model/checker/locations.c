@@ -66,6 +66,11 @@ static const char *place(char *buffer, const struct model_site *site)
 {
     if (!site)
         return "a futex wait";
+    if (!site->call->file) {
+        snprintf(buffer, PLACE_SIZE, "%s %s", operation_name(site->call->operation),
+                 site->call->field);
+        return buffer;
+    }
     snprintf(buffer, PLACE_SIZE, "%s %s at %s:%d", operation_name(site->call->operation),
              site->call->field, site->call->file, site->call->line);
     return buffer;
@@ -104,8 +109,11 @@ static void check_ordered(const struct location *location, enum access access,
 {
     char now[PLACE_SIZE], before[PLACE_SIZE];
 
+    /* A thread's own accesses are always ordered before its next. */
+    if (!(location->threads & ~(1U << current->id)))
+        return;
     for (enum access kind = 0; kind < ACCESS_KINDS; kind++)
-        for (int id = 0; conflict(access, kind) && id < MODEL_THREADS; id++)
+        for (int id = 0; conflict(access, kind) && location->threads >> id; id++)
             if (location->times[kind][id] > current->clock.at[id])
                 model_fail(frees ? MODEL_USE_AFTER_FREE : MODEL_RACE,
                            "thread %d's %s is not ordered after thread %d's %s", current->id,
@@ -116,6 +124,7 @@ static void check_ordered(const struct location *location, enum access access,
 void location_access(struct location *location, enum access access, const struct model_site *site)
 {
     check_ordered(location, access, site, false);
+    location->threads |= 1U << current->id;
     location->times[access][current->id] = ++current->clock.at[current->id];
     location->sites[access][current->id] = site;
 }

@@ -35,7 +35,8 @@
  *   Criterion's assertions.
  * - Plain writes may initialise an atomic field, or reuse it, while it is not shared.
  * - Races are sought only on atomic fields and on addresses given to weft__note_read and
- *   weft__note_write. Other plain data is free for the model's own bookkeeping.
+ *   weft__note_write, but see model_check_plain_accesses. Other plain data is free for the model's
+ *   own bookkeeping.
  * - malloc, calloc, realloc, aligned_alloc and free are tracked: a block must be published before
  *   another thread uses it, every use must happen before its free, and it must not leak.
  * - A loop that waits must call weft__spin_hint or weft__thread_yield.
@@ -117,6 +118,17 @@ void model_thread_local(void *variable);
  * for statistics, and for fields that only one thread uses. */
 void model_ignore(const void *address, size_t size);
 
+/* For the rest of the execution, takes each plain access that the library makes to a block from
+ * malloc as if it were noted. A report names the access by an offset, for `addr2line -ie PROGRAM`.
+ * It does nothing unless MODEL_SEES_PLAIN_ACCESSES is defined, which takes a compiler's help. */
+void model_check_plain_accesses(void);
+
+/* Lets other threads run first, as an atomic operation does, and adds a line to the trace. */
+void model_step(const char *remark);
+
+/* Tries each runnable thread as the next to run, the caller included. That is no preemption. */
+void model_let_any_run(void);
+
 /* While this is off, one schedule runs and no read is stale. It is for long set-ups. */
 void model_set_exploring(bool is_on);
 
@@ -163,5 +175,7 @@ struct model_mutation {
  * weakenings. */
 bool model_mutate(const struct model_mutation *mutation, FILE *report);
 
-/* Checks each model. With MODEL_MUTATE in the environment, it is model_mutate instead. */
+/* Checks each model. With MODEL_MUTATE in the environment, it is model_mutate instead, unless
+ * `targets` is NULL. With MODEL_DEEPER, each model gets one more preemption, which takes many times
+ * as long. */
 bool model_verify(const struct model_mutation *mutation);

@@ -151,11 +151,16 @@ bool model_mutate(const struct model_mutation *mutation, FILE *report)
 
 bool model_verify(const struct model_mutation *mutation)
 {
-    if (getenv("MODEL_MUTATE"))
+    if (getenv("MODEL_MUTATE") && mutation->targets)
         return model_mutate(mutation, stderr);
     for (const struct model *model = mutation->models; model->run; model++) {
-        struct model_result result = model_explore(model, stderr);
+        struct model bounded = *model;
 
+        if (getenv("MODEL_DEEPER") && model->preemptions != MODEL_NONE)
+            bounded.preemptions =
+                (model->preemptions ? model->preemptions : DEFAULT_PREEMPTIONS) + 1;
+
+        struct model_result result = model_explore(&bounded, stderr);
         if (result.verdict != MODEL_PASSED)
             return false;
         fprintf(stderr, "%s: %lu executions\n", model->name, result.executions);

@@ -3,6 +3,7 @@
 #include "execution.h"
 
 #include "base/atomics.h"
+#include "base/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -199,6 +200,20 @@ void threads_step_to_futex(bool may_sleep)
     if (may_sleep)
         self->lone_turns = 0;
     offer_preemption();
+}
+
+void model_step(const char *remark)
+{
+    offer_preemption();
+    trace_add((struct trace_event){.remark = remark});
+}
+
+void model_let_any_run(void)
+{
+    struct thread *list[MODEL_THREADS] = {self};
+
+    switch_to(list[model_choose(list_others(list, 1, RUNNABLE))]);
+    self->just_started = true;
 }
 
 bool threads_sleep_on(const void *address, bool may_time_out)

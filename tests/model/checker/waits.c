@@ -2,6 +2,7 @@
 #include "execution.h"
 
 #include "base/atomics.h"
+#include "base/futex.h"
 
 #include <string.h>
 

@@ -128,7 +128,7 @@ static void called_worker_that_retires_stops_counting_as_a_searcher(void)
     finished = 0;
     MODEL_ASSERT(weft_spawn_to(runtime, 0, call_for_help_and_retire_it(), NULL) == 0);
     model_settle();
-    MODEL_ASSERT(runtime->registry.searching == 0);
+    model_check_nobody_is_watched(runtime);
     check_finished(1);
 }
 

@@ -9,7 +9,7 @@ static void check_both_ran_once(weft_runtime *runtime)
 {
     model_settle();
     MODEL_ASSERT(results[0] == 1 && results[1] == 1);
-    MODEL_ASSERT(runtime->registry.searching == 0);
+    model_check_nobody_is_watched(runtime);
     MODEL_ASSERT(runtime->registry.parked == (int32_t)runtime->registry.options.workers);
     model_runtime_stop(runtime);
 }

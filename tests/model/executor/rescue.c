@@ -22,11 +22,30 @@ WEFT_ASYNC(void, sleep_and_count, (), ())
 WEFT_ASYNC(void, get_stuck, (), ())
 {
     WEFT_BEGIN;
-    weft__worker_of(weft__here)->share_at = UINT32_MAX; /* so that only a rescue takes the task */
+    weft__worker_of(weft__here)->call_at = SIZE_MAX; /* so that only a rescue takes the task */
     MODEL_ASSERT(weft_spawn_eager(sleep_and_count(), NULL) == 0);
     MODEL_ASSERT(weft_spawn(model_count(&shared.queued), NULL) == 0);
     model_await(&shared.unstick, false);
     WEFT_RETURN();
+}
+
+/* Other models race on these. Here each would only add places to be preempted at. */
+static void ignore_what_rescue_leaves_alone(struct weft__registry *registry)
+{
+    MODEL_IGNORE(registry->serving);
+    MODEL_IGNORE(registry->slots_used);
+    MODEL_IGNORE(registry->parked);
+    MODEL_IGNORE(registry->is_tracing);
+    MODEL_IGNORE(registry->host.phase);
+    for (unsigned number = 0; number < registry->slot_count; number++) {
+        struct weft__worker *worker = registry->workers[number];
+
+        MODEL_IGNORE(worker->io_began);
+        MODEL_IGNORE(worker->is_watched);
+        MODEL_IGNORE(worker->forks);
+        MODEL_IGNORE(worker->context.spawned);
+        MODEL_IGNORE(worker->context.finished);
+    }
 }
 
 static weft_runtime *start_stuck(unsigned workers, int spares)
@@ -35,11 +54,14 @@ static weft_runtime *start_stuck(unsigned workers, int spares)
         MODEL_RUNTIME(.workers = workers, .spare_workers = spares, .policy = WEFT_POLICY_HYBRID);
 
     shared = (struct shared){0};
+    ignore_what_rescue_leaves_alone(&runtime->registry);
     model_set_exploring(false);
     MODEL_ASSERT(weft_spawn_to(runtime, 0, get_stuck(), NULL) == 0);
     model_settle();
     MODEL_ASSERT(shared.slept == 0 && shared.queued == 0);
     model_pass_time(WEFT_SECONDS(1));
+    /* The first look only reads the thread's CPU time. */
+    weft__rescue(&runtime->registry, weft__clock());
     model_set_exploring(true);
     return runtime;
 }
@@ -90,7 +112,7 @@ static void worker_comes_back_during_its_rescue(void)
 Test(rescue, runs_each_task_and_fires_each_timer_once)
 {
     static const struct model models[] = {
-        MODEL(peer_runs_a_stuck_workers_tasks),
+        MODEL(peer_runs_a_stuck_workers_tasks, .preemptions = 1),
         MODEL(spare_starts_when_there_is_no_peer, .preemptions = 1, .weak_steps = 1),
         MODEL(worker_comes_back_during_its_rescue, .weak_steps = MODEL_NONE),
         {0},

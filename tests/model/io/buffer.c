@@ -1,7 +1,8 @@
 /* A buffer's holders: its user, and the kernel for each zero-copy send. */
 #include "base/memory/heap.h"
 #include "checker/model.h"
-#include "io/buffer_pool.h"
+#include "io/core/buffer_pool.h"
+#include "io/core/driver.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -26,10 +27,10 @@ static void send_and_let_go(void *unused)
 
 static void reuse_if_free(void)
 {
-    weft__lock(&pool.lock);
+    weft__lock(&pool.depots[0][0].lock);
     if (depot()->top)
         weft__note_write(&contents);
-    weft__unlock(&pool.lock);
+    weft__unlock(&pool.depots[0][0].lock);
 }
 
 static void goes_back_once_and_after_every_use(void)
@@ -46,9 +47,37 @@ static void goes_back_once_and_after_every_use(void)
     MODEL_ASSERT(depot()->count == 1 && weft__load(&buffer.holders, RELAXED) == 0);
 }
 
-static const struct model models[] = {MODEL(goes_back_once_and_after_every_use), {0}};
+/* The worker that took a buffer keeps it without an atomic step, if nobody else still holds it. */
+static void taker_keeps_it_only_after_every_use(void)
+{
+    static struct weft__registry registry;
+    static struct weft__io_driver driver;
+    static struct weft__worker worker = {.context = {.heap = &heap, .host = &registry.host},
+                                         .driver = &driver.driver};
+    weft_buffer *visible = &buffer.visible;
+
+    memset(&pool, 0, sizeof pool);
+    pool.registry = &registry;
+    driver.buffers = (struct weft__buffer_cache){0};
+    buffer = (struct weft__buffer){.region = &region, .taker = &driver.buffers, .holders = 2};
+    model_thread_local(&weft__here);
+    model_spawn(send_and_let_go, NULL);
+    weft__here = &worker.context;
+    weft_buffer_release(&visible);
+    weft__here = NULL;
+    if (driver.buffers.free[0].top)
+        weft__note_write(&contents);
+    model_join_all();
+    MODEL_ASSERT(depot()->count + driver.buffers.free[0].count == 1);
+}
+
+static const struct model models[] = {
+    MODEL(goes_back_once_and_after_every_use),
+    MODEL(taker_keeps_it_only_after_every_use),
+    {0},
+};
 
 Test(buffer, is_free_only_when_its_last_holder_lets_go)
 {
-    cr_assert(model_verify(&(struct model_mutation){"weft__buffer_drop", models, NULL}));
+    cr_assert(model_verify(&(struct model_mutation){"io/core/buffer", models, NULL}));
 }

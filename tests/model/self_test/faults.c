@@ -1,5 +1,7 @@
 /* The checker against small programs, each in a faulty and a correct variant. */
 #include "base/atomics.h"
+#include "base/futex.h"
+#include "base/thread.h"
 #include "checker/model.h"
 
 #include <criterion/criterion.h>

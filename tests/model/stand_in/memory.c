@@ -1,30 +1,32 @@
 /* Stands in for the heaps and the pool. Each block is a slab of its own from the checker's malloc,
  * so a use after free or a leak fails the model. Walks over the pool find nothing. */
 #include "base/memory/pool.h"
+#include "base/stripes.h"
 
 #include <stdlib.h>
 
 /* No caller owns it, so every free is foreign. */
 static struct weft__heap nobody;
 
-struct weft__slab *weft__heap_refill(struct weft__heap *heap, unsigned bin)
+/* The real one takes an atomic step in the first execution only, and executions must repeat. */
+unsigned weft__next_stripe(void)
 {
-    unsigned size_class = bin % WEFT__SIZE_CLASSES;
-    uint32_t size = WEFT__BLOCK_ALIGNMENT;
+    return 0;
+}
 
-    (void)heap;
-    while (weft__size_class(size + 1) <= size_class)
-        size += WEFT__BLOCK_ALIGNMENT;
-
+void *weft__heap_allocate_slowly(struct weft__heap *heap, size_t bin)
+{
+    uint32_t size = (uint32_t)weft__class_size(bin % WEFT__SIZE_CLASSES);
     struct weft__slab *slab = aligned_alloc(WEFT__SLAB_SIZE, sizeof *slab + size);
     struct weft__block *block = (struct weft__block *)(void *)(slab + 1);
 
+    (void)heap;
     *block = (struct weft__block){0};
-    *slab = (struct weft__slab){.heap = &nobody, .block_size = size, .free = &block->link};
-    return slab;
+    *slab = (struct weft__slab){.heap = &nobody, .quick_owner = &nobody, .block_size = size};
+    return block;
 }
 
-void weft__heap_free_foreign(struct weft__heap *own, struct weft__block *block)
+void weft__heap_free_slowly(struct weft__heap *own, struct weft__block *block)
 {
     (void)own;
     free(weft__slab_of(block));
@@ -34,6 +36,12 @@ void *weft__large_allocate(struct weft__heap *heap, size_t size)
 {
     (void)heap;
     return aligned_alloc(WEFT__CACHE_LINE, size);
+}
+
+void weft__large_recycle(struct weft__heap *own, void *memory)
+{
+    (void)own;
+    free(memory);
 }
 
 void weft__large_free(void *memory)
@@ -76,7 +84,18 @@ void weft__heap_leave(struct weft__heap *heap)
     (void)heap;
 }
 
-void weft__heap_tidy(struct weft__heap *heap, bool trim_reserve)
+int64_t weft__heap_park(struct weft__heap *heap, int64_t now, int64_t deadline)
 {
-    (void)heap, (void)trim_reserve;
+    (void)heap, (void)now;
+    return deadline;
+}
+
+void weft__heap_unpark(struct weft__heap *heap)
+{
+    (void)heap;
+}
+
+void weft__heap_tidy(struct weft__heap *heap, bool thorough)
+{
+    (void)heap, (void)thorough;
 }

@@ -53,6 +53,17 @@ void weft__schedule(struct weft__task *task)
     model_post(&runner_of(task)->queued);
 }
 
+void weft__schedule_continuation(struct weft__task *task)
+{
+    weft__schedule(task);
+}
+
+int weft__schedule_spare_cpus(const struct weft__host *asked)
+{
+    (void)asked;
+    return 0;
+}
+
 void weft__schedule_assign(struct weft__context *here, struct weft__task *task, bool place)
 {
     (void)here, (void)place;

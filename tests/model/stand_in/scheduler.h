@@ -14,6 +14,7 @@
 
 #include "checker/model.h"
 #include "task/scheduler.h"
+#include "task/timer.h"
 
 #include <weft/weft.h>
 

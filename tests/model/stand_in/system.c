@@ -35,11 +35,28 @@ static void launch(void *argument)
     what->run(what->argument);
 }
 
-int weft__thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+int weft__thread_start(weft__thread *thread, void *(*run)(void *), void *argument)
 {
     launches[launch_count] = (struct launch){run, argument};
     *thread = (pthread_t)model_spawn(launch, &launches[launch_count++]);
     return 0;
+}
+
+struct weft__thread_identity weft__thread_identify(void)
+{
+    return (struct weft__thread_identity){0};
+}
+
+/* A thread that the monitor examines always seems to be computing. */
+int64_t weft__thread_cpu_time(const struct weft__thread_identity *thread)
+{
+    (void)thread;
+    return now;
+}
+
+int weft__current_cpu(void)
+{
+    return -1;
 }
 
 void weft__thread_name(const char *prefix, const char *role, int number)
@@ -92,6 +109,24 @@ static void do_nothing(struct weft__driver *driver)
     signal_of(driver);
 }
 
+static void find_nothing(struct weft__driver *driver, unsigned most)
+{
+    (void)most;
+    signal_of(driver);
+}
+
+static bool has_operations(struct weft__driver *driver)
+{
+    signal_of(driver);
+    return false;
+}
+
+static bool hand_over(struct weft__driver *driver)
+{
+    signal_of(driver);
+    return true;
+}
+
 static void destroy(struct weft__driver *driver)
 {
     free(driver);
@@ -99,32 +134,40 @@ static void destroy(struct weft__driver *driver)
 
 static int create_driver(struct weft__driver_factory *factory, struct weft__driver **driver)
 {
-    static const struct weft__driver_methods methods = {.poll = do_nothing,
+    static const struct weft__driver_methods methods = {.flush = do_nothing,
+                                                        .poll = find_nothing,
                                                         .wait = wait_for_interrupt,
                                                         .interrupt = interrupt,
                                                         .rescue = do_nothing,
-                                                        .evacuate = do_nothing,
+                                                        .hand_over = hand_over,
+                                                        .has_operations = has_operations,
                                                         .destroy = destroy};
     struct sleeper *sleeper = calloc(1, sizeof *sleeper);
 
     (void)factory;
     sleeper->driver.methods = &methods;
+    MODEL_IGNORE(sleeper->driver.system_calls);
     *driver = &sleeper->driver;
     return 0;
 }
 
-#define IGNORE(field) model_ignore(&(field), sizeof(field))
-
 static void ignore_statistics(struct weft__worker *worker)
 {
-    IGNORE(worker->counters);
-    IGNORE(worker->context.task);
-    IGNORE(worker->context.resumed_function);
-    IGNORE(worker->context.resumed_line);
-    IGNORE(worker->was_roused_from_outside);
-    IGNORE(worker->load);
-    IGNORE(worker->share_at);
-    IGNORE(worker->arrivals);
+    MODEL_IGNORE(worker->counters);
+    MODEL_IGNORE(worker->context.task);
+    MODEL_IGNORE(worker->context.resumed_function);
+    MODEL_IGNORE(worker->context.resumed_line);
+    MODEL_IGNORE(worker->wakers_cpu);
+    MODEL_IGNORE(worker->load);
+    MODEL_IGNORE(worker->long_backlog);
+    MODEL_IGNORE(worker->reluctance);
+    MODEL_IGNORE(worker->batch_limit);
+    MODEL_IGNORE(worker->is_recruited);
+    MODEL_IGNORE(worker->steering.lock);
+    MODEL_IGNORE(worker->steering.is_confined);
+    MODEL_IGNORE(worker->queue.polls);
+    MODEL_IGNORE(worker->queue.run_time);
+    MODEL_IGNORE(worker->arrivals);
 }
 
 weft_runtime *model_runtime_start(weft_runtime_options options)
@@ -138,7 +181,12 @@ weft_runtime *model_runtime_start(weft_runtime_options options)
     launch_count = 0;
     model_set_exploring(false);
     model_thread_local(&weft__here);
-    IGNORE(registry->outside_turn);
+    MODEL_IGNORE(registry->outside_turn);
+    /* These hints would multiply the executions, and whoever acts on one checks the worker. */
+    MODEL_IGNORE(registry->parked_set);
+    MODEL_IGNORE(registry->started);
+    MODEL_IGNORE(registry->stuck_set);
+    MODEL_IGNORE(registry->host.group_count);
 
     options.max_workers = options.max_workers ? options.max_workers : options.workers;
     options.stall_threshold = WEFT_MS(100);
@@ -156,6 +204,12 @@ weft_runtime *model_runtime_start(weft_runtime_options options)
     model_settle();
     model_set_exploring(true);
     return runtime;
+}
+
+void model_check_nobody_is_watched(weft_runtime *runtime)
+{
+    for (unsigned number = 0; number < runtime->registry.slot_count; number++)
+        MODEL_ASSERT(!runtime->registry.workers[number]->is_watched);
 }
 
 void model_runtime_stop(weft_runtime *runtime)

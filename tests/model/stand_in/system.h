@@ -10,6 +10,8 @@
 
 #include <weft/weft.h>
 
+#define MODEL_IGNORE(field) model_ignore(&(field), sizeof(field))
+
 /* The first call of each execution. It returns with every worker parked, and exploring on. */
 #define MODEL_RUNTIME(...) model_runtime_start((weft_runtime_options){__VA_ARGS__})
 weft_runtime *model_runtime_start(weft_runtime_options options);
@@ -22,6 +24,9 @@ weft_runtime *model_runtime_start(weft_runtime_options options);
         model_settle();                                               \
         model_set_exploring(true);                                    \
     } while (0)
+
+/* Once every worker has parked, none may still be marked as having a watcher. */
+void model_check_nobody_is_watched(weft_runtime *runtime);
 
 /* Turns exploring off, drains the runtime and frees it. */
 void model_runtime_stop(weft_runtime *runtime);

@@ -107,6 +107,75 @@ static void timed_out_send_is_taken_or_has_no_effect(void)
     MODEL_ASSERT(shared.values[0] == (status == 0));
 }
 
+WEFT_ASYNC(int, receive_two, (), ())
+{
+    WEFT_BEGIN;
+    WEFT_TRY(weft_channel_recv(shared.receivers[0], &shared.values[0]));
+    weft__note_read(&shared.values[0]);
+    WEFT_TRY(weft_channel_recv(shared.receivers[0], &shared.values[1]));
+    weft__note_read(&shared.values[1]);
+    WEFT_RETURN(0);
+}
+
+/* A receiver's first wait unseals the channel under its lock, and later ones need no lock. */
+static void lone_receiver_gets_each_value_in_order(void)
+{
+    open_channels(1, model_choose(2));
+    MODEL_START(receive_two(), &shared.task);
+    MODEL_START(send_two(), NULL);
+    MODEL_ASSERT(join() == 0 && shared.values[0] == 1 && shared.values[1] == 2);
+    release_channels();
+}
+
+/* Starts a receiver on a channel that an earlier hand-over has left unsealed. */
+static void start_lone_receiver(void)
+{
+    WEFT_HANDLE(int) first;
+    int status;
+
+    open_channels(1, 1);
+    model_set_exploring(false);
+    MODEL_START(weft_channel_recv(shared.receivers[0], &shared.values[1]), &first);
+    model_settle();
+    MODEL_START(weft_channel_send(shared.senders[0], 1), NULL);
+    MODEL_ASSERT(weft_join_wait(&first, &status, WEFT_FOREVER) == 0 && status == 0);
+    model_join_all();
+    model_set_exploring(true);
+    MODEL_START(weft_channel_recv(shared.receivers[0], &shared.values[0]), &shared.task);
+}
+
+static void lone_receiver_is_served_or_sealed_in(void)
+{
+    WEFT_HANDLE(int) sender;
+    bool closes = model_choose(2);
+    int sent;
+
+    start_lone_receiver();
+    MODEL_START(weft_channel_send(shared.senders[0], 1), &sender);
+    if (closes)
+        weft_channel_close(shared.senders[0]);
+    else
+        weft_cancel(shared.task);
+
+    int status = join();
+    weft__note_read(&shared.values[0]);
+    MODEL_ASSERT(weft_join_wait(&sender, &sent, WEFT_FOREVER) == 0);
+    release_channels();
+    MODEL_ASSERT(status == 0 || status == (closes ? -EPIPE : -ECANCELED));
+    MODEL_ASSERT(shared.values[0] == (status == 0));
+    MODEL_ASSERT(shared.values[0] + shared.dropped == (sent == 0));
+}
+
+static void lone_receiver_gets_one_of_two_values(void)
+{
+    start_lone_receiver();
+    MODEL_START(weft_channel_send(shared.senders[0], 2), NULL);
+    MODEL_ASSERT(weft_channel_send_wait(shared.senders[0], 1, WEFT_FOREVER) == 0);
+    MODEL_ASSERT(join() == 0);
+    release_channels();
+    MODEL_ASSERT(shared.values[0] > 0 && shared.values[0] + shared.dropped == 3);
+}
+
 #define RECEIVE(which) \
     WEFT_BRANCH(NULL, weft_channel_recv(shared.receivers[which], &shared.values[which]))
 #define SEND(which) WEFT_BRANCH(NULL, weft_channel_send(shared.senders[which], 1))
@@ -197,6 +266,43 @@ static void slow_subscriber_counts_what_it_missed(void)
     release_channels();
 }
 
+struct pair {
+    uint64_t first, second;
+};
+
+static WEFT_SENDER(struct pair) pair_sender;
+static WEFT_RECEIVER(struct pair) pair_receiver;
+static int published[3], copies[3];
+
+static void take_pair(__attribute__((unused)) void *argument)
+{
+    struct pair pair;
+
+    if (weft_channel_try_recv(pair_receiver, &pair) == 0) {
+        MODEL_ASSERT(pair.first == pair.second);
+        weft__note_read(&published[pair.first]);
+        copies[pair.first]++;
+    }
+}
+
+/* Two threads share a subscriber, and read the newest value while it is being replaced. */
+static void latest_value_is_whole_and_goes_to_one_taker(void)
+{
+    open_channels(0, 0);
+    memset(copies, 0, sizeof copies);
+    MODEL_ASSERT(weft_broadcast_create(&pair_sender, &pair_receiver, 1) == 0);
+    MODEL_ASSERT(weft_channel_try_send(pair_sender, (struct pair){1, 1}) == 0);
+    model_spawn(take_pair, NULL);
+    model_spawn(take_pair, NULL);
+    weft__note_write(&published[2]);
+    MODEL_ASSERT(weft_channel_try_send(pair_sender, (struct pair){2, 2}) == 0);
+    model_join_all();
+    take_pair(NULL);
+    MODEL_ASSERT(copies[1] + weft_broadcast_missed(pair_receiver) == 1 && copies[2] == 1);
+    weft_channel_release(&pair_sender);
+    weft_channel_release(&pair_receiver);
+}
+
 static const struct model models[] = {
     MODEL(receiver_may_free_what_a_sender_borrowed, .preemptions = 3),
     MODEL(last_reference_frees_and_nothing_is_dropped_twice, .preemptions = 3),
@@ -204,7 +310,11 @@ static const struct model models[] = {
     MODEL(values_arrive_in_order_before_the_close, .weak_steps = 1),
     MODEL(watcher_sees_the_last_value, .weak_steps = 1),
     MODEL(slow_subscriber_counts_what_it_missed, .weak_steps = 1),
+    MODEL(latest_value_is_whole_and_goes_to_one_taker, .preemptions = 1),
     MODEL(cancelled_receive_has_the_value_or_leaves_it, .weak_steps = 1),
+    MODEL(lone_receiver_gets_each_value_in_order, .preemptions = 1, .weak_steps = 1),
+    MODEL(lone_receiver_is_served_or_sealed_in, .preemptions = 1, .weak_steps = 1),
+    MODEL(lone_receiver_gets_one_of_two_values, .preemptions = 1, .weak_steps = 1),
     MODEL(select_takes_one_of_two_values, .weak_steps = MODEL_NONE),
     MODEL(two_selects_agree_on_one_rendezvous, .weak_steps = MODEL_NONE),
     {0},
@@ -212,6 +322,6 @@ static const struct model models[] = {
 
 Test(channel, no_value_is_lost_or_doubled)
 {
-    cr_assert(
-        model_verify(&(struct model_mutation){"sync/channel.c sync/shortcuts.c", models, NULL}));
+    cr_assert(model_verify(
+        &(struct model_mutation){"sync/channel.c sync/latest.h sync/shortcuts.c", models, NULL}));
 }

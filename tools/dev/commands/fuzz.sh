@@ -7,7 +7,8 @@ case ${1:-30} in
 esac
 
 need "${TEST_PACKAGES[@]}"
-CC=clang configure build/fuzz -Dtests=true -Doptimization=1
+# The fuzzers optimise the parsers themselves, and hardly run the rest of the library.
+CC=clang configure build/fuzz -Dtests=true -Dhttp=enabled -Doptimization=0
 compile build/fuzz fuzzers
 
 status=0
@@ -16,7 +17,9 @@ for source in tests/fuzz/*.c; do
     # What earlier runs found is a head start, but would make a brief run differ each time.
     corpus=()
     [ "${1:-}" = --brief ] || { corpus=("$target.corpus") && mkdir -p "$target.corpus"; }
-    if "$target" "${limits[@]}" -max_len=512 -timeout=30 -dict=tests/fuzz/words.dict \
+    words=words
+    [[ $source != */http_* ]] || words=http
+    if "$target" "${limits[@]}" -max_len=512 -timeout=30 "-dict=tests/fuzz/$words.dict" \
         "-artifact_prefix=$target-" "${corpus[@]}" >"$target.log" 2>&1; then
         echo "${target##*/}: $(grep -a DONE "$target.log")"
     else

@@ -2,10 +2,9 @@
 
 . tools/vm/guest.sh
 
-need meson ninja-build pkgconf python3 cpio qemu-system-arm gcc-aarch64-linux-gnu
+need clang meson ninja-build pkgconf python3 cpio qemu-system-arm gcc-aarch64-linux-gnu
 need_guest arm64
-printf "[constants]\nroot = '%s'\n" "$PWD/build/vm/arm64/root" >build/vm/arm64/root.ini.new
-cmp -s build/vm/arm64/root.ini{.new,} || cp build/vm/arm64/root.ini{.new,}
+write_constants build/vm/arm64/root.ini root "$PWD/build/vm/arm64/root"
 configure build/vm/arm64/build --cross-file build/vm/arm64/root.ini --cross-file tools/vm/arm64.ini \
     -Dtests=true -Dwerror=true
 run_in_guest arm64 "$@"

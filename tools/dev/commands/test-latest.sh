@@ -1,4 +1,4 @@
-# test-latest [{gcc,clang}[-O0 | -lto]...]: Run the tests with the newest compilers and liburing.
+# test-latest [{gcc,clang}[-O0 | -lto]...]: Run the tests with the newest compilers and libraries.
 #
 # The tools come from conda-forge. Delete build/latest to get newer ones.
 
@@ -49,7 +49,7 @@ need_toolchain() {
 # Runs in a subshell.
 test_variant() {
     local variant=$1 toolchain=${1%-*} status=0
-    local options=(-Dtests=true -Dexamples=true -Dwerror=true)
+    local options=(-Dtests=true -Dexamples=true -Dhttp=enabled -Dwerror=true)
     # The models choose their own optimisation, so once for each compiler is enough.
     local selection=(--no-suite tooling --no-suite model)
 
@@ -65,7 +65,8 @@ test_variant() {
     fi
     need_toolchain "$toolchain"
     PATH=$home/tools/$toolchain/wrappers:$PATH
-    echo "==== $variant: $CC $($CC -dumpversion), liburing $(pkgconf --modversion liburing)"
+    echo "==== $variant: $CC $($CC -dumpversion), liburing $(pkgconf --modversion liburing)," \
+        "nghttp2 $(pkgconf --modversion libnghttp2)"
     configure "$home/$variant" "${options[@]}"
     run_tests "$home/$variant" "${selection[@]}" || status=$?
     if [ "$variant" = "$CC" ]; then
@@ -87,7 +88,9 @@ if grep -q '^struct futex_waitv' /usr/include/linux/futex.h &&
     grep -q '^struct futex_waitv' "$compatibility"; then
     sed -i '/^#define FUTEX_32/,/^};/c #include <linux/futex.h>' "$compatibility"
 fi
-export PKG_CONFIG_PATH=$home/tools/liburing/lib/pkgconfig
+# Only nghttp2's programs need its dependencies, whose OpenSSL would hide the system's.
+need_environment nghttp2 --no-deps libnghttp2
+export PKG_CONFIG_PATH=$home/tools/liburing/lib/pkgconfig:$home/tools/nghttp2/lib/pkgconfig
 
 failed=()
 for variant; do

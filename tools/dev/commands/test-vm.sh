@@ -3,7 +3,7 @@
 . tools/vm/guest.sh
 
 [ "$(uname -m)" = x86_64 ] || die "test-vm needs an x86-64 host"
-need "${BUILD_PACKAGES[@]}" libcriterion-dev python3 cpio qemu-system-x86
+need "${BUILD_PACKAGES[@]}" clang libcriterion-dev python3 cpio qemu-system-x86
 need_guest amd64
 configure build/vm/amd64/build -Dtests=true -Dnuma=enabled
 run_in_guest amd64 "$@"

@@ -1,0 +1,13 @@
+library_sources += files(
+  'alarm.c',
+  'cgroup.c',
+  'environment.c',
+  'futex.c',
+  'inheritance.c',
+  'nodes.c',
+  'pages.c',
+  'text_file.c',
+  'thread.c',
+  'thread_control.c',
+  'topology.c',
+)

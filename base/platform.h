@@ -1,0 +1,18 @@
+/* Chooses the platform folder.
+ *
+ * The portable headers clock.h, futex.h, thread.h, pages.h, topology.h, alarm.h and environment.h
+ * say what the library needs from an operating system, and each platform folder implements them.
+ * The few parts that cannot hide behind a call are in that folder's own platform.h, which defines:
+ *
+ *   weft__clock, weft__coarse_clock    inline, since the scheduler reads the clock for each batch
+ *   weft__thread                       a handle that can be copied
+ *   struct weft__thread_identity       what one thread needs to observe or steer another
+ *   weft__once_flag, WEFT__ONCE_INIT   the state of weft__run_once, and its static initialiser
+ */
+#pragma once
+
+#if defined(__linux__)
+#include "base/linux/platform.h"
+#else
+#error "weft has no platform folder for this system"
+#endif

@@ -1,0 +1,153 @@
+/* A pool as its users see it: submitting, withdrawing, counting, opening and closing. */
+#include "blocking/staffing.h"
+
+void weft__thread_pool_init(struct weft__thread_pool *pool, struct weft__host *host,
+                            const struct weft__blocking_limits *limits)
+{
+    *pool = (struct weft__thread_pool){
+        .host = host, .limits = limits, .places = WEFT__POOL_HAS_NO_THREAD | WEFT__POOL_IS_CLOSED};
+    weft__list_init(&pool->queue);
+    weft__list_init(&pool->sleepers);
+}
+
+void weft__thread_pool_open(struct weft__thread_pool *pool, const struct weft__thread_setup *setup)
+{
+    weft__lock(&pool->lock);
+    pool->setup = *setup;
+    weft__store(&pool->started, 0, RELAXED);
+    weft__store(&pool->finished, 0, RELAXED);
+    weft__store(&pool->places, WEFT__POOL_HAS_NO_THREAD, RELAXED);
+    weft__unlock(&pool->lock);
+}
+
+void weft__thread_pool_close(struct weft__thread_pool *pool)
+{
+    weft__lock(&pool->lock);
+    weft__fetch_or(&pool->places, WEFT__POOL_IS_CLOSED, RELAXED);
+    weft__pool_wake_all(pool);
+    while (pool->threads + pool->retiring > 0)
+        weft__pool_await_announcement(pool);
+
+    weft__thread last = pool->last_exited;
+    bool has_exited = pool->has_exited;
+
+    pool->has_exited = false;
+    weft__unlock(&pool->lock);
+    if (has_exited)
+        weft__thread_join(last);
+}
+
+void weft__thread_pool_destroy(struct weft__thread_pool *pool)
+{
+    weft__thread_pool_hold(pool, false);
+    /* Pairs with a submitter's last change. One that goes on to summon ends under the lock. */
+    while (weft__load(&pool->state, ACQUIRE) != 0)
+        weft__thread_yield();
+    weft__lock(&pool->lock);
+    weft__unlock(&pool->lock);
+}
+
+static int take_place(struct weft__thread_pool *pool, enum weft__if_full if_full)
+{
+    for (;;) {
+        uint64_t seen = weft__load(&pool->places, RELAXED);
+
+        if (weft__unlikely(seen & WEFT__POOL_IS_CLOSED))
+            return -ESHUTDOWN;
+        if (weft__unlikely(seen & WEFT__POOL_HAS_NO_THREAD)) {
+            int status = weft__pool_start_first_thread(pool);
+
+            if (status <= 0)
+                return status;
+        } else if (if_full == WEFT__REFUSE_IF_FULL && seen / WEFT__PLACE >= pool->limits->queue) {
+            return -EAGAIN;
+        } else if (weft__cas(&pool->places, &seen, seen + WEFT__PLACE, RELAXED, RELAXED)) {
+            return 0;
+        }
+    }
+}
+
+int weft__thread_pool_submit(struct weft__thread_pool *pool, struct weft__blocking_call *call,
+                             enum weft__if_full if_full)
+{
+    int cpu = weft__current_cpu();
+    int status = take_place(pool, if_full);
+
+    if (status < 0)
+        return status;
+    weft__store(&pool->submitter_cpu, cpu, RELAXED);
+    weft__inbox_push(&pool->arrivals, &call->arrival);
+    if (weft__pool_change_state(pool, WEFT__READY_CALL))
+        weft__pool_summon(pool);
+    return 0;
+}
+
+bool weft__thread_pool_withdraw(struct weft__thread_pool *pool, struct weft__blocking_call *call)
+{
+    weft__lock(&pool->lock);
+    weft__pool_admit_arrivals(pool);
+
+    bool is_queued = !weft__list_is_empty(&call->link);
+    if (is_queued) {
+        weft__list_remove(&call->link);
+        weft__fetch_sub(&pool->places, WEFT__PLACE, RELAXED);
+        weft__fetch_sub(&pool->state, WEFT__READY_CALL, RELAXED);
+    }
+    weft__unlock(&pool->lock);
+    return is_queued;
+}
+
+/* The holder counts as a seeker, so that nobody summons a thread meanwhile. */
+void weft__thread_pool_hold(struct weft__thread_pool *pool, bool is_held)
+{
+    weft__lock(&pool->lock);
+    bool must_summon = is_held != pool->is_held &&
+                       weft__pool_change_state(pool, is_held ? WEFT__SEEKER : -WEFT__SEEKER);
+    pool->is_held = is_held;
+    weft__unlock(&pool->lock);
+    if (must_summon)
+        weft__pool_summon(pool);
+}
+
+struct weft__blocking_counts weft__thread_pool_count(struct weft__thread_pool *pool)
+{
+    weft__lock(&pool->lock);
+    /* The load of `finished` pairs with a thread's addition, so that what a finished call did, such
+     * as waking a task, is seen too. */
+    struct weft__blocking_counts counts = {.threads = pool->threads,
+                                           .idle_threads = pool->idle,
+                                           .finished = weft__load(&pool->finished, ACQUIRE),
+                                           .started = weft__load(&pool->started, RELAXED)};
+    counts.queued = weft__load(&pool->places, RELAXED) / WEFT__PLACE;
+    weft__unlock(&pool->lock);
+    return counts;
+}
+
+struct awaited_call {
+    struct weft__blocking_call call;
+    void (*run)(void *argument);
+    void *argument;
+    struct weft__wakeup done;
+};
+
+static void run_awaited(struct weft__blocking_call *call)
+{
+    struct awaited_call *awaited = WEFT__CONTAINER(call, struct awaited_call, call);
+
+    if (awaited->run)
+        awaited->run(awaited->argument);
+    weft__wakeup_fire(&awaited->done);
+}
+
+int weft__thread_pool_call(struct weft__thread_pool *pool, void (*run)(void *), void *argument)
+{
+    static const struct weft__blocking_call_methods methods = {.run = run_awaited};
+    struct awaited_call awaited = {.call.methods = &methods, .run = run, .argument = argument};
+
+    weft__wakeup_init(&awaited.done, NULL);
+
+    int status = weft__thread_pool_submit(pool, &awaited.call, WEFT__WAIT_IF_FULL);
+    if (status == 0)
+        weft__wakeup_wait(&awaited.done, WEFT__NEVER);
+    return status;
+}

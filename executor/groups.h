@@ -1,0 +1,28 @@
+/* Scheduling groups: which of a worker's run queues has the next batch, and what that costs it. */
+#pragma once
+
+#include "executor/registry.h"
+
+/* Any thread. */
+static inline struct weft_group *weft__group_of(struct weft__host *host,
+                                                const struct weft__task *task)
+{
+    return &WEFT__CONTAINER(host, struct weft__registry, host)
+                ->groups[task->flags >> WEFT__GROUP_SHIFT];
+}
+
+/* The rest is for the worker's thread. */
+
+struct weft__run_queue *weft__choose_among_groups(struct weft__worker *worker);
+
+/* Gives the queue whose turn it is, or NULL if all are empty. */
+static inline struct weft__run_queue *weft__choose_group(struct weft__worker *worker)
+{
+    if (weft__unlikely(weft__group_count(worker) > 1))
+        return weft__choose_among_groups(worker);
+    return weft__run_queue_is_empty(&worker->queue) ? NULL : &worker->queue;
+}
+
+/* Takes a batch into its group's share and metrics. */
+void weft__charge_group(const struct weft__worker *worker, struct weft__run_queue *queue,
+                        const struct weft__batch_report *batch);

@@ -1,0 +1,55 @@
+/* Naming the task that holds a stuck worker, to the program's hook. */
+#include "executor/stall_report.h"
+
+static uint64_t polls_of(const struct weft__worker *worker)
+{
+    return weft__counter_read(&worker->counters.polls);
+}
+
+/* The task may end at any moment, so the pointer is trusted only as far as the pool knows it. The
+ * report stands if the same poll is still running once everything has been read. */
+static void report(struct weft__worker *worker, int64_t now)
+{
+    struct weft__registry *registry = worker->registry;
+
+    weft__pool_hold_listed(registry->host.pool);
+
+    struct weft__task *task = weft__load(&worker->context.task, RELAXED);
+    if (task && weft__pool_lists(registry->host.pool, task) &&
+        weft__state_try_retain(&task->state)) {
+        const weft__function *function = weft__load(&worker->context.resumed_function, RELAXED);
+        uint32_t line = weft__load(&worker->context.resumed_line, RELAXED);
+
+        if (function && polls_of(worker) == worker->stall.polls)
+            registry->options.on_stall(registry->options.hook_context,
+                                       &(weft_stall){.worker = worker->number,
+                                                     .line = line ? line : function->line,
+                                                     .file = function->file,
+                                                     .function = function->name,
+                                                     .task = weft__task_name(task),
+                                                     .duration = now - worker->stall.since});
+        weft__task_release(task);
+    }
+    weft__pool_drop_listed(registry->host.pool);
+}
+
+/* A long batch is reason enough to rescue, but only one long poll has a culprit. */
+void weft__track_stall(struct weft__worker *worker, int64_t now)
+{
+    const weft_runtime_options *options = &worker->registry->options;
+
+    if (worker->stall.since < worker->suspicion.began || polls_of(worker) != worker->stall.polls) {
+        worker->stall.polls = polls_of(worker);
+        worker->stall.since = now;
+        worker->stall.is_reported = false;
+    } else if (!worker->stall.is_reported &&
+               now - worker->stall.since >= options->stall_threshold) {
+        worker->stall.is_reported = true;
+        if (options->on_stall) {
+            /* It is no worker's context, but tells the hook its runtime. */
+            weft__here = &(struct weft__context){.host = &worker->registry->host};
+            report(worker, now);
+            weft__here = NULL;
+        }
+    }
+}

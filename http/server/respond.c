@@ -1,0 +1,133 @@
+/* What the server does once the handlers have returned. */
+#include "respond.h"
+
+#include "http/message/status.h"
+
+enum {
+    DROPPED_AT_ONCE = 16 * 1024
+};
+
+static bool describes_lost_body(struct slice name, struct slice unused)
+{
+    (void)unused;
+    return slice_is(name, SLICE("content-encoding")) ||
+           slice_is(name, SLICE("content-disposition")) || slice_is(name, SLICE("cache-control")) ||
+           slice_is(name, SLICE("etag")) || slice_is(name, SLICE("last-modified"));
+}
+
+void weft__http_reply_with_status(struct request *request, int status)
+{
+    weft_http_exchange *exchange = &request->exchange;
+    struct outgoing *outgoing = &exchange->outgoing;
+
+    /* Other headers stay, since middleware or the status itself may need them. */
+    weft__http_fields_remove_if(&outgoing->headers, describes_lost_body, SLICE(""));
+    outgoing->trailers.length = request->content.length = 0;
+    outgoing->length = UNKNOWN_LENGTH;
+    outgoing->is_whole = true;
+    exchange->status = status;
+    /* Without memory, the status goes with no words. */
+    if (status >= 400)
+        weft_http_replyf(exchange, status, "text/plain; charset=utf-8", "%s\n",
+                         weft__http_reason(status));
+}
+
+static int status_for_failure(const weft_http_exchange *exchange, int error)
+{
+    if (exchange->refusal)
+        return exchange->refusal;
+    /* The handler has read with a limit of its own. */
+    if (error == -EMSGSIZE && exchange->incoming.received > 0)
+        return 413;
+    return error == -ETIMEDOUT || error == -ECANCELED || error == -ENOMEM ? 503 : 500;
+}
+
+static bool has_queued_body(weft_http_exchange *exchange)
+{
+    return is_body_used(exchange) && weft_stream_queue(&exchange->body, "", 0) > 0;
+}
+
+/* Gives the status that replaces what the handlers have made, or 0. The head has not been sent. */
+static int status_in_place(weft_http_exchange *exchange, int result)
+{
+    if (result < 0)
+        return status_for_failure(exchange, result);
+    /* This result may be the count of a weft_stream_printf. */
+    if (!exchange->outgoing.is_whole && has_queued_body(exchange))
+        return 0;
+    if (result >= 400 && result <= 599)
+        return exchange->outgoing.is_whole && exchange->status == result ? 0 : result;
+    if (exchange->outgoing.is_whole)
+        return 0;
+    /* A handler has promised a body, and written none. */
+    return exchange->outgoing.length > 0 && !omits_outgoing_body(exchange) ? 500 : 0;
+}
+
+int weft_http_status_for(weft_http_exchange *exchange, int result)
+{
+    if (!exchange->is_server)
+        return -EINVAL;
+    return (exchange->outgoing.is_head_sent ? 0 : status_in_place(exchange, result))
+               ?: exchange->status;
+}
+
+bool weft__http_settle(struct request *request, int result)
+{
+    weft_http_exchange *exchange = &request->exchange;
+    struct outgoing *outgoing = &exchange->outgoing;
+
+    /* Middleware may have turned a failure into a status, which it is too late to send. Without
+     * such a failure, the same number may be the count of a write. */
+    if (outgoing->is_head_sent)
+        return (result >= 0 && !(request->has_failed && result >= 400)) || outgoing->has_ended ||
+               omits_outgoing_body(exchange);
+
+    int status = status_in_place(exchange, result);
+
+    if (status != 0)
+        weft__http_reply_with_status(request, status);
+    else if (!outgoing->is_whole && has_queued_body(exchange))
+        return true;
+    /* A handler that gives HEAD no body says nothing of the length that GET would have. */
+    if (request->content.length > 0 || !exchange->is_head_request)
+        set_whole_length(outgoing, request->content.length);
+    outgoing->is_whole = true;
+    return true;
+}
+
+async int weft__http_finish(struct request *request)
+{
+    weft_http_exchange *exchange = &request->exchange;
+    struct transport *transport = exchange->transport;
+
+    if (exchange->outgoing.has_ended)
+        return 0;
+    if (!exchange->outgoing.is_whole && !omits_outgoing_body(exchange))
+        return await(weft_stream_shutdown(weft_http_body(exchange)));
+
+    struct slice content = content_of(request);
+
+    try(await(weft_invoke(transport->methods->end, transport, content.data, content.length)));
+    return 0;
+}
+
+async int weft__http_drop_body(struct request *request, uint64_t most)
+{
+    struct transport *transport = request->exchange.transport;
+    weft_buffer *scratch;
+
+    try(weft_buffer_acquire(&scratch, DROPPED_AT_ONCE));
+    defer {
+        weft_buffer_release(&scratch);
+    }
+    for (uint64_t dropped = 0; dropped <= most;) {
+        ssize_t count = await(
+            weft_invoke(transport->methods->receive, transport, scratch->data, scratch->capacity));
+
+        if (count <= 0)
+            return (int)count;
+        dropped += (size_t)count;
+        try(await(weft_yield_if_due()));
+    }
+    return -EMSGSIZE;
+}

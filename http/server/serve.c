@@ -1,0 +1,115 @@
+/* A server's life: its options, accepting, and the stop. */
+#include "connection.h"
+#include "passes.h"
+#include "pattern.h"
+
+#define PAUSE_AFTER_REFUSAL WEFT_MS(50)
+
+/* This many connections past the limit get 503 at once. Later ones wait in the backlog. */
+enum {
+    MOST_SURPLUS = 128
+};
+
+static bool is_passing(int accept_error)
+{
+    return accept_error != -ECANCELED && accept_error != -EBADF && accept_error != -EINVAL &&
+           accept_error != -ENOTSOCK && accept_error != -EXDEV && accept_error != -EOPNOTSUPP;
+}
+
+/* It awaits only weft's own calls, so a lack of memory cannot abandon it. */
+static async int accept_connections(struct server *server, weft_socket listener)
+{
+    for (bool is_first = true;; is_first = false) {
+        weft_socket peer = {0};
+        int status = await(weft_semaphore_acquire(&server->room, 1));
+
+        if (status == 0) {
+            status =
+                await(weft_accept(listener, &peer)) ?: weft__http_start_connection(server, peer);
+            if (status == 0)
+                continue;
+            weft_close(peer);
+            weft_semaphore_release(&server->room, 1);
+        }
+        /* A close that comes between two accepts shows as -EBADF. */
+        if (!is_passing(status))
+            return status == -ECANCELED || (status == -EBADF && !is_first) ? 0 : status;
+        await(weft_sleep(PAUSE_AFTER_REFUSAL));
+    }
+}
+
+static async int run(struct server *server, weft_socket listener)
+{
+    int status = -ENOMEM;
+
+    weft_semaphore_release(&server->room,
+                           (uint64_t)server->service.options.connection_limit + MOST_SURPLUS);
+    defer {
+        weft__http_cancel_connections(server);
+        /* A join fails only while there is no memory for its frame. */
+        while (await(weft_wait_group_join(&server->tasks)) < 0)
+            await(weft_yield());
+    }
+    await(weft_select_biased(WEFT_BRANCH(&status, accept_connections(server, listener)),
+                             WEFT_BRANCH(NULL, weft__http_keep_time(server)),
+                             WEFT_BRANCH(NULL, weft_notified(&server->stop))));
+    await(weft__http_drain(server));
+    return status;
+}
+
+/* The server runs shielded, so that its requests outlive the caller's cancellation. */
+static async void relay_cancellation(struct server *server)
+{
+    defer {
+        weft_notify_one(&server->stop);
+    }
+    await(weft_sleep(WEFT_FOREVER));
+}
+
+static bool are_valid(const weft_http_route *routes, const weft_http_server_options *options)
+{
+    for (const weft_http_route *route = routes; route->pattern || route->handler; route++) {
+        if (!route->pattern || !route->handler || !weft__http_is_pattern(route->pattern) ||
+            route->body_timeout < 0 || !IS_ZEROED(route->reserved))
+            return false;
+    }
+    return IS_ZEROED(options->reserved) && options->grace >= 0 && options->head_timeout >= 0 &&
+           options->body_timeout >= 0 && options->write_timeout >= 0 && options->idle_timeout >= 0;
+}
+
+static struct service describe_service(const weft_http_route *routes,
+                                       weft_http_server_options options)
+{
+    options.grace = options.grace ?: WEFT_SECONDS(30);
+    options.body_timeout = options.body_timeout ?: WEFT_SECONDS(30);
+    options.body_limit = options.body_limit ?: (uint64_t)1024 * 1024;
+    options.connection_limit = options.connection_limit ?: 65536;
+    options.stream_limit = options.stream_limit ?: 128;
+    options.reset_limit = options.reset_limit ?: 100;
+    return (struct service){routes,
+                            options,
+                            {.head_size = options.head_limit ?: 32 * 1024,
+                             .target_size = options.target_limit ?: 8 * 1024,
+                             .field_count = options.header_limit ?: 100,
+                             .head_timeout = options.head_timeout ?: WEFT_SECONDS(10),
+                             .write_timeout = options.write_timeout ?: WEFT_SECONDS(30),
+                             .idle_timeout = options.idle_timeout ?: WEFT_SECONDS(75)}};
+}
+
+async int weft__http_serve(weft_socket listener, const weft_http_route *routes,
+                           weft_http_server_options options)
+{
+    if (!routes || !are_valid(routes, &options))
+        return -EINVAL;
+
+    struct server server = {.service = describe_service(routes, options)};
+    int status = -ENOMEM;
+
+    pthread_mutex_init(&server.lock, NULL);
+    defer {
+        pthread_mutex_destroy(&server.lock);
+    }
+    await(weft_select_biased(WEFT_BRANCH(&status, weft_shield(run(&server, listener))),
+                             WEFT_BRANCH(NULL, relay_cancellation(&server))));
+    return status;
+}

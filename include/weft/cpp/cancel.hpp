@@ -1,0 +1,171 @@
+/** @file
+ * Regions around any awaitable: time-outs, deadlines, shields, tokens and visits to a worker.
+ *
+ * Each does what its C namesake in `<weft/cancel.h>` does, and gives the result or the exception of
+ * what it wraps, which always runs to its end. `status` is as in C.
+ */
+#pragma once
+
+#include <weft/cancel.h>
+#include <weft/cpp/operation.hpp>
+#include <weft/pinning.h>
+
+namespace weft
+{
+
+/** @cond */
+namespace detail
+{
+
+template <typename Inner, typename Wrapper> class [[nodiscard]] wrapped : public operation_base
+{
+  public:
+    using value_type = typename Inner::value_type;
+
+    wrapped(Inner &&inner, Wrapper &&wrapper)
+        : inner_(std::move(inner)), wrapper_(std::move(wrapper))
+    {
+    }
+
+    auto call()
+    {
+        using before = typename call_traits<decltype(inner_.call())>::result;
+        using after = typename call_traits<decltype(wrapper_(inner_.call()))>::result;
+
+        static_assert(std::is_same_v<before, after>,
+                      "weft::wrap needs a wrapper that has its call's result: use task::call()");
+        return wrapper_(inner_.call());
+    }
+
+    value_type finish(const void *raw)
+    {
+        return inner_.finish(raw);
+    }
+
+  private:
+    Inner inner_;
+    Wrapper wrapper_;
+};
+
+template <typename Inner> class [[nodiscard]] visiting : public operation_base
+{
+  public:
+    using value_type = typename Inner::value_type;
+
+    visiting(int worker, Inner &&inner) : inner_(std::move(inner)), worker_(worker)
+    {
+    }
+
+    auto call()
+    {
+        return weft_on_worker(worker_, inner_.call(), &status_);
+    }
+
+    value_type finish(const void *raw)
+    {
+        if (status_ != -ECANCELED && status_ != -ETIMEDOUT)
+            check(status_, "weft::on_worker");
+        return inner_.finish(raw);
+    }
+
+  private:
+    Inner inner_;
+    int worker_;
+    int status_ = 0;
+};
+
+} // namespace detail
+/** @endcond */
+
+/** Wraps `work` with any C macro that runs a call once and has its result. `wrapper` takes the call
+ * and returns the wrapped one, as in `[](auto call) { return weft_shield(call); }`. */
+template <awaitable Awaitable, typename Wrapper> auto wrap(Awaitable work, Wrapper wrapper)
+{
+    using inner = detail::operation_for<Awaitable>;
+
+    return detail::wrapped<inner, Wrapper>(inner(std::move(work)), std::move(wrapper));
+}
+
+/** Cancels `work` with `-ETIMEDOUT` once `duration` has passed since it started. */
+template <awaitable Awaitable>
+auto timeout(weft_time duration, Awaitable work, int *status = nullptr)
+{
+    return weft::wrap(std::move(work),
+                      [=](auto call) { return weft_timeout(duration, call, status); });
+}
+
+/** Cancels `work` with `-ETIMEDOUT` at `instant`. */
+template <awaitable Awaitable>
+auto deadline(weft_time instant, Awaitable work, int *status = nullptr)
+{
+    return weft::wrap(std::move(work),
+                      [=](auto call) { return weft_deadline(instant, call, status); });
+}
+
+/** Hides outer cancellation from `work`. */
+template <awaitable Awaitable> auto shield(Awaitable work, int *status = nullptr)
+{
+    return weft::wrap(std::move(work), [=](auto call) { return weft_shield(call, status); });
+}
+
+/** Runs `work` pinned to `worker`, as weft_on_worker() does. If it cannot start there, the await
+ * throws as weft::check does. */
+template <awaitable Awaitable> auto on_worker(int worker, Awaitable work)
+{
+    using inner = detail::operation_for<Awaitable>;
+
+    return detail::visiting<inner>(worker, inner(std::move(work)));
+}
+
+/** A reference to a ::weft_token, which its copies share. Any thread may use it. */
+class token
+{
+  public:
+    /** Creates a token, which also fires when `parent` does. Throws `std::bad_alloc`. */
+    explicit token(weft_token *parent = nullptr)
+    {
+        check(weft_token_create(&token_, parent));
+    }
+
+    /** Takes another reference. */
+    token(const token &other) noexcept : token_(weft_token_retain(other.token_))
+    {
+    }
+
+    /** Drops this reference for one to `other`'s token. */
+    token &operator=(token other) noexcept
+    {
+        std::swap(token_, other.token_);
+        return *this;
+    }
+
+    ~token()
+    {
+        weft_token_release(token_);
+    }
+
+    /** Fires the token and its descendants, for good. */
+    void cancel() const noexcept
+    {
+        weft_token_cancel(token_);
+    }
+
+    /** Lends the token to a C function. */
+    weft_token *get() const noexcept
+    {
+        return token_;
+    }
+
+  private:
+    weft_token *token_ = nullptr;
+};
+
+/** Cancels `work` with `-ECANCELED` when `source` fires. It holds a reference of its own. */
+template <awaitable Awaitable>
+auto with_token(const token &source, Awaitable work, int *status = nullptr)
+{
+    return weft::wrap(std::move(work),
+                      [=](auto call) { return weft_with_token(source.get(), call, status); });
+}
+
+} // namespace weft

@@ -1,0 +1,9 @@
+/** @file
+ * All of weft-http: servers, clients and WebSocket. Link with `pkg-config --libs weft-http`.
+ */
+#pragma once
+
+#include <weft/http/client.h>
+#include <weft/http/exchange.h>
+#include <weft/http/server.h>
+#include <weft/http/websocket.h>

@@ -1,0 +1,421 @@
+/* The states of a request, and the steps between them. reactor.h describes the protocol. The steps
+ * share one file so that the compiler can join those of a receive or a send into one path. */
+#include "io/drivers/posix/reactor.h"
+
+#include "io/drivers/posix/transfers.h"
+
+enum {
+    /* A batch may move this many bytes, which takes about a millisecond. Each request counts for
+     * some more, which bounds a batch of small ones. */
+    BATCH_BYTES = 4 * 1024 * 1024,
+    BYTES_FOR_A_REQUEST = 16 * 1024,
+
+    /* An unconnected Unix datagram socket is reported as writable even while its receiver is full.
+     * So a datagram that is refused this often in a row pauses between its attempts. */
+    REFUSALS_BEFORE_PAUSING = 3,
+};
+
+#define PAUSE WEFT_MS(1)
+
+static void start_next_waiter(struct weft__side *side);
+
+WEFT__INLINE void finish(struct weft__request *request)
+{
+    if (request->holds_side)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only one with a side holds it. */
+        request->side->is_busy = false;
+    request->state = WEFT__FINISHED;
+    weft__chain_append(&request->reactor->finished, request);
+}
+
+void weft__request_refuse(struct weft__request *request, int error)
+{
+    weft__operation_of(request)->result = error;
+    finish(request);
+}
+
+WEFT__INLINE void begin_waiting(struct weft__request *request, bool is_first)
+{
+    struct weft__side *side = request->side;
+    int status;
+
+    /* On a side that is ready, it only waits its turn. epoll refuses devices that always are. */
+    if (weft__unlikely(!side->is_watched) &&
+        !weft__side_is_ready(side, weft__operation_of(request)) &&
+        (status = weft__side_set_watched(weft__operation_of(request)->handle, side, true)) < 0) {
+        weft__request_refuse(request, status);
+        /* No event will come, so whoever is next must try for itself. */
+        weft__store(&side->refused, WEFT__NONE_REFUSED, RELAXED);
+        start_next_waiter(side);
+        return;
+    }
+    if (weft__likely(!side->first_waiting))
+        weft__list_init(&request->call.link);
+    else
+        weft__list_append(&side->first_waiting->call.link, &request->call.link);
+    if (is_first || !side->first_waiting)
+        side->first_waiting = request;
+    request->state = WEFT__WAITING;
+    request->reactor->waiting++;
+}
+
+WEFT__INLINE void end_waiting(struct weft__request *request)
+{
+    struct weft__side *side = request->side;
+    struct weft__list *link = &request->call.link;
+
+    if (weft__likely(weft__list_is_empty(link))) {
+        side->first_waiting = NULL;
+    } else {
+        if (side->first_waiting == request)
+            side->first_waiting = weft__request_at(link->next);
+        weft__list_remove(link);
+    }
+    request->reactor->waiting--;
+    side->active++;
+}
+
+/* A device could keep a ring's request, and with it the file, for ever. */
+static bool may_block_on_ring(struct weft__request *request)
+{
+    return request->reactor->ring && weft__kind_of(weft__operation_of(request))->suits_ring &&
+           !request->side && !request->avoids_ring;
+}
+
+/* The request counts as active already. */
+WEFT__INLINE void start(struct weft__request *request)
+{
+    if (weft__unlikely(request->blocks) && !may_block_on_ring(request)) {
+        weft__request_offload(request);
+        return;
+    }
+    request->state = WEFT__RUNNABLE;
+    weft__list_append(&request->reactor->runnable, &request->call.link);
+}
+
+/* Readiness promises a blocking descriptor only one call that will not block. */
+WEFT__INLINE bool may_start(struct weft__request *request)
+{
+    return weft__side_is_ready(request->side, weft__operation_of(request)) &&
+           !(weft__unlikely(request->blocks) && request->side->active > 0);
+}
+
+WEFT__INLINE void start_first_waiter(struct weft__side *side)
+{
+    struct weft__request *first = side->first_waiting;
+
+    if (first && may_start(first)) {
+        end_waiting(first);
+        start(first);
+    }
+}
+
+WEFT__OUT_OF_LINE static void start_next_waiter(struct weft__side *side)
+{
+    start_first_waiter(side);
+}
+
+WEFT__INLINE void schedule(struct weft__request *request, bool is_first)
+{
+    if (weft__unlikely(!request->side)) {
+        start(request);
+    } else if (may_start(request)) {
+        request->side->active++;
+        start(request);
+    } else {
+        begin_waiting(request, is_first);
+    }
+}
+
+WEFT__INLINE void finish_active(struct weft__request *request)
+{
+    struct weft__side *side = request->side;
+
+    finish(request);
+    if (weft__unlikely(!side))
+        return;
+    side->active--;
+    if (weft__unlikely(side->is_closed))
+        request->releases_handle = side->active == 0;
+    else if (weft__unlikely(side->first_waiting))
+        start_next_waiter(side);
+}
+
+void weft__request_fail(struct weft__request *request, int error)
+{
+    weft__operation_of(request)->result = error;
+    finish_active(request);
+}
+
+void weft__request_give_back(struct weft__request *request)
+{
+    weft__operation_of(request)->must_resubmit = true;
+    finish_active(request);
+}
+
+WEFT__INLINE void admit(struct weft__request *request)
+{
+    struct weft__operation *operation = weft__operation_of(request);
+    struct weft__side *side = request->side;
+
+    if (weft__likely(side)) {
+        /* A close evicts each side under its home's lock. Until it has, it will still find this
+         * request, although it has stepped the generation already. */
+        if (weft__unlikely(
+                weft__load(&side->home, RELAXED) != request->reactor ||
+                weft__load(&operation->handle->generation, RELAXED) - operation->generation > 1)) {
+            request->holds_side = false;
+            /* If the slot's next handle has its home here too, a task that submitted again would
+             * come back to this point for ever. */
+            operation->must_resubmit =
+                weft__handle_is_open(operation->handle, operation->generation);
+            weft__request_refuse(request, -ECANCELED);
+            return;
+        }
+        if (weft__likely(request->holds_side)) {
+            if (weft__unlikely(side->is_busy)) {
+                request->holds_side = false;
+                weft__request_refuse(request, -EBUSY);
+                return;
+            }
+            side->is_busy = true;
+        }
+    } else if (request->cancel_error) {
+        weft__request_refuse(request, request->cancel_error);
+        return;
+    }
+    schedule(request, false);
+}
+
+void weft__request_admit(struct weft__request *request)
+{
+    admit(request);
+}
+
+WEFT__INLINE void begin_running(struct weft__request *request)
+{
+    request->state = WEFT__RUNNING;
+    if (weft__likely(request->side))
+        request->edges = request->side->edges;
+}
+
+void weft__request_take(struct weft__request *request)
+{
+    if (request->state == WEFT__WAITING)
+        end_waiting(request);
+    else
+        weft__list_remove(&request->call.link);
+    begin_running(request);
+}
+
+struct weft__request *weft__side_take_resting(struct weft__side *side)
+{
+    struct weft__reactor *home = weft__load(&side->home, RELAXED);
+    struct weft__chain taken;
+
+    weft__chain_init(&taken);
+    WEFT__LIST_EACH(link, &home->paused) {
+        if (weft__request_at(link)->side == side) {
+            weft__request_take(weft__request_at(link));
+            weft__chain_append(&taken, weft__request_at(link));
+        }
+    }
+    for (struct weft__request *request; (request = side->first_waiting);) {
+        weft__request_take(request);
+        weft__chain_append(&taken, request);
+    }
+    return taken.first;
+}
+
+static void pause_request(struct weft__request *request)
+{
+    struct weft__reactor *reactor = request->reactor;
+
+    if (weft__list_is_empty(&reactor->paused))
+        reactor->resume_at = weft__clock_after(PAUSE);
+    request->state = WEFT__PAUSED;
+    weft__list_append(&reactor->paused, &request->call.link);
+    /* Others on this side may have receivers with room. */
+    start_next_waiter(request->side);
+}
+
+static bool is_refused_too_often(struct weft__request *request)
+{
+    return request->refusals == REFUSALS_BEFORE_PAUSING &&
+           !(request->traits & (WEFT__STREAM | WEFT__NOT_SOCKET)) &&
+           weft__kind_of(weft__operation_of(request))->is_exclusive && weft__is_output(request);
+}
+
+/* Says whether a waiter must make an attempt of its own, although one with that opcode was just
+ * refused. */
+static bool is_unanswered(struct weft__request *waiter, enum weft__opcode refused)
+{
+    enum weft__opcode opcode = weft__operation_of(waiter)->opcode;
+
+    /* That the peer is still there says nothing about its input. */
+    if (refused == WEFT__OP_HANG_UP)
+        return opcode != WEFT__OP_HANG_UP && may_start(waiter);
+    /* A socket with an entry in its error queue polls as ready, although a transfer would block. */
+    return (opcode == WEFT__OP_READY || opcode == WEFT__OP_HANG_UP) &&
+           waiter->edges != waiter->side->edges;
+}
+
+static void start_unanswered_waiter(struct weft__side *side, enum weft__opcode refused)
+{
+    struct weft__request *request = side->first_waiting;
+
+    for (; request; request = weft__request_at(request->call.link.next)) {
+        if (is_unanswered(request, refused)) {
+            end_waiting(request);
+            start(request);
+            return;
+        }
+        if (request->call.link.next == &side->first_waiting->call.link)
+            return;
+    }
+}
+
+/* An event since the attempt began may be the last for a long time, so it must not be forgotten. */
+WEFT__INLINE void note_not_ready(struct weft__request *request)
+{
+    if (weft__likely(request->side->edges == request->edges))
+        weft__store(&request->side->refused, weft__operation_of(request)->opcode, RELAXED);
+}
+
+static void go_on(struct weft__request *request, enum weft__verdict verdict)
+{
+    const struct weft__operation *operation = weft__operation_of(request);
+
+    if (verdict == WEFT__WOULD_BLOCK && request->refusals < REFUSALS_BEFORE_PAUSING)
+        request->refusals++;
+    if (request->cancel_error) {
+        weft__request_fail(request, request->cancel_error);
+    } else if (operation->handle &&
+               !weft__handle_is_open(operation->handle, operation->generation)) {
+        weft__request_fail(request, -ECANCELED);
+    } else if (verdict == WEFT__TRY_AGAIN) {
+        start(request);
+    } else if (is_refused_too_often(request)) {
+        pause_request(request);
+    } else {
+        note_not_ready(request);
+        request->side->active--;
+        if (request->side->has_exception || operation->opcode == WEFT__OP_HANG_UP)
+            start_unanswered_waiter(request->side, operation->opcode);
+        schedule(request, true);
+    }
+}
+
+WEFT__INLINE void conclude(struct weft__request *request, enum weft__verdict verdict)
+{
+    /* An attempt at a deadline may succeed with no event before it, and then so may the next. */
+    if (verdict == WEFT__DRAINED && weft__likely(!request->side->has_exception))
+        note_not_ready(request);
+    else if (weft__likely(request->side))
+        weft__store(&request->side->refused, WEFT__NONE_REFUSED, RELAXED);
+    finish_active(request);
+}
+
+WEFT__OUT_OF_LINE static void settle_slowly(struct weft__request *request, ssize_t result)
+{
+    enum weft__verdict verdict = weft__judge(weft__operation_of(request), result);
+
+    if (request->blocks && request->state == WEFT__RUNNING)
+        weft__list_remove(&request->call.link);
+    if (verdict >= WEFT__TRY_AGAIN)
+        go_on(request, verdict);
+    else
+        conclude(request, verdict);
+}
+
+void weft__request_settle(struct weft__request *request, ssize_t result)
+{
+    enum weft__verdict verdict = WEFT__DONE_WITH;
+
+    if (weft__likely(!request->blocks &&
+                     weft__judge_usual(weft__operation_of(request), result, &verdict)))
+        conclude(request, verdict);
+    else
+        settle_slowly(request, result);
+}
+
+WEFT__INLINE void signal_side(const struct weft__reactor *reactor, struct weft__side *side,
+                              bool is_exception)
+{
+    /* The event may be a stale one, of a side that has moved or a handle that has gone. At worst it
+     * then costs the slot's next handle an attempt. */
+    if (weft__unlikely(weft__load(&side->home, RELAXED) != reactor))
+        return;
+    side->edges++;
+    side->has_exception |= is_exception;
+    weft__store(&side->refused, WEFT__NONE_REFUSED, RELAXED);
+    start_first_waiter(side);
+}
+
+void weft__reactor_signal(struct weft__reactor *reactor, const struct weft__events *events)
+{
+    for (const struct epoll_event *event = events->list; event < events->list + events->count;
+         event++) {
+        /* The doorbell's event has no tag, and the ring's has its reactor. */
+        if (weft__unlikely(!event->data.ptr || event->data.ptr == reactor))
+            continue;
+
+        struct weft__side *sides = weft__slot_of(event->data.ptr)->sides;
+        if (weft__likely(event->events == EPOLLIN)) {
+            signal_side(reactor, &sides[WEFT__INPUT], false);
+            continue;
+        }
+        bool is_exception = event->events & ~(EPOLLIN | EPOLLOUT);
+        if (event->events != EPOLLOUT)
+            signal_side(reactor, &sides[WEFT__INPUT], is_exception);
+        signal_side(reactor, &sides[WEFT__OUTPUT], is_exception);
+    }
+}
+
+void weft__reactor_resume_paused(struct weft__reactor *reactor)
+{
+    if (weft__list_is_empty(&reactor->paused) || weft__clock() < reactor->resume_at)
+        return;
+    for (struct weft__list *link; (link = weft__list_take(&reactor->paused));)
+        start(weft__request_at(link));
+}
+
+struct weft__request *weft__reactor_take_batch(struct weft__reactor *reactor)
+{
+    struct weft__list *list = &reactor->runnable, *link = list->next;
+    struct weft__request *first = NULL, **end = &first;
+
+    for (size_t bytes = 0; link != list && bytes < BATCH_BYTES;) {
+        struct weft__request *request = weft__request_at(link);
+
+        link = link->next;
+        bytes += BYTES_FOR_A_REQUEST + weft__step_size(weft__operation_of(request));
+        begin_running(request);
+        if (weft__unlikely(request->blocks))
+            weft__list_append(&reactor->on_ring, &request->call.link);
+        *end = request;
+        end = &request->next;
+    }
+    *end = NULL;
+    list->next = link;
+    link->previous = list;
+    return first;
+}
+
+void weft__reactor_lock(struct weft__reactor *reactor)
+{
+    weft__lock(&reactor->lock);
+
+    /* Pairs with the release in enqueue, which publishes each request. */
+    uint32_t end = weft__load(&reactor->submitted, ACQUIRE);
+    uint32_t next = weft__load(&reactor->admitted, RELAXED);
+
+    if (next == end)
+        return;
+    for (; next != end; next++) {
+        weft__note_read(&reactor->submissions[next % WEFT__SUBMISSION_SLOTS]);
+        admit(reactor->submissions[next % WEFT__SUBMISSION_SLOTS]);
+    }
+    /* Pairs with the acquire in enqueue, which may then use these places again. */
+    weft__store(&reactor->admitted, end, RELEASE);
+}

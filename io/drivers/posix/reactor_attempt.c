@@ -1,0 +1,48 @@
+/* Attempting one request outside a batch, on the caller's thread or on the pool. */
+#include "io/drivers/posix/reactor.h"
+
+static void attempt_on_pool(struct weft__blocking_call *call)
+{
+    struct weft__operation *operation =
+        weft__operation_of(WEFT__CONTAINER(call, struct weft__request, call));
+
+    operation->result = weft__kind_of(operation)->attempt(operation);
+}
+
+static struct weft__request *settle_with_lock(struct weft__request *request, ssize_t result)
+{
+    struct weft__reactor *reactor = request->reactor;
+
+    weft__reactor_lock(reactor);
+    weft__request_settle(request, result);
+    return weft__reactor_unlock(reactor);
+}
+
+static void report_from_pool(struct weft__blocking_call *call)
+{
+    struct weft__request *request = WEFT__CONTAINER(call, struct weft__request, call);
+
+    weft__complete(settle_with_lock(request, weft__operation_of(request)->result), NULL);
+}
+
+struct weft__request *weft__request_run(struct weft__request *request)
+{
+    struct weft__operation *operation = weft__operation_of(request);
+
+    weft__count_system_call(&request->reactor->base);
+    return settle_with_lock(request, weft__kind_of(operation)->attempt(operation));
+}
+
+void weft__request_offload(struct weft__request *request)
+{
+    static const struct weft__blocking_call_methods methods = {attempt_on_pool, report_from_pool};
+    struct weft__host *host = &request->reactor->base.backend->registry->host;
+
+    request->state = WEFT__OFFLOADED;
+    request->edges = request->side ? request->side->edges : 0;
+    request->call.methods = &methods;
+
+    int status = weft__blocking_submit_call(host->blocking, &request->call);
+    if (status < 0)
+        weft__request_fail(request, status);
+}

@@ -1,0 +1,19 @@
+/* Making sockets and connections, and controlling them. */
+#pragma once
+
+#include "io/core/control.h"
+#include "io/drivers/posix/state.h"
+
+int weft__open_socket(weft_io *io, const struct weft__opening *opening);
+int weft__open_socket_pair(weft_io *first, weft_io *second);
+int weft__adopt_socket(weft_io *io, int descriptor);
+int weft__control_socket(struct weft__handle *handle, const struct weft__control *control);
+
+/* Makes a descriptor blocking, for a child, if it is a handle's socket and does not listen. A
+ * socket cannot be opened again, so the parent's becomes blocking too, which only a splice or a
+ * sendfile would notice. Those first reclaim it. Each returns 0 or a negative errno. */
+int weft__lend_socket(int descriptor);
+int weft__reclaim_socket(struct weft__handle *handle);
+
+ssize_t weft__attempt_accept(struct weft__operation *operation);
+ssize_t weft__attempt_connect(struct weft__operation *operation);

@@ -1,0 +1,194 @@
+/* Handing sockets to a successor.
+ *
+ * The successor is started as socket activation would start it, with one end of a socket pair as a
+ * further descriptor, which WEFT_PREDECESSOR names. It sends one byte there before it first
+ * accepts.
+ *
+ * The two must agree on whether that happened, or a predecessor that timed out could kill a
+ * successor that has taken connections. So a predecessor that gives up first shuts its end for
+ * reading, and then reads once more. Either the byte is there, or the successor's send fails. */
+#include "io/core/control.h"
+#include "io/process/process.h"
+#include "task/await.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <weft/cancel.h>
+#include <weft/restart.h>
+
+extern char **environ; /* NOLINT(readability-redundant-declaration) */
+
+#define PROCESS_VARIABLE "LISTEN_PID="
+#define NAMES_VARIABLE "LISTEN_FDNAMES="
+
+enum {
+    OWN_VARIABLES = 4,
+    NUMBER_ROOM = 16,
+    MOST_SOCKETS = 1 << 20,
+};
+
+/* What the child is started with. The pointers are from malloc. */
+struct bequest {
+    weft_child_descriptor *descriptors;
+    const char **environment;
+    char *names;
+    char process[sizeof PROCESS_VARIABLE + NUMBER_ROOM];
+    char count[sizeof "LISTEN_FDS=" + NUMBER_ROOM];
+    char predecessor[sizeof "WEFT_PREDECESSOR=" + NUMBER_ROOM];
+};
+
+static bool is_valid_name(const weft_named_socket *socket)
+{
+    size_t length = strnlen(socket->name, sizeof socket->name);
+
+    for (size_t i = 0; i < length; i++) {
+        if (socket->name[i] < ' ' || socket->name[i] > '~' || socket->name[i] == ':')
+            return false;
+    }
+    return length < sizeof socket->name;
+}
+
+static int list_names(struct bequest *bequest, const weft_named_socket *sockets, size_t count)
+{
+    char *end = bequest->names = malloc(sizeof NAMES_VARIABLE + count * sizeof sockets->name);
+
+    if (!end)
+        return -ENOMEM;
+    end = stpcpy(end, NAMES_VARIABLE);
+    for (size_t i = 0; i < count; i++) {
+        if (!is_valid_name(&sockets[i]))
+            return -EINVAL;
+        if (i > 0)
+            *end++ = ':';
+        end = stpcpy(end, *sockets[i].name ? sockets[i].name : "unknown");
+    }
+    return 0;
+}
+
+static int list_descriptors(struct bequest *bequest, const weft_named_socket *sockets, size_t count,
+                            weft_socket link)
+{
+    if (!(bequest->descriptors = calloc(count + 1, sizeof *bequest->descriptors)))
+        return -ENOMEM;
+    for (size_t i = 0; i <= count; i++) {
+        int descriptor = weft_descriptor(i < count ? sockets[i].socket : link);
+
+        if (descriptor < 0)
+            return descriptor;
+        bequest->descriptors[i] =
+            (weft_child_descriptor){descriptor, WEFT__FIRST_ACTIVATED + (int)i};
+    }
+    return 0;
+}
+
+static bool is_about_activation(const char *variable)
+{
+    static const char *const prefixes[] = {PROCESS_VARIABLE, NAMES_VARIABLE,
+                                           "LISTEN_FDS=", "LISTEN_PIDFDID=", "WEFT_PREDECESSOR="};
+
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+        if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int list_variables(struct bequest *bequest, const char *const *given, int count)
+{
+    size_t length = 0;
+
+    while (given && given[length])
+        length++;
+
+    const char **next = bequest->environment = calloc(length + OWN_VARIABLES + 1, sizeof *next);
+    if (!next)
+        return -ENOMEM;
+    for (size_t i = 0; i < length; i++) {
+        if (!is_about_activation(given[i]))
+            *next++ = given[i];
+    }
+    memcpy(bequest->process, PROCESS_VARIABLE, sizeof PROCESS_VARIABLE);
+    (void)snprintf(bequest->count, sizeof bequest->count, "LISTEN_FDS=%d", count);
+    (void)snprintf(bequest->predecessor, sizeof bequest->predecessor, "WEFT_PREDECESSOR=%d",
+                   WEFT__FIRST_ACTIVATED + count);
+    *next++ = bequest->process;
+    *next++ = bequest->count;
+    *next++ = bequest->names;
+    *next = bequest->predecessor;
+    return 0;
+}
+
+/* Starts the child with `link` as its end of the pair. It changes `*options`. */
+WEFT_ASYNC(int, start_successor,
+           ((weft_process *, process), (const char *const *, arguments),
+            (const weft_named_socket *, sockets), (size_t, count),
+            (weft_process_options *, options), (weft_socket, link)),
+           (struct bequest bequest;))
+{
+    struct bequest *bequest = &self->bequest;
+    weft_process_options *options = self->options;
+
+    WEFT_BEGIN;
+    *bequest = (struct bequest){0};
+    WEFT_DEFER {
+        free(bequest->descriptors);
+        free(bequest->environment);
+        free(bequest->names);
+    }
+    WEFT_RETURN_IF_ERROR(list_names(bequest, self->sockets, self->count));
+    WEFT_RETURN_IF_ERROR(list_descriptors(bequest, self->sockets, self->count, self->link));
+    WEFT_RETURN_IF_ERROR(list_variables(
+        bequest, options->environment ?: (const char *const *)environ, (int)self->count));
+    options->descriptors = bequest->descriptors;
+    options->descriptor_count = self->count + 1;
+    options->environment = bequest->environment;
+    WEFT_TRY(weft__process_start(self->process, self->arguments, options,
+                                 bequest->process + strlen(PROCESS_VARIABLE)));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(int, await_readiness, ((weft_socket, link)), (ssize_t first, last; char byte;))
+{
+    WEFT_BEGIN;
+    WEFT_AWAIT(self->first, weft_recv(self->link, &self->byte, 1));
+    if (self->first >= 0)
+        WEFT_RETURN(self->first > 0 ? 0 : -ECHILD);
+    if (weft_socket_shutdown(self->link, SHUT_RD) < 0)
+        WEFT_RETURN((int)self->first);
+    WEFT_AWAIT(self->last, weft_shield(weft_recv(self->link, &self->byte, 1)));
+    WEFT_RETURN(self->last > 0 ? 0 : (int)self->first);
+}
+
+WEFT_ASYNC_DEFINE(int, weft__successor_spawn,
+                  ((weft_process *, process), (const char *const *, arguments),
+                   (const weft_named_socket *, sockets), (size_t, count),
+                   (weft_process_options, options)),
+                  (weft_socket ours, theirs; int status;))
+{
+    WEFT_BEGIN;
+    *self->process = (weft_process){0};
+    if (self->count > MOST_SOCKETS || self->options.descriptor_count > 0)
+        WEFT_RETURN(-EINVAL);
+    WEFT__CHECKPOINT();
+    WEFT_RETURN_IF_ERROR(weft_socket_pair(&self->ours, &self->theirs));
+    WEFT_AWAIT(self->status, start_successor(self->process, self->arguments, self->sockets,
+                                             self->count, &self->options, self->theirs));
+    weft_close(self->theirs);
+    if (self->status == 0)
+        WEFT_AWAIT(self->status, await_readiness(self->ours));
+    weft_close(self->ours);
+    if (self->status < 0)
+        WEFT_AWAIT(weft_process_close(self->process));
+    WEFT_RETURN(self->status);
+}
+
+WEFT_ASYNC_DEFINE(int, weft_successor_ready, ((weft_socket, predecessor)), (ssize_t sent;))
+{
+    WEFT_BEGIN;
+    if (!self->predecessor.io.id)
+        WEFT_RETURN(0);
+    WEFT_AWAIT(self->sent, weft_send(self->predecessor, "\n", 1));
+    weft_close(self->predecessor);
+    WEFT_RETURN(self->sent < 0 ? (int)self->sent : 0);
+}

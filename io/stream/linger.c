@@ -1,0 +1,135 @@
+/* The wait at the end of a TLS stream's shutdown.
+ *
+ * If a TCP socket is closed with unread input, or gets input afterwards, the kernel resets the
+ * connection and drops the output that the peer has not acknowledged. On a plain socket only the
+ * peer's program sends input, so our program knows whether to read first. But TLS sends session
+ * tickets, key updates and its closing alert unasked. So shutdown takes those in until a reset can
+ * do no harm, which is once the peer's kernel has acknowledged everything.
+ *
+ * It stops sooner in two cases, since a half-close must not deadlock:
+ *
+ * - The peer's program sends data or its end. The peer may be unable to read until our program has,
+ *   and the stream would have to buffer without bound. After the end, nothing more can come.
+ * - The peer acknowledges nothing for a while. It may be waiting for what our program does next.
+ *   The kernel goes on sending after a close, and only further input can stop it.
+ *
+ * No event reports an acknowledgement, so the wait asks the kernel at growing intervals. */
+#include "io/core/control.h"
+#include "io/stream/stream.h"
+
+#include <weft/cancel.h>
+
+#define FIRST_PAUSE WEFT_MS(1)
+#define LONGEST_PAUSE WEFT_MS(32)
+
+struct delivery {
+    uint64_t acknowledged; /* bytes */
+    weft_time last_progress;
+    bool is_complete;
+};
+
+/* Returns 0, or an error if the socket at the bottom is closed or is not TCP. */
+static int measure(const struct weft__stream *stream, struct delivery *delivery)
+{
+    uint64_t acknowledged;
+
+    while (stream->inner)
+        stream = stream->inner;
+
+    int status = weft__control(stream->io, &(struct weft__control){.kind = WEFT__MEASURE_DELIVERY,
+                                                                   .acknowledged = &acknowledged});
+
+    if (status < 0)
+        return status;
+    if (acknowledged != delivery->acknowledged)
+        delivery->last_progress = weft_now();
+    delivery->acknowledged = acknowledged;
+    delivery->is_complete = status > 0;
+    return 0;
+}
+
+/* How long to wait after the last acknowledgement. A server that still owes its tickets will almost
+ * surely send input, so it gets longer. It gets a moment even when it has every byte, because some
+ * systems discard what their program has not read when a reset comes. */
+static weft_time patience(const struct delivery *delivery, enum weft__peer_state peer)
+{
+    if (peer == WEFT__PEER_OWES_TICKETS)
+        return delivery->is_complete ? WEFT_MS(250) : WEFT_SECONDS(30);
+    return delivery->is_complete ? 0 : WEFT_SECONDS(2);
+}
+
+/* Gives 1 if the reader has got data, the end or an error; 0 if the filter may have more input; or
+ * an error, which is -ETIMEDOUT if nothing happened. */
+WEFT_ASYNC(int, await_input,
+           ((struct weft__stream *, stream), (uint32_t, feedings), (weft_time, pause)), ())
+{
+    struct weft__stream *stream = self->stream;
+
+    WEFT_BEGIN;
+    /* A reader feeds the filter itself, and would have to poll while this side did. The flag only
+     * chooses how to wait, so a stale value costs one pause. */
+    if (weft__load(&stream->is_claimed[WEFT__READER], RELAXED)) {
+        WEFT_TRY(weft_timeout(self->pause, weft_notified(&stream->filter->answered)));
+        WEFT_RETURN(1);
+    }
+    WEFT_TRY(weft_timeout(self->pause, weft__stream_feed_filter(stream, self->feedings)));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC_DEFINE(int, weft__stream_linger, ((struct weft__stream *, stream)),
+                  (struct delivery delivery; weft_time pause; uint32_t feedings; int peer, status;
+                   bool is_last_round;))
+{
+    struct weft__filter *filter = self->stream->filter;
+    struct delivery *delivery = &self->delivery;
+
+    WEFT_BEGIN;
+    *delivery = (struct delivery){.last_progress = weft_now()};
+    /* Pipes, memory and Unix sockets hand each byte to the peer as it is written. */
+    if (measure(self->stream, delivery) < 0)
+        WEFT_RETURN(0);
+    weft_wait_group_add(&filter->lingering, 1);
+    /* Pairs with the acquire in weft__stream_fill, so that the reader finds the group busy. */
+    weft__store(&filter->is_lingering, true, RELEASE);
+    WEFT_DEFER {
+        weft__store(&filter->is_lingering, false, RELAXED);
+        weft_wait_group_done(&filter->lingering);
+    }
+    self->pause = FIRST_PAUSE;
+    self->peer = WEFT__PEER_IS_QUIET;
+    self->is_last_round = false;
+    for (;;) {
+        self->feedings = weft__filter_feedings(filter);
+
+        int peer = filter->methods->skim(filter);
+        if (peer < 0 || peer == WEFT__PEER_HAS_SPOKEN)
+            WEFT_RETURN(peer < 0 ? peer : 0);
+        /* The first ticket shows that the server has just got to this connection. More tickets may
+         * follow, so the time that it took must not count against the shorter patience. */
+        if (peer != self->peer)
+            delivery->last_progress = weft_now();
+        else if (self->is_last_round)
+            WEFT_RETURN(0);
+        self->peer = peer;
+        /* The last round does not wait. It takes what has come, or learns of a reset. */
+        self->is_last_round =
+            weft_now() - delivery->last_progress >= patience(delivery, self->peer);
+        WEFT_AWAIT(self->status, await_input(self->stream, self->feedings,
+                                             self->is_last_round ? 0 : self->pause));
+        if (self->status > 0)
+            WEFT_RETURN(0);
+        if (self->status < 0 && self->status != -ETIMEDOUT && self->status != weft_cancelled())
+            WEFT_RETURN(self->status);
+        if ((self->status = measure(self->stream, delivery)) < 0)
+            WEFT_RETURN(self->status);
+        /* The half-close is done, so a caller who stops waiting needs an error only if a close is
+         * likely to lose data. */
+        if (weft_cancelled())
+            WEFT_RETURN(!delivery->is_complete &&
+                                filter->methods->skim(filter) == WEFT__PEER_OWES_TICKETS
+                            ? weft_cancelled()
+                            : 0);
+        if (self->pause < LONGEST_PAUSE)
+            self->pause *= 2;
+    }
+}

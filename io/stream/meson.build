@@ -1,0 +1,30 @@
+library_sources += files(
+  'byte_queue.c',
+  'copy.c',
+  'framing.c',
+  'linger.c',
+  'own.c',
+  'pair.c',
+  'pipe.c',
+  'read.c',
+  'stream.c',
+  'write.c',
+)
+
+if openssl.found()
+  library_sources += files(
+    'tls/bio.c',
+    'tls/cache.c',
+    'tls/callbacks.c',
+    'tls/context.c',
+    'tls/create.c',
+    'tls/credentials.c',
+    'tls/gate.c',
+    'tls/handshake.c',
+    'tls/identity.c',
+    'tls/name.c',
+    'tls/session.c',
+  )
+else
+  library_sources += files('tls/absent.c')
+endif

@@ -1,0 +1,170 @@
+/* Starting TLS on a stream, as a client or as a server. */
+#include "io/stream/tls/gate.h"
+#include "io/stream/tls/name.h"
+#include "io/stream/tls/session.h"
+
+#include <openssl/x509v3.h>
+#include <string.h>
+
+/* An address is matched only against a certificate's addresses, and is never sent as a name. */
+static bool expect_host(SSL *ssl, const struct weft__tls_name *host, bool ignores_common_name)
+{
+    X509_VERIFY_PARAM *checks = SSL_get0_param(ssl);
+
+    SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS |
+                               (ignores_common_name ? X509_CHECK_FLAG_NEVER_CHECK_SUBJECT : 0));
+    if (host->address_size > 0)
+        return X509_VERIFY_PARAM_set1_ip(checks, host->address, host->address_size);
+    return X509_VERIFY_PARAM_set1_host(checks, host->text, 0) &&
+           SSL_set_tlsext_host_name(ssl, host->text);
+}
+
+static int begin_as_client(weft_stream *stream, weft_tls_context *context,
+                           const struct weft__tls_name *host)
+{
+    SSL_CTX *chosen = weft__tls_context_choose(context, host->text);
+    const struct weft__tls_profile *profile = weft__tls_profile_of(chosen);
+    int status = weft__tls_attach(weft__stream_of(stream), context, chosen);
+
+    /* After a success, the SSL keeps the profile alive. */
+    SSL_CTX_free(chosen);
+    if (status < 0)
+        return status;
+
+    struct weft__tls_session *session = weft__tls_session_on(stream);
+    SSL_set_connect_state(session->ssl);
+    if (!(session->name = strndup(host->text, sizeof host->text)) ||
+        !expect_host(session->ssl, host, profile->ignores_common_name))
+        return -ENOMEM;
+    if (profile->cache && (session->offered = weft__tls_cache_take(profile->cache, host->text)))
+        SSL_set_session(session->ssl, session->offered);
+    return 0;
+}
+
+static int begin_as_server(weft_stream *stream, weft_tls_context *context)
+{
+    int status = weft__tls_attach(weft__stream_of(stream), context, context->native);
+
+    if (status == 0)
+        SSL_set_accept_state(weft__tls_session_on(stream)->ssl);
+    return status;
+}
+
+static bool parse_host(struct weft__tls_name *name, const char *host)
+{
+    return host && weft__tls_name_parse(name, host, strlen(host));
+}
+
+static bool is_host(const char *host)
+{
+    struct weft__tls_name name;
+
+    return parse_host(&name, host);
+}
+
+static int begin(weft_stream *stream, weft_tls_context *context, const char *host)
+{
+    struct weft__tls_name name;
+
+    if (!context->is_server && !parse_host(&name, host))
+        return -EINVAL;
+    if (!weft__tls_enter())
+        return -ECANCELED;
+
+    int status = context->is_server ? begin_as_server(stream, context)
+                                    : begin_as_client(stream, context, &name);
+    weft__tls_leave();
+    return status;
+}
+
+/* The callbacks see to this, but the program may have replaced them and moved the connection to
+ * another SSL_CTX. A client that was never asked for a certificate must then not get in. */
+static bool has_skipped_authentication(const SSL *ssl)
+{
+    int demands = SSL_CTX_get_verify_mode(SSL_get_SSL_CTX(ssl));
+
+    return SSL_is_server(ssl) && demands & SSL_VERIFY_FAIL_IF_NO_PEER_CERT &&
+           SSL_get_SSL_CTX(ssl) != weft__tls_session_of(ssl)->context->native &&
+           !SSL_get0_peer_certificate(ssl);
+}
+
+/* With the lock held. Gives 0 once the handshake is complete, -EAGAIN or an error. */
+static int shake(struct weft__tls_session *session)
+{
+    int result = weft__tls_judge(session, SSL_do_handshake(session->ssl));
+    const unsigned char *protocol;
+    unsigned length;
+
+    if (result <= 0)
+        return result ?: weft__tls_fail(session, -ECONNRESET, "the peer closed TLS early");
+    if (has_skipped_authentication(session->ssl))
+        return weft__tls_fail(session, -EPROTO, "the client has shown no certificate");
+    SSL_get0_alpn_selected(session->ssl, &protocol, &length);
+    if (length > 0 && !(session->protocol = strndup((const char *)protocol, length)))
+        return -ENOMEM;
+    session->is_resumed = SSL_session_reused(session->ssl);
+    session->is_established = true;
+    return 0;
+}
+
+WEFT_ASYNC(int, shake_hands,
+           ((weft_stream *, stream), (weft_tls_context *, context), (const char *, host)),
+           (struct weft__tls_session * session; int result, status;))
+{
+    struct weft__stream *stream = weft__stream_of(self->stream);
+
+    WEFT_BEGIN;
+    WEFT__CLAIM(stream, WEFT__READER)
+    WEFT__CLAIM(stream, WEFT__WRITER)
+    if (!self->context || self->context->is_server != !self->host || stream->filter)
+        WEFT_RETURN(-EINVAL);
+    WEFT_DEFER {
+        /* Nothing may go on in the clear. */
+        if (self->weft__result < 0)
+            weft__store(&stream->flaw, -EPROTO, RELAXED);
+    }
+    WEFT__CHECKPOINT();
+    WEFT_TRY(weft__stream_drain(stream));
+    WEFT_RETURN_IF_ERROR(begin(self->stream, self->context, self->host));
+    self->session = weft__tls_session_on(self->stream);
+    for (;;) {
+        self->result =
+            weft__tls_unlock(self->session, weft__tls_lock(self->session) ?: shake(self->session));
+        if (self->result == -ENOMEM)
+            WEFT_RETURN(-ENOMEM);
+        /* After any other failure, this is the alert that tells the peer why. */
+        WEFT_AWAIT(self->status, weft__stream_drain(stream));
+        if (self->result == 0 && !self->host &&
+            (self->status == -EPIPE || self->status == -ECONNRESET)) {
+            /* The client has finished and left without waiting for our last message. What it sent
+             * can still be read, and a flush before that read must not fail in its turn. */
+            weft__bytes_clear(&stream->filter->outgoing);
+            stream->owes_flush = false;
+            WEFT_RETURN(0);
+        }
+        if (self->result != -EAGAIN)
+            WEFT_RETURN(self->result ?: self->status);
+        if (self->status < 0)
+            WEFT_RETURN(self->status);
+        WEFT_TRY(weft__stream_feed_filter(stream, weft__filter_feedings(stream->filter)));
+    }
+}
+
+WEFT_ASYNC_DEFINE(int, weft_tls_connect,
+                  ((weft_stream *, stream), (weft_tls_context *, context), (const char *, host)),
+                  ())
+{
+    WEFT_BEGIN;
+    if (!is_host(self->host))
+        WEFT_RETURN(-EINVAL);
+    WEFT_TRY(shake_hands(self->stream, self->context, self->host));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC_DEFINE(int, weft_tls_accept, ((weft_stream *, stream), (weft_tls_context *, context)),
+                  ())
+{
+    WEFT_BEGIN;
+    WEFT_TRY(shake_hands(self->stream, self->context, NULL));
+    WEFT_RETURN(0);
+}

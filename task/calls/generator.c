@@ -1,0 +1,202 @@
+/* Generators. The producer has a strand of its own inside the task that opened it, as a select's
+ * branch does, and only weft_generator_next and the closing clean-up section poll that strand.
+ *
+ * Neither side needs a waker. A yield waits for nothing but the next poll, and whatever else the
+ * producer awaits wakes the task, which is then either in weft_generator_next, or will poll the
+ * strand when it next gets there.
+ *
+ * The strand hangs from the opener's region, not from that of each weft_generator_next. The
+ * producer's scopes stay open between values, and their children walk that chain from other
+ * threads, so it must neither change nor end. Its timers and scopes also name the task, which is
+ * why no other task may poll it. */
+#include "base/misuse.h"
+#include "task/await.h"
+#include "task/region_chain.h"
+
+#include <weft/generator.h>
+
+/* Any task may read `task`, which is constant. The rest is that task's. */
+struct weft_generator {
+    struct weft__task *task;
+    size_t value_size;
+    struct weft__segment *stack; /* NULL once the producer has ended */
+    weft__frame *first_frame;
+    void *destination; /* during a poll, until a yield has filled it */
+    int outcome;       /* of a producer that has ended */
+    bool has_consumer;
+    bool is_being_polled;
+    bool is_closing;
+    struct weft__side_strand side;
+};
+
+struct weft_generator *weft__generator_create(size_t value_size)
+{
+    struct weft__context *here = weft__here;
+    struct weft_generator *generator = weft__allocate(here->heap, sizeof *generator);
+
+    if (generator)
+        *generator = (struct weft_generator){
+            .task = here->task, .value_size = value_size, .outcome = -ENOMEM};
+    return generator;
+}
+
+void weft__generator_start(struct weft_generator *generator, const weft__call *producer)
+{
+    struct weft__context *here = weft__here;
+    size_t size = sizeof(struct weft__segment) + weft__frame_space(producer->function) +
+                  WEFT__CALLEE_ROOM + sizeof(struct weft__segment_end);
+
+    if (!generator ||
+        !(generator->stack = weft__segment_init(weft__allocate(here->heap, size), size)))
+        return;
+    generator->first_frame = weft__frame_place(generator->stack + 1,
+                                               weft__segment_end(generator->stack), producer, NULL);
+    weft__side_strand_init(here, &generator->side, generator->first_frame, WEFT__ROLE_PLAIN);
+}
+
+void weft__generator_opened_twice(void)
+{
+    weft__misuse("WEFT_GENERATOR_OPEN", "it ran twice in one call; move the loop's body into an "
+                                        "async function of its own");
+}
+
+WEFT__OUT_OF_LINE static void end_producer(struct weft__context *here,
+                                           struct weft_generator *generator)
+{
+    weft__frame *frame = generator->first_frame;
+
+    if (!(frame->cleanups & WEFT__FRAME_ABANDONED)) {
+        int64_t result = weft__signed_result(frame->function, weft__frame_result(frame));
+
+        generator->outcome = result >= 0 ? 0 : result < INT32_MIN ? INT32_MIN : (int)result;
+    }
+    weft__region_leave(here, &generator->side.strand.root);
+    weft__segments_free(here->heap, generator->stack);
+    generator->stack = NULL;
+}
+
+/* Runs the producer until it waits or ends. */
+WEFT__INLINE void poll_producer(struct weft__context *here, struct weft_generator *generator)
+{
+    struct weft__strand *own = here->strand;
+
+    generator->is_being_polled = true;
+    if (weft__unlikely(weft__strand_run(here, &generator->side.strand)))
+        end_producer(here, generator);
+    generator->is_being_polled = false;
+    here->strand = own;
+}
+
+/* It needs no frame, since nothing may keep the opener from waiting for a borrower. */
+bool weft__generator_close(struct weft_generator *generator)
+{
+    struct weft__context *here = weft__here;
+
+    if (!generator)
+        return true;
+    if (generator->has_consumer)
+        weft__misuse("WEFT_GENERATOR_OPEN", "the generator is closing while another generator's "
+                                            "producer awaits it; open it before that one");
+    if (generator->stack && !generator->is_closing) {
+        generator->is_closing = true;
+        weft__region_cancel(&generator->side.strand.root, -ECANCELED);
+    }
+    if (generator->stack)
+        poll_producer(here, generator);
+    if (generator->stack)
+        return false;
+    weft__free(here->heap, generator, sizeof *generator);
+    return true;
+}
+
+/* Gives 0 if the calling task may poll the producer, and otherwise the error. */
+static int check_consumer(const struct weft_generator *generator, const void *value)
+{
+    if (weft__unlikely(!generator))
+        return -ENOMEM;
+    if (weft__unlikely(generator->task != weft__here->task))
+        return -EPERM;
+    if (weft__unlikely(generator->has_consumer || generator->is_closing))
+        return -EBUSY;
+    return weft__likely(value) ? 0 : -EINVAL;
+}
+
+WEFT_ASYNC_DEFINE(int, weft__generator_next,
+                  ((struct weft_generator *, generator), (void *, value)), ())
+{
+    struct weft_generator *generator = self->generator;
+
+    WEFT_BEGIN;
+    WEFT__CHECKPOINT();
+    WEFT_RETURN_IF_ERROR(check_consumer(generator, self->value));
+    if (weft__unlikely(!generator->stack))
+        WEFT_RETURN(generator->outcome);
+    for (;;) {
+        generator->has_consumer = true;
+        generator->destination = self->value;
+        poll_producer(weft__here, generator);
+        generator->has_consumer = false;
+        if (weft__likely(!generator->destination))
+            WEFT_RETURN(1);
+        generator->destination = NULL;
+        if (!generator->stack)
+            WEFT_RETURN(generator->outcome);
+
+        generator->has_consumer = true;
+        WEFT_SUSPEND();
+        generator->has_consumer = false;
+        WEFT_RETURN_IF_ERROR(weft__cancel_error());
+    }
+}
+
+/* Kept in a yield's resume point. */
+enum stage {
+    NEW,
+    OFFERING,
+    TAKEN
+};
+
+/* Gives the reason why a yield must not wait, or 0. */
+static int check_producer(struct weft__context *here, const struct weft_generator *generator)
+{
+    if (weft__unlikely(!generator || generator->task != here->task || !generator->is_being_polled))
+        return -EPERM;
+
+    /* A shielded producer hears of no cancellation, but nobody will take its value. */
+    int error = weft__cancel_error_in(here);
+    return weft__unlikely(!error && generator->is_closing) ? -ECANCELED : error;
+}
+
+static weft__step finish(weft__frame *frame, int status)
+{
+    *(int *)weft__frame_result(frame) = status;
+    return (weft__step){NULL};
+}
+
+/* The arguments are the generator, then the value. Several branches of the producer may yield at
+ * once, so a yield can find that another has filled the destination. */
+weft__step weft__generator_yield_step(weft__frame *frame, void *awaited_result)
+{
+    struct weft__context *here = weft__here;
+    struct weft_generator *generator = *(struct weft_generator **)(void *)(frame + 1);
+
+    (void)awaited_result;
+    if (frame->resume == TAKEN)
+        return generator->destination || check_producer(here, generator) ? finish(frame, 0)
+                                                                         : (weft__step){frame};
+    if (frame->resume == NEW) {
+        frame->resume = OFFERING;
+        if (weft__spend_budget())
+            return (weft__step){frame};
+    }
+
+    int error = check_producer(here, generator);
+    if (weft__unlikely(error))
+        return finish(frame, error);
+    if (weft__likely(generator->destination)) {
+        weft__copy_value(generator->destination, weft__wrapper_inner(frame), generator->value_size);
+        generator->destination = NULL;
+        frame->resume = TAKEN;
+    }
+    return (weft__step){frame};
+}

@@ -1,0 +1,229 @@
+/* Observing a region, and telling those that do. */
+#include "task/observer.h"
+
+#include "base/futex.h"
+
+/* Bits of an observer's state. */
+enum {
+    RELEASED = 1 << 0, /* the canceller is done with it */
+    AWAITED = 1 << 1,  /* its task sleeps until then */
+    /* Of a ward. Whoever sets the second of these two cancels the child. */
+    ADOPTED = 1 << 2,
+    CANCELLED = 1 << 3,
+    GUARDED = 1 << 4, /* it has a region */
+};
+
+static struct weft__observer *observers_in(uintptr_t state)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return state & WEFT__REGION_CANCELLED ? NULL : (struct weft__observer *)state;
+}
+
+static void push(struct weft__observer **list, struct weft__observer *observer)
+{
+    weft__note_write(&observer->next);
+    observer->next = *list;
+    *list = observer;
+}
+
+static struct weft__observer *pop(struct weft__observer **list)
+{
+    struct weft__observer *observer = *list;
+
+    if (observer) {
+        weft__note_read(&observer->next);
+        *list = observer->next;
+    }
+    return observer;
+}
+
+static void release(struct weft__observer *observer)
+{
+    /* Pairs with wait_for_release. A futex wake is harmless on memory that has gone. */
+    if (weft__fetch_or(&observer->state, RELEASED, RELEASE) & AWAITED)
+        weft__futex_wake(&observer->state, 1);
+}
+
+WEFT__COLD static void wait_for_release(struct weft__observer *observer)
+{
+    /* Pairs with release. */
+    for (uint32_t seen; !((seen = weft__fetch_or(&observer->state, AWAITED, ACQUIRE)) & RELEASED);)
+        weft__futex_wait(&observer->state, seen | AWAITED, UINT64_MAX);
+}
+
+/* Cancels every region of one task that `observers` lead to, and moves the other observers to
+ * `*pending`. The task is interrupted only afterwards, so the poll that this causes sees it all. */
+static void mark_inner_regions(struct weft__observer *observers, int error,
+                               struct weft__observer **pending)
+{
+    uintptr_t inherited = weft__state_for_error(error) | WEFT__REGION_INHERITED;
+
+    for (struct weft__observer *observer; (observer = pop(&observers));) {
+        if (observer->kind != WEFT__OBSERVER_LINK) {
+            push(pending, observer);
+            continue;
+        }
+
+        struct weft__region *region =
+            WEFT__CONTAINER(observer, struct weft__region_link, observer)->region;
+        struct weft__observer *inner = observers_in(weft__region_mark(region, inherited));
+
+        while (inner)
+            push(&observers, pop(&inner));
+        release(observer);
+    }
+}
+
+void weft__task_cancel_later(struct weft__task *task, int error, struct weft__observer **pending)
+{
+    uintptr_t before = weft__region_mark(&task->strand.root, weft__state_for_error(error));
+
+    if (!(before & WEFT__REGION_CANCELLED)) {
+        mark_inner_regions(observers_in(before), error, pending);
+        weft__task_interrupt(task);
+    }
+}
+
+static void tell_ward(struct weft__ward *ward, int error, struct weft__observer **pending)
+{
+    weft__note_write(&ward->observer.error);
+    ward->observer.error = (int16_t)error;
+    /* Pairs with weft__ward_adopt in both directions. */
+    if (weft__fetch_or(&ward->observer.state, CANCELLED, ACQ_REL) & ADOPTED)
+        weft__task_cancel_later(ward->task, error, pending);
+}
+
+void weft__observers_tell(struct weft__observer *pending, int error)
+{
+    for (struct weft__observer *observer; (observer = pop(&pending));) {
+        if (observer->kind == WEFT__OBSERVER_SCOPE)
+            weft__scope_hear(observer, error, &pending);
+        else
+            tell_ward(WEFT__CONTAINER(observer, struct weft__ward, observer), error, &pending);
+        release(observer);
+    }
+}
+
+static void pass_on(struct weft__observer *observers, int error)
+{
+    struct weft__observer *pending = NULL;
+
+    mark_inner_regions(observers, error, &pending);
+    weft__observers_tell(pending, error);
+}
+
+bool weft__region_cancel(struct weft__region *region, int error)
+{
+    uintptr_t before = weft__region_mark(region, weft__state_for_error(error));
+
+    if (weft__unlikely(observers_in(before)))
+        pass_on(observers_in(before), error);
+    return !(before & WEFT__REGION_CANCELLED);
+}
+
+void weft__region_inherit(struct weft__region *region, int error)
+{
+    uintptr_t inherited = weft__state_for_error(error) | WEFT__REGION_INHERITED;
+
+    pass_on(observers_in(weft__region_mark(region, inherited)), error);
+}
+
+/* For a caller that has seen the region cancelled. */
+static int error_of(struct weft__region *region)
+{
+    /* Pairs with weft__region_mark, so that whoever is told next sees why. */
+    return weft__error_in_state(weft__load(&region->state, ACQUIRE));
+}
+
+static int add(struct weft__region *region, struct weft__observer *observer)
+{
+    uintptr_t seen = weft__load(&region->state, RELAXED);
+
+    /* Pairs with weft__region_mark. */
+    do {
+        if (seen & WEFT__REGION_CANCELLED)
+            return error_of(region);
+        weft__note_write(&observer->next);
+        observer->next = observers_in(seen);
+    } while (!weft__cas(&region->state, &seen, (uintptr_t)observer, RELEASE, RELAXED));
+    observer->is_listed = true;
+    return 0;
+}
+
+int weft__observe(struct weft__region *region, struct weft__observer *observer,
+                  enum weft__observer_kind kind)
+{
+    *observer = (struct weft__observer){.kind = (uint8_t)kind};
+    return add(region, observer);
+}
+
+void weft__stop_observing(struct weft__context *here, struct weft__region *region,
+                          struct weft__observer *observer)
+{
+    if (!observer->is_listed)
+        return;
+
+    uintptr_t seen = weft__load(&region->state, RELAXED);
+
+    observer->is_listed = false;
+    /* Only a canceller can make the exchange fail. */
+    if (seen & WEFT__REGION_CANCELLED || !weft__cas(&region->state, &seen, 0, RELAXED, RELAXED)) {
+        wait_for_release(observer);
+        return;
+    }
+
+    struct weft__observer *rest = observers_in(seen), **place = &rest;
+
+    while (*place != observer) {
+        weft__assume(*place); /* a listed observer is in the list */
+        place = &(*place)->next;
+    }
+    weft__note_write(place);
+    *place = observer->next;
+    seen = 0;
+    /* Pairs with weft__region_mark. */
+    if (rest && !weft__cas(&region->state, &seen, (uintptr_t)rest, RELEASE, RELAXED)) {
+        pass_on(rest, error_of(region));
+        weft__task_interrupt(here->task);
+    }
+}
+
+void weft__observe_alone(struct weft__region *region, struct weft__observer *observer,
+                         enum weft__observer_kind kind)
+{
+    *observer = (struct weft__observer){.kind = (uint8_t)kind};
+    weft__store(&region->state, (uintptr_t)observer, RELAXED);
+}
+
+void weft__stop_observing_alone(struct weft__region *region, struct weft__observer *observer)
+{
+    if (weft__load(&region->state, RELAXED) & WEFT__REGION_CANCELLED)
+        wait_for_release(observer);
+}
+
+void weft__ward_begin(struct weft__ward *ward, struct weft__region *region)
+{
+    *ward = (struct weft__ward){
+        .observer = {.kind = WEFT__OBSERVER_WARD, .state = region ? GUARDED : 0}};
+
+    int error = region ? add(region, &ward->observer) : 0;
+    if (error) {
+        ward->observer.error = (int16_t)error;
+        weft__store(&ward->observer.state, GUARDED | CANCELLED, RELAXED);
+    }
+}
+
+void weft__ward_adopt(struct weft__ward *ward, struct weft__task *task)
+{
+    ward->task = task;
+
+    /* Pairs with tell_ward in both directions. */
+    uint32_t seen = weft__fetch_or(&ward->observer.state, ADOPTED, ACQ_REL);
+
+    if (seen & GUARDED)
+        task->strand.root.site = WEFT__SITE_WARD;
+    if (seen & CANCELLED) {
+        weft__note_read(&ward->observer.error);
+        weft__region_cancel(&task->strand.root, ward->observer.error);
+    }
+}

@@ -1,0 +1,150 @@
+/* Running a call on a named worker, or in a group. A task that is there already makes the call
+ * itself, in a plain region. Any other makes a child for it, and waits for that whatever happens.
+ */
+#include "task/await.h"
+#include "task/create.h"
+#include "task/group.h"
+#include "task/join.h"
+#include "task/region_chain.h"
+#include "task/region_frame.h"
+#include "task/workers.h"
+
+#include <weft/group.h>
+#include <weft/pinning.h>
+
+#define AWAITING_CHILD (WEFT__REGION_ENTERED + 1)
+
+struct visit {
+    struct weft__ward ward;
+    struct weft__wakeup ended;
+};
+
+_Static_assert(sizeof(struct visit) <= WEFT__REGION_STATE_WORDS * sizeof(uint64_t),
+               "programs reserve a fixed size for a region");
+
+bool weft_task_is_pinned(void)
+{
+    struct weft__context *here = weft__task_context();
+
+    return here && here->task->flags & WEFT__TASK_PINNED;
+}
+
+enum destination {
+    TO_WORKER, /* the head's `time` */
+    TO_GROUP   /* the head's `value` */
+};
+
+static bool is_there(struct weft__context *here, const weft__region_head *head, enum destination to)
+{
+    const struct weft_group *group = head->value;
+
+    if (to == TO_GROUP)
+        return group && group->host == here->host &&
+               group->number == here->task->flags >> WEFT__GROUP_SHIFT;
+    return here->task->flags & WEFT__TASK_PINNED && weft__schedule_is_on(here, (int)head->time);
+}
+
+static int start(struct weft__context *here, struct visit *visit, const weft__region_head *head,
+                 enum destination to)
+{
+    struct weft__region *region = here->strand->region;
+    struct weft__task_plan plan = {.call = weft__region_call(head),
+                                   .flags = WEFT__TASK_AWAITED | WEFT__TASK_PINNED,
+                                   .has_handle = true,
+                                   .inherits = region};
+    struct weft__task *child;
+    const weft_spawn_options in_group = {.group = head->value};
+
+    if (to == TO_GROUP) {
+        if (!in_group.group)
+            return -EINVAL;
+        /* The child is pinned only if the caller is, so the call may touch what the caller may. */
+        plan.flags = WEFT__TASK_AWAITED | (here->task->flags & WEFT__TASK_PINNED);
+        plan.options = &in_group;
+        plan.options_size = sizeof in_group;
+    }
+    /* What the child spawns during a shutdown is spared if what the caller spawns would be. */
+    if (weft__unlikely(weft__load(&here->host->phase, RELAXED) == WEFT__PHASE_CANCELLING) &&
+        weft__is_shielded(here->task, region, 0))
+        plan.flags |= WEFT__TASK_EXEMPT;
+
+    int status = weft__task_create(here->host, &plan, &child);
+    if (status < 0)
+        return status;
+    if (to == TO_GROUP) {
+        weft__schedule_assign(here, child, false);
+    } else if ((status = weft__schedule_assign_to(here, child, (int)head->time)) < 0) {
+        weft__task_discard(here->host, child);
+        return status;
+    }
+    weft__ward_begin_in(here, &visit->ward, region, 0);
+    weft__ward_adopt(&visit->ward, child);
+    weft__wakeup_init(&visit->ended, here->task);
+    weft__join_begin(child, &visit->ended);
+    weft__schedule_new(here, child);
+    return 0;
+}
+
+/* The macro makes sure that a call whose result cannot carry the error has a status. */
+WEFT__COLD static weft__step refuse(weft__frame *frame, int error)
+{
+    const weft__region_head *head = weft__region_head_of(frame);
+    const weft__function *function = frame->function;
+    void *result = weft__frame_result(frame);
+
+    weft__region_let_go(frame);
+    if (!(function->flags & WEFT__SIGNED_RESULT))
+        memset(result, 0, function->result_size);
+    else if (function->result_size == sizeof(int))
+        *(int *)result = error;
+    else
+        *(int64_t *)result = error;
+    if (head->status)
+        *head->status = error;
+    return (weft__step){NULL};
+}
+
+static weft__step await_child(struct weft__context *here, weft__frame *frame, struct visit *visit)
+{
+    struct weft__task *child = visit->ward.task;
+
+    if (!weft__wakeup_fired(&visit->ended)) {
+        weft__ward_remind(here, &visit->ward);
+        return (weft__step){frame};
+    }
+    weft__ward_end(here, &visit->ward, here->strand->region);
+    weft__region_deliver(
+        frame, &child->strand.root,
+        weft__task_is_abandoned(child) ? NULL : weft__frame_result(weft__first_frame(child)));
+    weft__task_release(child);
+    return (weft__step){NULL};
+}
+
+WEFT__INLINE weft__step step(weft__frame *frame, void *awaited_result, enum destination to)
+{
+    struct weft__context *here = weft__here;
+    const weft__region_head *head = weft__region_head_of(frame);
+    struct visit *visit = weft__wrapper_state(frame);
+
+    if (frame->resume == AWAITING_CHILD)
+        return await_child(here, frame, visit);
+    if (frame->resume == WEFT__REGION_ENTERED || is_there(here, head, to))
+        return weft__region_step(frame, awaited_result);
+
+    int error = start(here, visit, head, to);
+    if (weft__unlikely(error))
+        return refuse(frame, error);
+    frame->resume = AWAITING_CHILD;
+    weft__ward_remind(here, &visit->ward);
+    return (weft__step){frame};
+}
+
+weft__step weft__on_worker_step(weft__frame *frame, void *awaited_result)
+{
+    return step(frame, awaited_result, TO_WORKER);
+}
+
+weft__step weft__in_group_step(weft__frame *frame, void *awaited_result)
+{
+    return step(frame, awaited_result, TO_GROUP);
+}

@@ -1,0 +1,204 @@
+/* Linking regions, and the questions that look along their chain. */
+#include "task/region_chain.h"
+
+#include "task/await.h"
+
+#include <weft/task_local.h>
+
+_Static_assert(offsetof(struct weft__side_strand, strand) == sizeof(struct weft__link_slot),
+               "a slot lies directly before its strand");
+
+static bool is_root(const struct weft__region *region)
+{
+    return region->site == WEFT__SITE_TASK || region->site == WEFT__SITE_WARD;
+}
+
+static struct weft__link_slot *slot_of(struct weft__region *region)
+{
+    void *after_slot = region->site == WEFT__SITE_STRAND
+                           ? (void *)WEFT__CONTAINER(region, struct weft__strand, root)
+                           : region;
+
+    return (struct weft__link_slot *)after_slot - 1;
+}
+
+/* The task or any of its descendants. */
+static struct weft__region_link *link_of(struct weft__region *region)
+{
+    /* Pairs with the store in weft__region_link_into. */
+    return is_root(region) ? NULL : weft__load(&slot_of(region)->link, ACQUIRE);
+}
+
+static struct weft__timed_region *timed_of(struct weft__region *region)
+{
+    return WEFT__CONTAINER(region, struct weft__timed_region, region);
+}
+
+/* Of two with the same deadline it gives the first. */
+static struct weft__timed_region *earlier(struct weft__timed_region *one,
+                                          struct weft__timed_region *other)
+{
+    return !one || (other && other->timer.deadline < one->timer.deadline) ? other : one;
+}
+
+/* The deadline that cancels `region` first, or NULL. Past a ward's root every region is a root or
+ * is linked, so this reads only what is constant in another task. */
+static struct weft__timed_region *earliest_deadline(struct weft__region *region)
+{
+    struct weft__timed_region *earliest = NULL;
+
+    for (;; region = region->outer) {
+        const struct weft__region_link *link = link_of(region);
+
+        if (link)
+            return earlier(earliest, link->earliest);
+        if (region->role == WEFT__ROLE_DEADLINE)
+            earliest = earlier(earliest, timed_of(region));
+        if (region->site != WEFT__SITE_WARD &&
+            (region->role == WEFT__ROLE_BOUNDARY || region->outer->shields > 0))
+            return earliest;
+    }
+}
+
+/* The chain may cross into the frames of the task's ancestors, which outlive it. */
+static struct weft__binding_region *innermost_binding(struct weft__region *region)
+{
+    for (; region; region = region->outer) {
+        const struct weft__region_link *link = link_of(region);
+
+        if (link)
+            return link->binding;
+        if (region->role == WEFT__ROLE_BINDING)
+            return WEFT__CONTAINER(region, struct weft__binding_region, region);
+    }
+    return NULL;
+}
+
+void weft__region_link_into(struct weft__context *here, struct weft__region *region,
+                            struct weft__region_link *link)
+{
+    *link = (struct weft__region_link){.region = region,
+                                       .earliest = earliest_deadline(region),
+                                       .binding = innermost_binding(region)};
+    /* Pairs with link_of. */
+    weft__store(&slot_of(region)->link, link, RELEASE);
+    region->is_linked = true;
+    region->depth = 0;
+    if (region->role == WEFT__ROLE_DEADLINE)
+        weft__region_start_timer(here, timed_of(region));
+    if (region->role == WEFT__ROLE_BOUNDARY || region->outer->shields > 0)
+        return;
+
+    int error = weft__observe(region->outer, &link->observer, WEFT__OBSERVER_LINK);
+    if (error)
+        weft__region_inherit(region, error);
+}
+
+static bool can_be_observed(const struct weft__region *region)
+{
+    return is_root(region) || region->is_linked;
+}
+
+bool weft__region_link(struct weft__context *here, struct weft__region *region)
+{
+    while (!can_be_observed(region)) {
+        struct weft__region_link *link = weft__allocate(here->heap, sizeof *link);
+        struct weft__region *outermost = region;
+
+        if (!link)
+            return false;
+        while (!can_be_observed(outermost->outer))
+            outermost = outermost->outer;
+        weft__region_link_into(here, outermost, link);
+    }
+    return true;
+}
+
+/* Without memory, looks only stay slow until the next attempt. */
+void weft__region_shorten(struct weft__context *here, struct weft__region *region)
+{
+    weft__region_link(here, region);
+    region->depth = 0;
+}
+
+void weft__region_unlink(struct weft__context *here, struct weft__region *region)
+{
+    weft__stop_observing(here, region->outer, &link_of(region)->observer);
+    /* A look for an error ended here, so the region that it came from has yet to be told. */
+    if (region->told && weft__load(&region->state, RELAXED) & WEFT__REGION_INHERITED)
+        weft__region_tell(region->outer, region->outer);
+}
+
+void weft__region_leave_linked(struct weft__context *here, struct weft__region *region)
+{
+    weft__region_unlink(here, region);
+    weft__free(here->heap, link_of(region), sizeof(struct weft__region_link));
+}
+
+void weft__ward_begin_in(struct weft__context *here, struct weft__ward *ward,
+                         struct weft__region *region, unsigned ignored_sections)
+{
+    bool hears = region->shields <= ignored_sections && weft__region_link(here, region);
+
+    weft__ward_begin(ward, hears ? region : NULL);
+}
+
+void weft__ward_remind(struct weft__context *here, struct weft__ward *ward)
+{
+    const struct weft__region *cancelled =
+        ward->observer.is_listed ? NULL : weft__region_find_cancelled(here->strand->region);
+
+    if (cancelled)
+        weft__task_cancel(ward->task, weft__error_in_state(weft__load(&cancelled->state, RELAXED)));
+}
+
+void weft__ward_end(struct weft__context *here, struct weft__ward *ward,
+                    struct weft__region *region)
+{
+    weft__stop_observing(here, region, &ward->observer);
+    if (ward->task && ward->task->strand.root.told)
+        weft__cancel_error_in(here);
+}
+
+static struct weft__timed_region *deadline_in_force(struct weft__context *here)
+{
+    struct weft__region *region = here->strand->region;
+
+    return region->shields > 0 ? NULL : earliest_deadline(region);
+}
+
+weft_time weft_current_deadline(void)
+{
+    struct weft__context *here = weft__here;
+    const struct weft__timed_region *timed = here && here->task ? deadline_in_force(here) : NULL;
+
+    return timed ? timed->timer.deadline : WEFT_FOREVER;
+}
+
+int weft_cancelled(void)
+{
+    struct weft__context *here = weft__here;
+
+    if (!here || !here->task)
+        return 0;
+
+    /* Code that never suspends gives its timers no chance to start or fire. If the deadline is an
+     * ancestor's, its timer is running, and will interrupt that task. */
+    struct weft__timed_region *timed = deadline_in_force(here);
+    if (timed && timed->timer.deadline <= weft__host_now(here->host) &&
+        weft__region_cancel(&timed->region, -ETIMEDOUT))
+        weft__task_interrupt(here->task);
+    return weft__cancel_error_in(here);
+}
+
+void *weft__task_local(const void *key)
+{
+    if (!weft__here || !weft__here->task)
+        return NULL;
+
+    const struct weft__binding_region *binding = innermost_binding(weft__here->strand->region);
+
+    while (binding && binding->key != key)
+        binding = innermost_binding(binding->region.outer);
+    return binding ? binding->value : NULL;
+}

@@ -1,0 +1,106 @@
+/* The plain branches of a select: receives from channels, sleeps and waits for a token.
+ *
+ * Running those as branches would park each that is not ready, only to withdraw it when a later one
+ * wins. So they are first tried, in the same order, by their forms that never wait. Each of them
+ * gives -ECANCELED and does nothing else if it starts cancelled, so as a loser it need not be run.
+ * When none is ready, the select starts as if this had not happened. */
+#include "task/select_shortcut.h"
+
+#include "task/strand.h"
+
+#include <weft/cancel.h>
+#include <weft/channel.h>
+#include <weft/time.h>
+
+static bool is_plain(const weft__function *function)
+{
+    if (weft__likely(function == &weft__channel_recv__function))
+        return true;
+    if (weft__likely(function == &weft_sleep__function))
+        return true;
+    return function == &weft_sleep_until__function ||
+           function == &weft__channel_recv_many__function ||
+           function == &weft_token_cancelled__function;
+}
+
+/* Gives what the call's first poll would, or -EAGAIN if that would wait, as a sleep always does. */
+static int try_call(const weft__call *call)
+{
+    const void *arguments = call + 1;
+
+    if (call->function == &weft__channel_recv__function) {
+        const struct weft__channel_recv__arguments *one = arguments;
+
+        return weft__channel_try_recv(one->end, one->value);
+    }
+    if (call->function == &weft__channel_recv_many__function) {
+        const struct weft__channel_recv_many__arguments *many = arguments;
+
+        return weft__channel_try_recv_many(many->end, many->values, many->most);
+    }
+    if (call->function == &weft_token_cancelled__function) {
+        const weft_token *token =
+            ((const struct weft_token_cancelled__arguments *)arguments)->token;
+
+        return !token ? -EINVAL : weft_token_is_cancelled(token) ? 0 : -EAGAIN;
+    }
+    return -EAGAIN;
+}
+
+void weft__select_survey(struct weft__context *here, const weft__frame *frame, bool is_fair,
+                         struct weft__select_survey *survey)
+{
+    unsigned count = 0, plain = 0;
+    uintptr_t results = 0;
+
+    for (const weft__branch_head *head = weft__first_branch(frame),
+                                 *beyond = weft__end_of_branches(frame);
+         head < beyond; head = weft__next_branch(head), count++) {
+        if (weft__unlikely(count >= WEFT__MOST_SURVEYED)) {
+            plain = 0;
+            continue;
+        }
+        survey->heads[count] = head;
+        results |= (uintptr_t)head->result;
+        if (is_plain(weft__branch_call(head)->function))
+            plain |= 1U << count;
+    }
+    survey->count = count;
+    survey->first = is_fair ? weft__random_below(&here->random, count) : 0;
+    survey->wants_results = results != 0;
+    /* Injection strikes in each branch's own first poll. */
+    survey->plain =
+        WEFT__INJECTING || weft__region_find_cancelled(here->strand->region) ? 0 : plain;
+}
+
+/* The winner's is stored first, as it would be by the branches. */
+static void store_results(const struct weft__select_survey *survey, unsigned winner, int result)
+{
+    if (survey->heads[winner]->result)
+        *(int *)survey->heads[winner]->result = result;
+    for (unsigned losers = survey->plain & ~(1U << winner); losers; losers &= losers - 1) {
+        int *place = survey->heads[__builtin_ctz(losers)]->result;
+
+        if (place)
+            *place = -ECANCELED;
+    }
+}
+
+unsigned weft__select_try(struct weft__context *here, const struct weft__select_survey *survey)
+{
+    unsigned number = survey->first;
+
+    for (unsigned untried = survey->plain; untried && untried >> number & 1;) {
+        int result = try_call(weft__branch_call(survey->heads[number]));
+
+        if (result != -EAGAIN) {
+            here->budget--;
+            if (survey->wants_results)
+                store_results(survey, number, result);
+            return 1U << number;
+        }
+        untried &= ~(1U << number);
+        number = number + 1 < survey->count ? number + 1 : 0;
+    }
+    return 0;
+}

@@ -1,0 +1,25 @@
+/* All that tasks ask of timers. The time folder defines it. */
+#pragma once
+
+#include "task/wakeup.h"
+
+/* Lives in a frame. From its start until it fires or is stopped, its wheel's lock guards it. */
+struct weft__timer {
+    struct weft__timer *next, **from;
+    int64_t deadline;
+    WEFT__ATOMIC(struct weft__wheel *) wheel;
+    struct weft__wakeup wakeup; /* the wheel uses its `tag` */
+};
+
+/* A region that its timer cancels with -ETIMEDOUT. */
+struct weft__timed_region {
+    struct weft__region region;
+    struct weft__timer timer;
+};
+
+/* In a task. Fires `timer->wakeup` at `timer->deadline`. `times_region` says that the timer is in a
+ * struct weft__timed_region. */
+void weft__timer_start(struct weft__context *here, struct weft__timer *timer, bool times_region);
+
+/* In the same task, on any worker. Afterwards nothing else touches the timer. */
+void weft__timer_stop(struct weft__timer *timer);

@@ -1,0 +1,24 @@
+http_programs = {}
+foreach name : ['server', 'client']
+  http_programs += {name: executable(name, weft_plain.process(name + '.c'), dependencies: weft_http_static)}
+endforeach
+
+foreach topic : ['client', 'files', 'http1', 'http2', 'routes', 'websocket']
+  test('http_' + topic, python,
+    args: ['-B', '-m', 'unittest', 'tests.http.test_' + topic],
+    workdir: meson.project_source_root(),
+    env: {
+      'WEFT_TEST_SERVER': http_programs['server'].full_path(),
+      'WEFT_TEST_CLIENT': http_programs['client'].full_path(),
+      'WEFT_TEST_SANITIZER': get_option('b_sanitize'),
+    },
+    depends: [http_programs['server'], http_programs['client']],
+    suite: 'http',
+    timeout: 300,
+  )
+endforeach
+
+test('http_lifecycle', executable('lifecycle', 'lifecycle.c', dependencies: [test_support, weft_http_static]),
+  args: criterion_args,
+  suite: 'http',
+)

@@ -1,0 +1,35 @@
+/* Where a conformance case runs.
+ *
+ * Every driver must pass this suite, so a case uses only weft's calls, on both ends of whatever it
+ * tests. All that depends on the platform is behind this header: making runtimes, a directory for
+ * files, and an address to listen on. */
+#pragma once
+
+#include "support/harness.h"
+
+/* Defines a test whose body is an async function. It runs pinned to worker 0 of two, and relative
+ * paths lead into an empty directory of its own. */
+#define CASE(suite, name, locals)                 \
+    WEFT_ASYNC_DECLARE(void, suite##_##name, ()); \
+    RUN_AS_CASE(suite, name, suite##_##name())    \
+    WEFT_ASYNC_DEFINE(void, suite##_##name, (), locals)
+
+/* Defines a test that runs a call with no result in the same way. */
+#define RUN_AS_CASE(suite, name, call)                            \
+    Test(suite, name)                                             \
+    {                                                             \
+        WEFT_HANDLE(void) body;                                   \
+                                                                  \
+        CHECK_EQ(weft_spawn_to(begin_case(), 0, call, &body), 0); \
+        CHECK_EQ(weft_join_wait(&body, NULL, PATIENCE), 0);       \
+        end_case();                                               \
+    }
+
+weft_runtime *begin_case(void);
+void end_case(void);
+
+/* A second runtime on the same driver, with two workers and no rescue. It ends with the case. */
+weft_runtime *foreign_runtime(void);
+
+/* An address with port 0 that no other test uses, so a port that was given up stays free. */
+weft_address private_address(void);

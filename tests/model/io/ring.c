@@ -1,0 +1,129 @@
+/* Transfers on a ring: a batch that the monitor may reap, and a zero-copy send, whose buffer has a
+ * second completion after the operation has gone. */
+#include "io/drivers/uring/ring.h"
+#include "io/jobs.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+enum {
+    LOAN_SIZE = 16 * 1024
+};
+
+static struct target target, second;
+static struct job job, other;
+static struct weft__buffer *buffer;
+
+static void batch_against_the_monitor(void)
+{
+    model_workers_create(model_choose(2) ? MODEL_TINY_RING : MODEL_RING, 1);
+    target = open_socket_at(0, WEFT__INPUT, SEEMS_READY);
+    second = open_socket_at(0, WEFT__OUTPUT, SEEMS_READY);
+    target.file->unread = second.file->room = 1;
+    START(&job, 0, target, RECEIVE);
+    START(&other, 0, second, SEND);
+    model_worker_poll_tasks(0);
+    model_workers_start();
+    model_worker_rescue(0);
+    model_workers_settle();
+    MODEL_ASSERT(job.result == 1 && other.result == 1 && second.file->sent == 1);
+    model_workers_destroy();
+}
+
+static void start_loan(enum model_driver driver, size_t room)
+{
+    static struct weft__heap heap = {.source.node = -1};
+    static struct weft__buffer_region region = {.heap = &heap};
+    static char bytes[LOAN_SIZE];
+
+    model_workers_create(driver, 1);
+    target = open_socket_at(0, WEFT__OUTPUT, SEEMS_READY);
+    target.file->room = room;
+    bytes[0] = bytes[LOAN_SIZE / 2] = (char)target.file->identity;
+    region.pool = &model_worker_driver(0)->backend->buffers;
+    buffer = aligned_alloc(WEFT__CACHE_LINE, sizeof *buffer);
+    *buffer = (struct weft__buffer){.visible = {bytes, LOAN_SIZE, LOAN_SIZE},
+                                    .region = &region,
+                                    .taker = &model_worker_driver(0)->buffers,
+                                    .holders = 1};
+    START(&job, 0, target, SEND_BUFFER, .size = LOAN_SIZE, .buffer = &buffer->visible);
+    model_worker_poll_tasks(0);
+    model_workers_start();
+}
+
+static unsigned free_buffers(void)
+{
+    const struct weft__io_driver *driver = model_worker_driver(0);
+
+    return driver->buffers.free[0].count + driver->backend->buffers.depots[0][0].used.count;
+}
+
+static void end_loan(void)
+{
+    struct weft__ring *ring = WEFT__CONTAINER(model_worker_driver(0), struct weft__ring, reactor);
+
+    model_workers_settle();
+    MODEL_ASSERT(job.has_ended && job.total == target.file->sent);
+    MODEL_ASSERT(free_buffers() == (kernel_loans() == 0));
+    kernel_acknowledge();
+    model_workers_settle();
+    MODEL_ASSERT(free_buffers() == 1 && ring->lent_size == 0);
+    model_workers_destroy();
+    free(buffer);
+}
+
+/* The notification takes the place that the result had in the completion queue. */
+static void loan_against_its_notification_and_the_monitor(void)
+{
+    start_loan(MODEL_TINY_RING, LOAN_SIZE);
+    kernel_acknowledge();
+    model_worker_rescue(0);
+    end_loan();
+    MODEL_ASSERT(job.result == LOAN_SIZE);
+}
+
+static void notification_against_the_reaping_of_the_result(void)
+{
+    start_loan(MODEL_TINY_RING, LOAN_SIZE);
+    kernel_acknowledge();
+    end_loan();
+}
+
+/* One operation lends its buffer twice, with a refusal between. */
+static void loan_in_two_parts(void)
+{
+    start_loan(MODEL_RING, LOAN_SIZE / 2);
+    kernel_make_room(target.file, LOAN_SIZE / 2);
+    end_loan();
+    MODEL_ASSERT(job.result == LOAN_SIZE);
+}
+
+static void loan_against_close(void)
+{
+    start_loan(MODEL_RING, LOAN_SIZE / 2);
+    MODEL_ASSERT(weft_io_close(target.io) == 0);
+    end_loan();
+    MODEL_ASSERT(job.result == -ECANCELED);
+}
+
+static const struct model models[] = {
+    IO_MODEL(notification_against_the_reaping_of_the_result),
+    IO_MODEL(loan_against_its_notification_and_the_monitor),
+    IO_MODEL(loan_in_two_parts),
+    IO_MODEL(loan_against_close),
+    IO_MODEL(batch_against_the_monitor),
+    {0},
+};
+
+#define FOR_THE_SANITIZER "the kernel orders the same, which only ThreadSanitizer cannot see"
+
+static const struct model_survivor survivors[] = {
+    {"enter: store &ring->entries RELEASE to RELAXED", FOR_THE_SANITIZER},
+    {"weft__ring_reap: load &ring->entries ACQUIRE to RELAXED", FOR_THE_SANITIZER},
+    {0},
+};
+
+Test(ring, completes_each_request_and_ends_each_loan_once)
+{
+    cr_assert(model_verify(&(struct model_mutation){"io/drivers/uring/", models, survivors}));
+}

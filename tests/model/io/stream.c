@@ -1,0 +1,145 @@
+/* A stream's two sides: their claims, their turns at feeding a filter, and a lingering writer. */
+#include "io/stream/stream.h"
+#include "base/sized.h"
+#include "io/jobs.h"
+
+#include <criterion/criterion.h>
+
+static weft_stream visible;
+static struct weft__stream *const stream = (struct weft__stream *)&visible;
+static struct weft__filter filter;
+static int filter_state, absorbed;
+
+static void use_and_unclaim(void *side)
+{
+    weft__note_write(&stream->input);
+    weft__stream_unclaim(stream, *(enum weft__side *)side);
+}
+
+static void open_stream(unsigned workers)
+{
+    model_workers_create(MODEL_EPOLL, workers);
+    *stream = (struct weft__stream){.io = open_socket().io};
+}
+
+/* A claim or a close either is refused, or comes after all that the last claimant did. */
+static void claim_is_handed_on(void)
+{
+    static enum weft__side side;
+    bool closes = model_choose(2);
+
+    side = model_choose(2) ? WEFT__READER : WEFT__WRITER;
+    open_stream(0);
+    MODEL_ASSERT(weft__stream_claim(stream, side) == 0);
+    model_set_exploring(true);
+    model_spawn(use_and_unclaim, &side);
+
+    int status = closes ? weft_stream_close(&visible) : weft__stream_claim(stream, side);
+    MODEL_ASSERT(status == 0 || status == -EBUSY);
+    if (status == 0)
+        weft__note_write(&stream->input);
+    model_join_all();
+    model_set_exploring(false);
+    weft_io_close(stream->io);
+    model_workers_destroy();
+}
+
+/* It leaves the bytes, so that the next feeding needs no receive. */
+static int absorb(__attribute__((unused)) struct weft__filter *self,
+                  struct weft__byte_queue *received)
+{
+    weft__note_write(received);
+    absorbed++;
+    return 0;
+}
+
+static ssize_t decode(__attribute__((unused)) struct weft__filter *self,
+                      __attribute__((unused)) struct weft__byte_queue *input)
+{
+    return 1;
+}
+
+static int skim(__attribute__((unused)) struct weft__filter *self)
+{
+    weft__note_read(&filter_state);
+    return WEFT__PEER_HAS_SPOKEN;
+}
+
+static void open_filtered_stream(void)
+{
+    static const struct weft__filter_methods methods = {
+        .absorb = absorb, .decode = decode, .skim = skim};
+
+    open_stream(2);
+    filter = (struct weft__filter){.methods = &methods, .io = stream->io, .incoming.end = 1};
+    stream->filter = &filter;
+    absorbed = 0;
+}
+
+static void run_filtered_stream(const weft__call *first, const weft__call *second)
+{
+    model_worker_spawn(0, first, false);
+    model_worker_spawn(1, second, false);
+    model_workers_start_and_settle();
+    MODEL_ASSERT(weft_io_close(stream->io) == 0);
+    model_workers_destroy();
+}
+
+/* A side that found the other feeding would sleep, and these workers have no timers. */
+WEFT_ASYNC(void, feed, (), (uint32_t feedings;))
+{
+    WEFT_BEGIN;
+    if ((self->feedings = weft__filter_feedings(&filter)) % 2 == 0)
+        WEFT_AWAIT(weft__stream_feed_filter(stream, self->feedings));
+    WEFT_RETURN();
+}
+
+static void sides_feed_in_turn(void)
+{
+    __auto_type call = feed();
+
+    open_filtered_stream();
+    run_filtered_stream(&call.weft__head, &call.weft__head);
+    MODEL_ASSERT(absorbed > 0 && filter.feedings == 2 * (uint32_t)absorbed);
+}
+
+WEFT_ASYNC(void, read_and_end_the_filter, (), ())
+{
+    WEFT_BEGIN;
+    WEFT_AWAIT(weft__stream_fill(stream));
+    /* The reader notifies only if it has seen the writer linger. */
+    if (!weft__is_zeroed(&filter.answered, sizeof filter.answered))
+        weft__note_write(&filter_state);
+    WEFT_RETURN();
+}
+
+static void reader_waits_for_a_lingering_writer(void)
+{
+    __auto_type writer = weft__stream_linger(stream);
+    __auto_type reader = read_and_end_the_filter();
+
+    open_filtered_stream();
+    run_filtered_stream(&writer.weft__head, &reader.weft__head);
+    MODEL_ASSERT(!filter.is_lingering);
+}
+
+static const struct model models[] = {
+    IO_MODEL(claim_is_handed_on),
+    IO_MODEL(sides_feed_in_turn),
+    IO_MODEL(reader_waits_for_a_lingering_writer),
+    {0},
+};
+
+#define LOAD_BUFFERING \
+    "only load buffering could put the reader's lock of the group before the writer's"
+
+static const struct model_survivor survivors[] = {
+    {"weft__stream_linger__body: store &filter->is_lingering RELEASE to RELAXED", LOAD_BUFFERING},
+    {"weft__stream_fill__body: load &filter->is_lingering ACQUIRE to RELAXED", LOAD_BUFFERING},
+    {0},
+};
+
+Test(stream, hands_each_field_from_side_to_side)
+{
+    cr_assert(model_verify(&(struct model_mutation){"io/stream/", models, survivors}));
+}

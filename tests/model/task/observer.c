@@ -1,0 +1,150 @@
+/* Cancellation that is carried inwards: the lists of observers, links, wards and scopes. */
+#include "stand_in/scheduler.h"
+#include "task/create.h"
+#include "task/region_chain.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+static struct shared {
+    WEFT_HANDLE(int) handle;
+    int reason;
+} shared;
+
+static void reset(void)
+{
+    model_scheduler_reset();
+    shared = (struct shared){0};
+}
+
+static void cancel_and_join(void)
+{
+    weft__note_write(&shared.reason);
+    weft_cancel(shared.handle);
+    MODEL_ASSERT(weft_join_wait(&shared.handle, NULL, WEFT_FOREVER) == 0);
+}
+
+WEFT_ASYNC(int, wait_to_be_told, (), ())
+{
+    WEFT_BEGIN;
+    while (!weft__region_find_cancelled(weft__here->strand->region))
+        WEFT_SUSPEND();
+    weft__note_read(&shared.reason);
+    WEFT_RETURN(0);
+}
+
+/* A ward that never adopts a child is the least observer. */
+static struct weft__ward *observe_the_root(void)
+{
+    struct weft__ward *ward = malloc(sizeof *ward);
+
+    weft__ward_begin(ward, &weft__here->task->strand.root);
+    return ward;
+}
+
+static void stop_and_free(struct weft__ward *ward)
+{
+    weft__stop_observing(weft__here, &weft__here->task->strand.root, &ward->observer);
+    free(ward);
+}
+
+/* The linked region never looks at the root, so it ends only if the cancellation reaches it. */
+WEFT_ASYNC(int, edit_the_list_and_wait, (), ())
+{
+    WEFT_BEGIN;
+    {
+        bool is_at_the_head = model_choose(2);
+        struct weft__ward *ward = is_at_the_head ? NULL : observe_the_root();
+
+        MODEL_ASSERT(weft__region_link(weft__here, weft__here->strand->region));
+        stop_and_free(ward ? ward : observe_the_root());
+    }
+    WEFT_TRY(wait_to_be_told());
+    WEFT_RETURN(0);
+}
+
+static WEFT_TASK_LOCAL_KEY(int) key;
+
+static void cancellation_survives_an_edit_of_the_list(void)
+{
+    reset();
+    MODEL_START(weft_with_task_local(key, NULL, edit_the_list_and_wait()), &shared.handle);
+    cancel_and_join();
+}
+
+WEFT_ASYNC(int, come_and_go, (), ())
+{
+    WEFT_BEGIN;
+    stop_and_free(observe_the_root());
+    WEFT_RETURN(0);
+}
+
+static void observer_is_freed_as_it_is_told(void)
+{
+    reset();
+    MODEL_START(come_and_go(), &shared.handle);
+    cancel_and_join();
+}
+
+static struct adoption {
+    struct weft__ward *ward;
+    struct weft__task *child;
+} adoption;
+
+static void adopt(void *unused)
+{
+    (void)unused;
+    adoption.child = calloc(1, sizeof *adoption.child);
+    weft__store(&adoption.child->state, WEFT__ACTIVE, RELAXED);
+    weft__ward_adopt(adoption.ward, adoption.child);
+}
+
+WEFT_ASYNC(int, offer_to_a_thief, (), (int thief;))
+{
+    WEFT_BEGIN;
+    adoption.ward = observe_the_root();
+    self->thief = model_spawn(adopt, NULL);
+    WEFT_AWAIT(wait_to_be_told());
+    model_join(self->thief);
+    stop_and_free(adoption.ward);
+    MODEL_ASSERT(weft__error_in_state(weft__load(&adoption.child->strand.root.state, RELAXED)) ==
+                 -ECANCELED);
+    free(adoption.child);
+    WEFT_RETURN(0);
+}
+
+static void child_is_adopted_as_its_ward_is_told(void)
+{
+    reset();
+    MODEL_START(offer_to_a_thief(), &shared.handle);
+    cancel_and_join();
+}
+
+WEFT_ASYNC(int, own_a_timed_scope, (), (WEFT_SCOPE(void) scope;))
+{
+    WEFT_BEGIN;
+    WEFT_SCOPE_OPEN(self->scope, .deadline = 2);
+    MODEL_ASSERT(weft_scope_spawn(self->scope, weft_yield()) == 0);
+    WEFT_RETURN(0);
+}
+
+static void scope_closes_as_its_deadline_passes(void)
+{
+    reset();
+    MODEL_START(own_a_timed_scope(), NULL);
+    model_advance_time(WEFT_SECONDS(1));
+}
+
+static const struct model models[] = {
+    MODEL(cancellation_survives_an_edit_of_the_list),
+    MODEL(observer_is_freed_as_it_is_told),
+    MODEL(child_is_adopted_as_its_ward_is_told, .weak_steps = 1),
+    MODEL(scope_closes_as_its_deadline_passes, .weak_steps = 1),
+    {0},
+};
+
+Test(observer, hears_once_and_is_never_touched_after_it_has_stopped)
+{
+    cr_assert(
+        model_verify(&(struct model_mutation){"task/observer.c task/region.h", models, NULL}));
+}
