@@ -1,8 +1,12 @@
 # Builds the peers and the measuring programs into build/peers. The harness asks for each by name.
 OUT := $(abspath ../build/peers)
 FLAGS := -O3 -flto -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread
-RUST_PEERS := tokio-peer smol-peer rayon-peer glommio-peer monoio-peer compio-peer
+RUST_PEERS := tokio-peer smol-peer rayon-peer glommio-peer monoio-peer compio-peer hyper-peer
 C_PROGRAMS := loadgen allocations.so libuv_server libuv_tasks uring_server uring_tasks
+ifeq ($(shell uname -m),x86_64)
+STEPPING := stepper specimen
+endif
+C_PROGRAMS += $(STEPPING)
 export CARGO_TARGET_DIR := $(OUT)/cargo
 
 .PHONY: all lint-go lint-rust test $(C_PROGRAMS) tbb_tasks go-peer $(RUST_PEERS)
@@ -11,9 +15,12 @@ $(C_PROGRAMS) tbb_tasks: %: $(OUT)/%
 
 SERVER := peers/c/server.c peers/c/http_session.c $(wildcard peers/c/*.h)
 $(OUT)/loadgen: $(wildcard loadgen/*.[ch])
-$(OUT)/loadgen: LIBS := -lhttp_parser -lnghttp2 -lm
+$(OUT)/loadgen: LIBS := -lhttp_parser -lnghttp2 -lssl -lcrypto -lm
 $(OUT)/allocations.so: preload/allocations.c
 $(OUT)/allocations.so: LIBS := -shared -fPIC -ldl
+$(OUT)/stepper: $(addprefix peers/stepper/,main.c instruction.c instruction.h slow_clock.c slow_clock.h)
+$(OUT)/stepper: LIBS := -ldl
+$(OUT)/specimen: peers/stepper/specimen.c
 $(OUT)/libuv_server: peers/c/libuv_server.c $(SERVER)
 $(OUT)/libuv_server: LIBS := -luv -lhttp_parser
 $(OUT)/libuv_tasks: peers/c/libuv_tasks.c peers/c/task.h
@@ -39,7 +46,7 @@ $(RUST_PEERS): | $(OUT)
 $(OUT):
 	mkdir -p $@
 
-test: loadgen
+test: loadgen $(STEPPING)
 	cd .. && python3 -m unittest discover --start-directory benches/harness/tests -t .
 
 # ./dev lint runs these, and checks the C and the Python itself.

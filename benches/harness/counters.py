@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from select import select
@@ -15,6 +15,14 @@ from select import select
 def cpu_ns(pid: int) -> int:
     """User and system time. /proc gives it only in ticks, so this reads the process's clock."""
     return time.clock_gettime_ns(~pid << 3 | 2)  # What clock_getcpuclockid() returns.
+
+
+def cpu_ns_by_thread(pid: int) -> dict[int, int]:
+    times = {}
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            times[int(thread.name)] = int((thread / "schedstat").read_text().split()[0])
+    return times
 
 
 def resident_bytes(pid: int) -> int:
@@ -35,12 +43,13 @@ def context_switches(pid: int) -> dict[str, int]:
     return switches
 
 
-def system_calls_per_request(pid: int, load: Callable[[], int]) -> float | None:
+def system_calls_per_request(pids: Sequence[int], load: Callable[[], int]) -> float | None:
     """Counts while `load` runs and returns its requests. None if perf is missing or not allowed."""
     if not shutil.which("perf"):
         return None
     # perf starts disabled and acknowledges "enable", so the count covers exactly the load.
-    command = ["perf", "stat", "-x,", "-e", "raw_syscalls:sys_enter", "-p", str(pid)]
+    processes = ",".join(map(str, pids))
+    command = ["perf", "stat", "-x,", "-e", "raw_syscalls:sys_enter", "-p", processes]
     command += ["--delay=-1", "--control=fd:0,1"]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as perf:

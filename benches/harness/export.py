@@ -1,10 +1,10 @@
-"""Results as JSON, with every sample, for other programs to read."""
+"""Results as JSON, with every sample, for other programs or a later report to read."""
 
 import json
 import math
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 
+from .catalogue import WORKLOADS
 from .metrics import Metric
 from .results import Results
 from .workload import Workload
@@ -45,6 +45,38 @@ def _workload(workload: Workload, results: Results) -> dict[str, object]:
     }
 
 
-def as_json(machine: str, finished: Sequence[tuple[Workload, Results]]) -> str:
-    workloads = {workload.name: _workload(workload, results) for workload, results in finished}
-    return json.dumps({"machine": machine, "workloads": workloads}, indent=2)
+@dataclass
+class Run:
+    machine: str
+    is_quick: bool
+    finished: list[tuple[Workload, Results]] = field(default_factory=list)
+    command: str = "./dev bench"
+
+
+def as_json(run: Run) -> str:
+    workloads = {workload.name: _workload(workload, results) for workload, results in run.finished}
+    document = {
+        "machine": run.machine,
+        "quick": run.is_quick,
+        "command": run.command,
+        "workloads": workloads,
+    }
+    return json.dumps(document, indent=2)
+
+
+def from_json(text: str) -> Run:
+    """Reads back the samples. Everything else is worked out again, by today's catalogue."""
+    document = json.loads(text)
+    run = Run(document["machine"], document["quick"], command=document["command"])
+    for name, saved in document["workloads"].items():
+        results = Results(skipped=saved["skipped"])
+        for case, by_metric in saved["cases"].items():
+            for key, entries in by_metric.items():
+                for contestant, entry in entries.items():
+                    for value in entry["samples"]:
+                        results.add(case, contestant, {key: value})
+        for failure in saved["failures"]:
+            results.fail(failure["case"], failure["contestant"], failure["reason"])
+        workload = WORKLOADS[name]
+        run.finished.append((workload.quickened() if run.is_quick else workload, results))
+    return run

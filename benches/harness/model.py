@@ -35,11 +35,13 @@ class Contestant:
 
 
 @dataclass(frozen=True)
-class Effort:
-    """How much to spend on one run."""
+class Round:
+    """What differs from one round to the next."""
 
-    time_scale: float = 1.0
+    number: int = 1
+    """Picks the timetables of an open loop, so that rounds do not repeat each other."""
     count_system_calls: bool = False
+    show_functions: bool = False
 
 
 class Probe(Protocol):
@@ -55,7 +57,7 @@ class Probe(Protocol):
     def turns(self) -> int:
         """How many samples to take from each start."""
 
-    def start(self, contestant: Contestant, effort: Effort) -> AbstractContextManager[Sampler]:
+    def start(self, contestant: Contestant, this_round: Round) -> AbstractContextManager[Sampler]:
         """Gets the contestant ready. It must use no CPU between samples."""
 
 
@@ -65,10 +67,10 @@ class OneShot(ABC):
     turns = 1
 
     @abstractmethod
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample: ...
+    def measure(self, contestant: Contestant, this_round: Round) -> Sample: ...
 
-    def start(self, contestant: Contestant, effort: Effort) -> AbstractContextManager[Sampler]:
-        return nullcontext(lambda: self.measure(contestant, effort))
+    def start(self, contestant: Contestant, this_round: Round) -> AbstractContextManager[Sampler]:
+        return nullcontext(lambda: self.measure(contestant, this_round))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from . import programs, progress
 from .metrics import SYSTEM_CALLS
-from .model import Case, Contestant, Effort, RunError
+from .model import Case, Contestant, Round, RunError
 from .results import Results
 from .workload import Workload
 
@@ -35,11 +35,16 @@ def _blaming(case: Case, contestant: Contestant, results: Results) -> Iterator[N
         results.fail(case.label, contestant.name, str(error))
 
 
-def _take_turns(case: Case, entrants: list[Contestant], effort: Effort, results: Results) -> None:
+def _take_turns(
+    case: Case, entrants: list[Contestant], this_round: Round, results: Results
+) -> None:
     """All stay up while they take short turns, so that each turn's samples can be paired."""
 
     def samples(contestant: Contestant) -> Generator[None, None, None]:
-        with _blaming(case, contestant, results), case.probe.start(contestant, effort) as sample:
+        with (
+            _blaming(case, contestant, results),
+            case.probe.start(contestant, this_round) as sample,
+        ):
             while True:
                 yield
                 results.add(case.label, contestant.name, sample())
@@ -52,17 +57,18 @@ def _take_turns(case: Case, entrants: list[Contestant], effort: Effort, results:
             _ORDER.shuffle(players)
 
 
-def run(workload: Workload, rounds: int, time_scale: float, only: Collection[str]) -> Results:
+def run(workload: Workload, only: Collection[str], show_functions: bool = False) -> Results:
     results = Results()
     fields = [(case, _entrants(case, only, results)) for case in workload.cases]
 
     # Rounds are outermost because some targets compare one case with another.
-    for number in range(rounds):
-        progress.note(f"{workload.name}: round {number + 1} of {rounds}")
-        effort = Effort(time_scale, number == 0 and SYSTEM_CALLS in workload.metrics)
+    for number in range(1, workload.rounds + 1):
+        progress.note(f"{workload.name}: round {number} of {workload.rounds}")
+        count_system_calls = number == 1 and SYSTEM_CALLS in workload.metrics
+        this_round = Round(number, count_system_calls, number == 1 and show_functions)
         for case, entrants in fields:
-            progress.step(f"{workload.name} [{number + 1}/{rounds}] {case.label}")
+            progress.step(f"{workload.name} [{number}/{workload.rounds}] {case.label}")
             sound = [each for each in entrants if (case.label, each.name) not in results.failures]
-            _take_turns(case, sound, effort, results)
+            _take_turns(case, sound, this_round, results)
     progress.step("")
     return results

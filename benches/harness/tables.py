@@ -9,9 +9,13 @@ from .targets import Verdict
 from .workload import Workload
 
 
-def _table(rows: Sequence[Sequence[str]], numeric: Container[int] = ()) -> str:
-    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
-    rule = ["-" * (width - 1) + (":" if i in numeric else "-") for i, width in enumerate(widths)]
+def table(
+    rows: Sequence[Sequence[str]], numeric: Container[int] = (), is_padded: bool = True
+) -> str:
+    widths = [max(3, *map(len, column)) if is_padded else 0 for column in zip(*rows, strict=True)]
+    rule = [
+        "-" * max(2, width - 1) + (":" if i in numeric else "-") for i, width in enumerate(widths)
+    ]
 
     def line(row: Sequence[str]) -> str:
         cells = (
@@ -44,7 +48,7 @@ def _figures(workload: Workload, results: Results) -> str:
                     *(_median(results.summary(case.label, name, metric)) for metric in others),
                 ]
             )
-    return _table(rows, range(2, len(rows[0]))) if rows[1:] else "Nothing was measured."
+    return table(rows, range(2, len(rows[0]))) if rows[1:] else "Nothing was measured."
 
 
 def _verdicts(verdicts: Sequence[Verdict]) -> str:
@@ -59,7 +63,7 @@ def _verdicts(verdicts: Sequence[Verdict]) -> str:
                 ["" if i else target, verdict.case, verdict.status, verdict.detail]
                 for i, verdict in enumerate(group)
             ]
-    return _table(rows)
+    return table(rows)
 
 
 def section(workload: Workload, results: Results) -> str:
@@ -73,6 +77,18 @@ def section(workload: Workload, results: Results) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def shortfalls(finished: Sequence[tuple[Workload, Results]]) -> str:
+    """A table of every target that was not met, and every run that failed."""
+    rows = [["Workload", "Target", "Case", "Measured"]]
+    for workload, results in finished:
+        for verdict in workload.verdicts(results):
+            if verdict.status != "met":
+                rows.append([f"`{workload.name}`", verdict.target, verdict.case, verdict.detail])
+        for case, name in results.failures:
+            rows.append([f"`{workload.name}`", "A right answer", case, f"{name} failed"])
+    return table(rows, is_padded=False) if rows[1:] else "Every target was met."
+
+
 def tally(finished: Sequence[tuple[Workload, Results]]) -> str:
     count = Counter(
         verdict.status for workload, results in finished for verdict in workload.verdicts(results)
@@ -80,5 +96,5 @@ def tally(finished: Sequence[tuple[Workload, Results]]) -> str:
     failures = sum(len(results.failures) for _, results in finished)
     return (
         f"Targets: {count['met']} met, {count['missed']} missed, "
-        f"{count['not measured']} not measured. Failed runs: {failures}."
+        f"{count['not measured']} not measured. Failed runs: {failures}.\n\n{shortfalls(finished)}"
     )

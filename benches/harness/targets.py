@@ -20,6 +20,9 @@ class Verdict:
 class Target(Protocol):
     def judge(self, cases: Sequence[Case], results: Results) -> Iterator[Verdict]: ...
 
+    def needs(self, case: Case) -> list[str]:
+        """The contestants that must run the case for this target to be judged."""
+
 
 @dataclass(frozen=True)
 class Beats:
@@ -35,10 +38,13 @@ class Beats:
     """Also met when the interval of each lead reaches the factor."""
     subject: str = SUBJECT
 
+    def needs(self, case: Case) -> list[str]:
+        rivals = [rival.name for rival in self.rivals if rival in case.contestants]
+        return [self.subject, *rivals] if rivals and self.only in case.label else []
+
     def judge(self, cases: Sequence[Case], results: Results) -> Iterator[Verdict]:
         for case in cases:
-            rivals = [rival.name for rival in self.rivals if rival in case.contestants]
-            if rivals and self.only in case.label:
+            if rivals := self.needs(case)[1:]:
                 yield self._judge_case(case.label, rivals, results)
 
     def _judge_case(self, case: str, rivals: list[str], results: Results) -> Verdict:
@@ -73,8 +79,11 @@ class AtMost:
     limit: float
     only: str = ""
 
+    def needs(self, case: Case) -> list[str]:
+        return [SUBJECT] if self.only in case.label else []
+
     def judge(self, cases: Sequence[Case], results: Results) -> Iterator[Verdict]:
-        for label in (case.label for case in cases if self.only in case.label):
+        for label in (case.label for case in cases if self.needs(case)):
             if ours := results.summary(label, SUBJECT, self.metric):
                 met = ours.median <= self.limit
                 detail = f"{figure(ours.median)} {self.metric.title}"
@@ -92,6 +101,9 @@ class Scales:
     factor: float
     case: str
     baseline: str
+
+    def needs(self, case: Case) -> list[str]:
+        return [SUBJECT] if case.label in (self.case, self.baseline) else []
 
     def judge(self, cases: Sequence[Case], results: Results) -> Iterator[Verdict]:
         ours = results.summary(self.case, SUBJECT, self.metric)

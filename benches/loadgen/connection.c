@@ -1,6 +1,8 @@
 /* Loopback sockets. Sends block, which is harmless: each fits in an empty socket buffer. */
 #include "connection.h"
 
+#include "tls.h"
+
 #include <err.h>
 #include <errno.h>
 #include <netinet/in.h>
@@ -24,6 +26,7 @@ static void dial(struct connection *connection)
     int on = 1;
     if (setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) ||
         setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) ||
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) ||
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on))
         err(1, "setsockopt");
 
@@ -56,6 +59,8 @@ struct connection *connection_open(unsigned slot_count)
     connection->slot_count = slot_count;
 
     dial(connection);
+    if (plan.trust_file)
+        tls_start(connection);
     if (plan.protocol->start)
         plan.protocol->start(connection);
     return connection;
@@ -69,6 +74,10 @@ void connection_reopen(struct connection *connection)
 
 void connection_send(struct connection *connection, const void *data, size_t length)
 {
+    if (connection->tls) {
+        tls_send(connection, data, length);
+        return;
+    }
     for (size_t done = 0; done < length;) {
         ssize_t sent = send(connection->fd, (const char *)data + done, length - done, MSG_NOSIGNAL);
         if (sent < 0)
@@ -81,7 +90,9 @@ void connection_receive(struct connection *connection)
 {
     static char buffer[65536];
     ssize_t length = recv(connection->fd, buffer, sizeof buffer, MSG_DONTWAIT);
-    if (length > 0)
+    if (length > 0 && connection->tls)
+        tls_receive(connection, buffer, (size_t)length);
+    else if (length > 0)
         plan.protocol->receive(connection, buffer, (size_t)length);
     else if (length == 0)
         errx(1, "the server closed a connection");

@@ -12,18 +12,22 @@ struct slot {
     uint64_t planned_ns;
     uint64_t sent_ns;
     unsigned status;
+    bool has_date;
+    bool has_content_type;
     size_t received;
     char body[16]; /* How the reply's body starts. */
 };
 
 struct connection {
     int fd;
-    void *session; /* The protocol's own state. */
+    struct ssl_st *tls; /* NULL in the clear. */
+    void *session;      /* The protocol's own state. */
     struct slot *slots;
     unsigned slot_count;
 };
 
 struct protocol {
+    const char *alpn;                   /* Its name in a TLS handshake. */
     void (*start)(struct connection *); /* Optional; once, before the first request. */
     void (*request)(struct slot *);
     void (*flush)(struct connection *); /* Optional; lets requests share a write. */

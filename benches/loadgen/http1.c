@@ -6,11 +6,34 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+struct session {
+    http_parser parser; /* First, so that a callback can get from it to the rest. */
+    char name[16];      /* How a header's name starts. It may come in pieces. */
+    size_t name_length;
+};
+
 static int on_begin(http_parser *parser)
 {
     struct slot *slot = parser->data;
     if (!slot->route)
         errx(1, "a reply came that nobody asked for");
+    return 0;
+}
+
+static int on_name(http_parser *parser, const char *data, size_t length)
+{
+    struct session *session = (struct session *)parser;
+    for (size_t i = 0; i < length && session->name_length < sizeof session->name; i++)
+        session->name[session->name_length++] = data[i];
+    return 0;
+}
+
+static int on_value(http_parser *parser, const char *data, size_t length)
+{
+    (void)data, (void)length;
+    struct session *session = (struct session *)parser;
+    reply_header(parser->data, session->name, session->name_length);
+    session->name_length = 0;
     return 0;
 }
 
@@ -30,12 +53,12 @@ static int on_complete(http_parser *parser)
 
 static void start(struct connection *connection)
 {
-    http_parser *parser = malloc(sizeof *parser);
-    if (!parser)
-        err(1, "malloc");
-    http_parser_init(parser, HTTP_RESPONSE);
-    parser->data = connection->slots;
-    connection->session = parser;
+    struct session *session = calloc(1, sizeof *session);
+    if (!session)
+        err(1, "calloc");
+    http_parser_init(&session->parser, HTTP_RESPONSE);
+    session->parser.data = connection->slots;
+    connection->session = session;
 }
 
 static void request(struct slot *slot)
@@ -50,6 +73,8 @@ static void receive(struct connection *connection, const char *data, size_t leng
 {
     static const http_parser_settings settings = {
         .on_message_begin = on_begin,
+        .on_header_field = on_name,
+        .on_header_value = on_value,
         .on_body = on_body,
         .on_message_complete = on_complete,
     };
@@ -58,4 +83,9 @@ static void receive(struct connection *connection, const char *data, size_t leng
         errx(1, "malformed reply: %s", http_errno_description(HTTP_PARSER_ERRNO(parser)));
 }
 
-const struct protocol protocol_http1 = {.start = start, .request = request, .receive = receive};
+const struct protocol protocol_http1 = {
+    .alpn = "http/1.1",
+    .start = start,
+    .request = request,
+    .receive = receive,
+};

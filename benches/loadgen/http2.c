@@ -1,4 +1,4 @@
-/* Cleartext HTTP/2 with prior knowledge, on nghttp2. Each slot is one stream at a time. */
+/* HTTP/2 on nghttp2, by prior knowledge or ALPN. Each slot is one stream at a time. */
 #include "reply.h"
 
 #include <err.h>
@@ -17,10 +17,12 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
                      size_t name_length, const uint8_t *value, size_t value_length, uint8_t flags,
                      void *user)
 {
-    (void)name_length, (void)value_length, (void)flags, (void)user;
+    (void)value_length, (void)flags, (void)user;
     struct slot *slot = nghttp2_session_get_stream_user_data(session, frame->hd.stream_id);
     if (slot && !strcmp((const char *)name, ":status"))
         slot->status = (unsigned)atoi((const char *)value);
+    else if (slot)
+        reply_header(slot, (const char *)name, name_length);
     return 0;
 }
 
@@ -73,7 +75,7 @@ static void request(struct slot *slot)
 {
     nghttp2_nv headers[] = {
         header(":method", "GET"),
-        header(":scheme", "http"),
+        header(":scheme", plan.trust_file ? "https" : "http"),
         header(":authority", "localhost"),
         header(":path", slot->route->path),
     };
@@ -104,6 +106,7 @@ static void receive(struct connection *connection, const char *data, size_t leng
 }
 
 const struct protocol protocol_http2 = {
+    .alpn = "h2",
     .start = start,
     .request = request,
     .flush = flush,

@@ -9,22 +9,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct plan plan = {.protocol = &protocol_http1, .connections = 1, .size = 64};
+struct plan plan = {.protocol = &protocol_http1, .connections = 1, .size = 64, .patience = 10};
 
 static const char usage[] =
     "usage: loadgen --port N [OPTION...]\n"
     "Loads 127.0.0.1. Connects, prints \"ready\", then for each line of standard input runs for\n"
     "that many seconds and prints one line of figures. Any wrong reply ends it with status 1.\n"
     "  --protocol echo|http|h2   the default is http\n"
+    "  --tls FILE                use TLS 1.3 with AES-128-GCM, and trust only this certificate\n"
+    "  --demand-headers          every reply must have a Date and a Content-Type\n"
     "  --connections N\n"
     "  --size BYTES              of an echo message\n"
     "  --route WEIGHT:US:PATH    a path, its share, and the least time it takes; repeatable.\n"
     "                            Latency is reported for the first route\n"
     "  --rate N                  open loop: Poisson arrivals, timed from their planned start\n"
+    "  --seed N                  picks the timetables and routes, which differ from run to run\n"
     "  --streams N               h2 requests in flight, over all connections\n"
     "  --skew                    one stream a connection, and all the rest on the first\n"
     "  --churn                   a new connection for each request\n"
     "  --waves                   send on every connection, and again only when all have replied\n"
+    "  --patience SECONDS        for the last replies of a run; the default is 10\n"
     "  --hot N                   load only N connections, which /worker says share a worker\n"
     "  --aside TIMES:US:PATH     sent TIMES times, in turn, on a connection of its own\n";
 
@@ -67,6 +71,12 @@ static void apply(int option)
     case 'P':
         plan.protocol = protocol(optarg);
         break;
+    case 'T':
+        plan.trust_file = optarg;
+        break;
+    case 'd':
+        plan.demand_headers = true;
+        break;
     case 'c':
         plan.connections = number(optarg, 25000);
         break;
@@ -81,6 +91,9 @@ static void apply(int option)
     case 'R':
         plan.rate = number(optarg, 1000000);
         break;
+    case 'S':
+        plan.seed = number(optarg, 1000000);
+        break;
     case 'm':
         plan.streams = number(optarg, 25000);
         break;
@@ -92,6 +105,9 @@ static void apply(int option)
         break;
     case 'w':
         plan.waves = true;
+        break;
+    case 't':
+        plan.patience = number(optarg, 3600);
         break;
     case 'H':
         plan.hot = number(optarg, 25000);
@@ -110,14 +126,18 @@ void plan_parse(int argc, char **argv)
     static const struct option options[] = {
         {"port", required_argument, NULL, 'p'},
         {"protocol", required_argument, NULL, 'P'},
+        {"tls", required_argument, NULL, 'T'},
+        {"demand-headers", no_argument, NULL, 'd'},
         {"connections", required_argument, NULL, 'c'},
         {"size", required_argument, NULL, 's'},
         {"route", required_argument, NULL, 'r'},
         {"rate", required_argument, NULL, 'R'},
+        {"seed", required_argument, NULL, 'S'},
         {"streams", required_argument, NULL, 'm'},
         {"skew", no_argument, NULL, 'k'},
         {"churn", no_argument, NULL, 'C'},
         {"waves", no_argument, NULL, 'w'},
+        {"patience", required_argument, NULL, 't'},
         {"hot", required_argument, NULL, 'H'},
         {"aside", required_argument, NULL, 'a'},
         {"help", no_argument, NULL, 'h'},
@@ -137,6 +157,10 @@ void plan_parse(int argc, char **argv)
         errx(2, "--streams needs h2, and at least one stream a connection");
     if (multiplexed && plan.churn)
         errx(2, "--churn needs echo or http");
+    if (plan.protocol == &protocol_echo && (plan.trust_file || plan.demand_headers))
+        errx(2, "--tls and --demand-headers need http or h2");
+    if (plan.trust_file && plan.churn)
+        errx(2, "--tls needs connections that last, so not --churn");
     if (plan.waves && plan.rate)
         errx(2, "--waves needs a closed loop");
     if (plan.hot && plan.protocol != &protocol_http1)

@@ -24,9 +24,13 @@ struct plan {
     unsigned size;
     unsigned rate; /* Requests a second; zero means a closed loop. */
     unsigned hot;
+    unsigned patience; /* Seconds that a reply may take after the end of a run. */
+    unsigned seed;
     bool skew;
     bool churn;
     bool waves;
+    bool demand_headers;
+    const char *trust_file; /* NULL means no TLS. */
     struct route routes[PLAN_MAX_ROUTES];
     size_t route_count;
     struct route aside; /* Its weight is how many times to send it. */

@@ -3,6 +3,7 @@
 
 #include "connection.h"
 
+void reply_header(struct slot *slot, const char *name, size_t length);
 void reply_body(struct slot *slot, const char *data, size_t length);
 
 /* Checks the status and the whole body, then completes the slot. */

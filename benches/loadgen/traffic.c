@@ -14,8 +14,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-static const uint64_t patience_ns = 10000000000;
-
 static struct slot *idle_head, **idle_tail = &idle_head;
 static unsigned in_flight;
 
@@ -25,6 +23,7 @@ static struct run {
     uint64_t aside_ns;
     uint64_t end_ns;
     uint64_t completed;
+    uint64_t others_max_ns; /* The longest latency of the routes after the first. */
     struct connection *aside;
     unsigned asides_left;
 } run;
@@ -34,6 +33,11 @@ static uint64_t now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t patience_ns(void)
+{
+    return (uint64_t)plan.patience * 1000000000;
 }
 
 static const struct route *draw_route(void)
@@ -102,6 +106,8 @@ void traffic_complete(struct slot *slot)
     run.completed++;
     if (route == plan.routes)
         latency_record(now - slot->planned_ns);
+    else if (now - slot->planned_ns > run.others_max_ns)
+        run.others_max_ns = now - slot->planned_ns;
     push_idle(slot);
 }
 
@@ -157,7 +163,7 @@ static void receive_until(uint64_t deadline_ns)
 
 void traffic_greet(struct connection *connection, const struct route *route)
 {
-    uint64_t deadline_ns = now_ns() + patience_ns;
+    uint64_t deadline_ns = now_ns() + patience_ns();
     issue(connection->slots, route, 0);
     flush(connection);
     while (in_flight) {
@@ -175,7 +181,11 @@ void traffic_enlist(struct connection *connection)
 
 void traffic_run(double seconds, struct connection *aside)
 {
-    srand48(1); /* Every contestant gets the same timetable and the same routes. */
+    static long number;
+
+    /* A tail depends on how the heavy requests happen to fall, so each run has a timetable of its
+     * own. Every contestant gets the same series of them. */
+    srand48((long)plan.seed * 1000 + number++);
     uint64_t start_ns = now_ns(), length_ns = (uint64_t)(seconds * 1e9);
     run = (struct run){
         .active = true,
@@ -186,19 +196,21 @@ void traffic_run(double seconds, struct connection *aside)
         .asides_left = aside ? plan.aside.weight : 0,
     };
 
-    uint64_t give_up_ns = run.end_ns + patience_ns;
+    uint64_t give_up_ns = run.end_ns + patience_ns();
     for (;;) {
         send_due();
         bool scheduled = plan.rate && idle_head && wanted(run.next_ns);
         if (!in_flight && !scheduled)
             break;
         if (now_ns() > give_up_ns)
-            errx(1, "%u requests are unanswered, 10 s after the run's end", in_flight);
+            errx(1, "%u requests are unanswered, %u s after the run's end", in_flight,
+                 plan.patience);
         receive_until(scheduled ? run.next_ns : give_up_ns);
     }
     run.active = false;
 
-    printf("requests=%" PRIu64 " ns=%" PRIu64, run.completed, now_ns() - start_ns);
+    printf("requests=%" PRIu64 " ns=%" PRIu64 " others_max_ns=%" PRIu64, run.completed,
+           now_ns() - start_ns, run.others_max_ns);
     latency_print_and_reset();
     putchar('\n');
 }

@@ -4,7 +4,9 @@
 
 #include "base/topology.h"
 
-#define SPIN_NS 30
+#include <stdbool.h>
+
+#define LOOK_PAUSE_NS 500
 #define WAKE_CALL_NS 1000    /* Paid by the waker. */
 #define WAKE_LATENCY_NS 5000 /* Until a parked worker runs. */
 #define MOVE_TASK_NS 20      /* For each task in a stolen batch. */

@@ -1,15 +1,13 @@
-/* A discrete-event model of the workers' loops: run, search, back off, park and wake. */
+/* A discrete-event model of the workers' loops: run, call, watch, steal, judge, park and wake. */
 #include "scheduler.h"
 
 #include "allocate.h"
 #include "events.h"
-#include "executor/policy.h"
+#include "executor/policy/placement.h"
+#include "executor/policy/sharing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* A searcher sees this many victims at one instant. An event for each would swamp the heap. */
-#define PROBES_PER_EVENT 8
 
 struct task {
     struct task *next;
@@ -24,21 +22,33 @@ struct job {
 
 struct worker {
     struct task *oldest, *newest, *running;
-    unsigned backlog, failed_rounds;
-    bool parked, searching;
+    unsigned backlog;
+    bool parked;
     struct weft__peer *peers;
-    struct weft__victims victims;
+
+    /* As a victim. */
+    struct weft__sharing sharing;
+    unsigned reluctance, long_backlog;
+    bool is_watched;
+
+    /* As a thief. */
+    struct worker *victim, *robbed, *last_robbed;
+    bool was_called, is_spinning, spinning_pays;
+    uint64_t marked_at, due; /* `due` is 0 unless it is timing a task */
+    uint64_t spin_until, started_at;
+    unsigned stolen;
 };
 
 struct world {
     const struct machine *machine;
     const struct workload *load;
+    const struct weft__topology *topology; /* as the policy is told it, or NULL */
     uint64_t seed, now;
     struct weft__random random;
     struct events events;
     struct worker *workers;
     struct job *jobs;
-    unsigned worker_count, job_count, searching;
+    unsigned worker_count, job_count;
     struct outcome outcome;
 };
 
@@ -64,31 +74,38 @@ static void resume_after(struct world *world, unsigned self, uint64_t delay_ns)
     events_push(&world->events, world->now + delay_ns, EVENT_WORKER_FREE, self);
 }
 
-static void set_searching(struct world *world, struct worker *worker, bool searching)
+static unsigned number_of(const struct world *world, const struct worker *worker)
 {
-    world->searching += (unsigned)(searching - worker->searching);
-    worker->searching = searching;
-    worker->failed_rounds = 0;
-    weft__victims_start(&worker->victims, worker->peers, world->worker_count - 1);
+    return (unsigned)(worker - world->workers);
 }
 
-/* Wakes the nearest parked peer that would steal from here, unless somebody is searching. Returns
- * the cost to the waker. */
-static unsigned call_for_help(struct world *world, struct worker *worker)
+static void stop_watching(struct worker *thief)
 {
-    struct weft__victims helpers;
-    const struct weft__peer *peer;
+    if (thief->victim)
+        thief->victim->is_watched = false;
+    thief->victim = NULL;
+    thief->was_called = false;
+    thief->due = 0;
+}
 
-    if (world->searching)
+/* Wakes the parked peer of `caller` that is nearest, to watch `busy` if that has work to share.
+ * Returns the cost to the caller. */
+static unsigned call_watcher(struct world *world, const struct worker *caller, struct worker *busy)
+{
+    if (busy->is_watched ||
+        !weft__policy_calls_before_batch(busy->backlog, busy->reluctance, busy->long_backlog))
         return 0;
-    weft__victims_start(&helpers, worker->peers, world->worker_count - 1);
-    while ((peer = weft__victims_next(&helpers, &world->random)) &&
-           weft__policy_steal_count(worker->backlog, peer->distance)) {
-        if (world->workers[peer->worker].parked) {
-            set_searching(world, &world->workers[peer->worker], true);
-            resume_after(world, peer->worker, WAKE_LATENCY_NS);
-            return WAKE_CALL_NS;
-        }
+    for (unsigned i = 0; i < world->worker_count - 1; i++) {
+        struct worker *peer = &world->workers[caller->peers[i].worker];
+
+        if (!peer->parked)
+            continue;
+        if (!weft__policy_steal_count(busy->backlog, caller->peers[i].distance))
+            break;
+        peer->victim = busy;
+        peer->was_called = busy->is_watched = true;
+        resume_after(world, number_of(world, peer), WAKE_LATENCY_NS);
+        return WAKE_CALL_NS;
     }
     return 0;
 }
@@ -98,11 +115,32 @@ static void run_next(struct world *world, unsigned self, uint64_t spent_ns)
     struct worker *worker = &world->workers[self];
     struct task *task = worker->running = pop(worker);
 
-    set_searching(world, worker, false);
-    spent_ns += call_for_help(world, worker);
-    world->outcome.wait_ns += world->now + spent_ns - task->queued_at;
+    stop_watching(worker);
+    worker->is_spinning = false;
+    spent_ns += call_watcher(world, worker, worker);
+    worker->started_at = world->now + spent_ns;
+    world->outcome.wait_ns += worker->started_at - task->queued_at;
     resume_after(world, self,
                  spent_ns + machine_run_ns(world->machine, task->work_ns, self, task->job->home));
+}
+
+/* Each task is a batch of its own here. */
+static void learn(const struct world *world, struct worker *worker)
+{
+    struct weft__batch_report batch = {.elapsed = (int64_t)(world->now - worker->started_at),
+                                       .polls = 1};
+
+    worker->long_backlog = weft__policy_long_backlog(&worker->sharing, &batch);
+    worker->reluctance = weft__policy_relent(&worker->sharing, worker->reluctance,
+                                             worker->long_backlog, batch.elapsed);
+    if (worker->robbed) {
+        batch.polls = worker->stolen;
+        batch.elapsed *= worker->stolen;
+        worker->spinning_pays = weft__policy_steal_paid(&batch, worker->stolen, false);
+        worker->robbed->reluctance =
+            weft__policy_judge(worker->robbed->reluctance, worker->spinning_pays);
+        worker->robbed = NULL;
+    }
 }
 
 static void finish(struct world *world, unsigned self, struct job *job)
@@ -119,25 +157,75 @@ static void finish(struct world *world, unsigned self, struct job *job)
                 EVENT_JOB_READY, index);
 }
 
-/* Returns whether it took anything, and adds the time that trying took. */
-static bool steal(struct world *world, unsigned self, const struct weft__peer *peer,
-                  uint64_t *spent_ns)
+/* Says whether the victim's tasks may be taken now. Otherwise the thief may begin to time them. */
+static bool may_steal(const struct world *world, struct worker *thief, struct worker *victim)
 {
-    struct worker *victim = &world->workers[peer->worker];
-    unsigned line_ns = machine_line_ns(world->machine, self, peer->worker);
-    unsigned count = weft__policy_steal_count(victim->backlog, peer->distance);
+    int64_t patience = weft__policy_patience(victim->reluctance);
+
+    if (weft__policy_steals_at_once(victim->backlog, victim->long_backlog, victim->reluctance) ||
+        (thief->victim == victim && victim->oldest->queued_at < thief->marked_at))
+        return true;
+    if (!thief->due && patience > 0 && (thief->victim == victim || !victim->is_watched)) {
+        if (thief->victim != victim)
+            stop_watching(thief);
+        thief->victim = victim;
+        victim->is_watched = true;
+        thief->due = world->now + (uint64_t)patience;
+    }
+    return false;
+}
+
+/* Returns whether it took anything, and adds the time that trying took. */
+static bool steal(struct world *world, unsigned self, struct worker *victim, uint64_t *spent_ns)
+{
+    struct worker *thief = &world->workers[self];
+    unsigned other = number_of(world, victim);
+    unsigned line_ns = machine_line_ns(world->machine, self, other);
+    unsigned count = weft__policy_steal_count(
+        victim->backlog, world->topology ? weft__topology_distance(world->topology, self, other)
+                                         : WEFT__DISTANCE_CACHE);
 
     *spent_ns += line_ns;
-    if (!count)
+    if (!count || !may_steal(world, thief, victim))
         return false;
     *spent_ns += 2 * line_ns + count * MOVE_TASK_NS;
-    if (machine_crosses_nodes(world->machine, self, peer->worker)) {
+    if (machine_crosses_nodes(world->machine, self, other)) {
         world->outcome.cross_steals++;
         world->outcome.cross_tasks += count;
     }
+    thief->robbed = thief->last_robbed = victim;
+    thief->stolen = count;
     while (count--)
-        push(&world->workers[self], pop(victim));
+        push(thief, pop(victim));
+    stop_watching(thief);
+    *spent_ns += call_watcher(world, thief, victim);
     return true;
+}
+
+static bool look_around(struct world *world, unsigned self, uint64_t *spent_ns)
+{
+    struct worker *thief = &world->workers[self],
+                  *first = thief->victim ? thief->victim : thief->last_robbed;
+    struct weft__victims victims;
+
+    if (!thief->due)
+        thief->marked_at = 0;
+    thief->due = 0;
+    if (first && steal(world, self, first, spent_ns))
+        return true;
+    thief->marked_at = 0;
+    weft__victims_start(&victims, thief->peers, world->worker_count - 1);
+    for (const struct weft__peer *peer; (peer = weft__victims_next(&victims, &world->random));) {
+        struct worker *victim = &world->workers[peer->worker];
+
+        if (victim == first || victim->parked)
+            continue;
+        weft__victims_count_look(&victims);
+        if (steal(world, self, victim, spent_ns))
+            return true;
+    }
+    thief->marked_at = world->now + 1;
+    return false;
 }
 
 static void search(struct world *world, unsigned self)
@@ -145,44 +233,42 @@ static void search(struct world *world, unsigned self)
     struct worker *worker = &world->workers[self];
     uint64_t spent_ns = 0;
 
-    if (worker->failed_rounds && weft__policy_backoff(worker->failed_rounds) == WEFT__PARK_NOW) {
-        set_searching(world, worker, false);
-        worker->parked = true;
+    if (look_around(world, self, &spent_ns)) {
+        run_next(world, self, spent_ns);
         return;
     }
-    for (int probe = 0; probe < PROBES_PER_EVENT; probe++) {
-        const struct weft__peer *peer = weft__victims_next(&worker->victims, &world->random);
-
-        if (!peer) {
-            spent_ns += weft__policy_backoff(++worker->failed_rounds) * SPIN_NS;
-            weft__victims_start(&worker->victims, worker->peers, world->worker_count - 1);
-            break;
-        }
-        if (steal(world, self, peer, &spent_ns)) {
-            run_next(world, self, spent_ns);
-            return;
-        }
+    if (!worker->is_spinning) {
+        worker->is_spinning = true;
+        worker->spin_until = worker->spinning_pays || worker->was_called
+                                 ? world->now + WEFT__SPIN_TIME
+                                 : worker->due;
     }
-    resume_after(world, self, spent_ns);
+    if (world->now < worker->spin_until) {
+        resume_after(world, self,
+                     worker->due ? worker->due - world->now : spent_ns + LOOK_PAUSE_NS);
+        return;
+    }
+    if (worker->was_called)
+        worker->victim->reluctance = weft__policy_judge(worker->victim->reluctance, false);
+    stop_watching(worker);
+    worker->is_spinning = worker->spinning_pays = false;
+    worker->last_robbed = NULL;
+    worker->parked = true;
 }
 
 static void worker_free(struct world *world, unsigned self)
 {
     struct worker *worker = &world->workers[self];
 
-    if (worker->running)
+    if (worker->running) {
+        learn(world, worker);
         finish(world, self, worker->running->job);
-    worker->running = NULL;
-    if (worker->backlog) {
-        run_next(world, self, 0);
-        return;
     }
-    if (!worker->searching && weft__policy_may_search(world->searching, world->worker_count))
-        set_searching(world, worker, true);
-    if (worker->searching)
-        search(world, self);
+    worker->running = NULL;
+    if (worker->backlog)
+        run_next(world, self, 0);
     else
-        worker->parked = true;
+        search(world, self);
 }
 
 static void job_ready(struct world *world, unsigned index)
@@ -239,6 +325,7 @@ struct outcome simulate(const struct machine *machine, const struct workload *lo
     struct world world = {
         .machine = machine,
         .load = load,
+        .topology = stealing == STEAL_FLAT ? NULL : &machine->topology,
         .seed = seed,
         .events.heap = allocate(workers + jobs, sizeof(struct event)),
         .workers = allocate(workers, sizeof(struct worker)),
@@ -249,9 +336,9 @@ struct outcome simulate(const struct machine *machine, const struct workload *lo
 
     weft__random_seed(&world.random, seed);
     for (unsigned i = 0; i < workers; i++) {
-        world.workers[i] = (struct worker){.parked = true, .peers = peers + i * workers};
-        weft__policy_list_peers(stealing == STEAL_FLAT ? NULL : &machine->topology, i, workers,
-                                world.workers[i].peers);
+        world.workers[i] =
+            (struct worker){.parked = true, .long_backlog = 1, .peers = peers + i * workers};
+        weft__policy_list_peers(world.topology, i, workers, world.workers[i].peers);
     }
     start_jobs(&world);
     while (world.events.count) {

@@ -1,9 +1,8 @@
 /* weft's HTTP server with the routes that only benchmarks need. */
-#include "common/server.h"
-#include "common/http.h"
+#include "common/service.h"
 
-#include <stdio.h>
-#include <string.h>
+#include <err.h>
+#include <weft/tls.h>
 
 enum {
     MOST_BYTES = 1024 * 1024,
@@ -12,91 +11,107 @@ enum {
 
 static char filler[MOST_BYTES];
 static unsigned first_worker_count;
+static const char *certificate_file, *key_file;
+static weft_tls_context *tls;
 
-struct reply {
-    enum http_status status;
-    const char *body;
-    size_t length;
-    char number[16];
-};
-
-static int resize(weft_runtime *runtime)
+static async int greet(weft_http_exchange *exchange)
 {
+    return reply_with_text(exchange, "Hello, world!\n");
+}
+
+static async int compute(weft_http_exchange *exchange)
+{
+    unsigned long us;
+
+    if (!read_query_number(exchange, "us", LONGEST_SPIN_US, &us))
+        return 400;
+    server_spin(WEFT_US(us));
+    return await(greet(exchange));
+}
+
+static async int fill(weft_http_exchange *exchange)
+{
+    unsigned long size;
+
+    return read_query_number(exchange, "n", MOST_BYTES, &size)
+               ? weft_http_reply(exchange, 200, PLAIN_TEXT, filler, size)
+               : 400;
+}
+
+static async int name_worker(weft_http_exchange *exchange)
+{
+    return weft_http_replyf(exchange, 200, PLAIN_TEXT, "%d", weft_worker_number());
+}
+
+static async int resize(weft_http_exchange *exchange)
+{
+    weft_runtime *runtime = weft_runtime_current();
     unsigned count = weft_worker_count(runtime);
 
-    return count == first_worker_count ? weft_worker_add(runtime)
-                                       : weft_worker_retire(runtime, (int)count - 1);
+    try(count == first_worker_count ? weft_worker_add(runtime)
+                                    : weft_worker_retire(runtime, (int)count - 1));
+    return await(greet(exchange));
 }
 
-static void route(const struct http_connection *connection, struct reply *reply)
+static async int serve(weft_socket listener)
 {
-    static const char greeting[] = "Hello, world!\n";
-    unsigned long amount;
+    static const weft_http_route routes[] = {
+        WEFT_HTTP_ROUTE("GET /", greet),        WEFT_HTTP_ROUTE("GET /cpu", compute),
+        WEFT_HTTP_ROUTE("GET /bytes", fill),    WEFT_HTTP_ROUTE("GET /worker", name_worker),
+        WEFT_HTTP_ROUTE("GET /resize", resize), {0},
+    };
 
-    *reply = (struct reply){.status = HTTP_STATUS_OK, .body = greeting, .length = strlen(greeting)};
-    if (http_path_is(connection, "/"))
-        return;
-    if (http_path_is(connection, "/cpu") &&
-        http_query_number(connection, "us", LONGEST_SPIN_US, &amount)) {
-        server_spin(WEFT_US(amount));
-    } else if (http_path_is(connection, "/bytes") &&
-               http_query_number(connection, "n", MOST_BYTES, &amount)) {
-        reply->body = filler;
-        reply->length = amount;
-    } else if (http_path_is(connection, "/worker")) {
-        reply->body = reply->number;
-        reply->length =
-            (size_t)snprintf(reply->number, sizeof reply->number, "%d", weft_worker_number());
-    } else if (!http_path_is(connection, "/resize")) {
-        reply->status = HTTP_STATUS_NOT_FOUND;
-    } else if (resize(weft_runtime_current()) < 0) {
-        reply->status = HTTP_STATUS_INTERNAL_SERVER_ERROR;
-    }
-}
-
-WEFT_ASYNC(void, serve, ((weft_socket, peer)),
-           (struct http_connection connection; struct reply reply; int status;))
-{
-    WEFT_BEGIN;
-    http_open(&self->connection, self->peer);
-    WEFT_DEFER {
-        http_close(&self->connection);
-    }
-    do {
-        WEFT_AWAIT(self->status, http_next_request(&self->connection));
-        if (self->status <= 0)
-            break;
-        route(&self->connection, &self->reply);
-        WEFT_AWAIT(self->status, http_reply(&self->connection, self->reply.status, HTTP_TEXT,
-                                            self->reply.body, self->reply.length));
-    } while (self->status == 0);
-    server_log_end(self->status);
-    WEFT_RETURN();
-}
-
-static int spawn_serve(weft_runtime *runtime, weft_socket peer)
-{
-    return weft_runtime_spawn(runtime, serve(peer), NULL);
+    return await(weft_http_serve(listener, routes, .tls = tls));
 }
 
 static int start(weft_runtime *runtime)
 {
     first_worker_count = weft_worker_count(runtime);
-    return 0;
+    if (!certificate_file && !key_file)
+        return 0;
+
+    int status = weft_tls_server_create(&tls, .certificate_file = certificate_file,
+                                        .key_file = key_file, .protocols = WEFT_HTTP_PROTOCOLS);
+    if (status < 0)
+        warnx("cannot set up TLS: %s", weft_tls_create_error());
+    return status;
+}
+
+static void stop(void)
+{
+    weft_tls_context_release(tls);
+}
+
+static bool take_certificate(const char *value)
+{
+    certificate_file = value;
+    return true;
+}
+
+static bool take_key(const char *value)
+{
+    key_file = value;
+    return true;
 }
 
 int main(int argc, char **argv)
 {
+    static const struct server_flag flags[] = {
+        {"certificate", "FILE", "a certificate in PEM form, to serve TLS", take_certificate, false},
+        {"key", "FILE", "its private key", take_key, false},
+        {0},
+    };
     static const struct server server = {
         .name = "weft_server http",
-        .summary = "Serves /, /cpu?us=N, /bytes?n=N, /worker and /resize over HTTP/1.1.",
+        .summary = "Serves /, /cpu?us=N, /bytes?n=N, /worker and /resize over HTTP/1.1 and HTTP/2.",
+        .flags = flags,
         .may_add_worker = true,
-        .spawn_connection = spawn_serve,
+        .serve_listener = WEFT_ASYNC_ADDRESS(listener_service, serve),
         .start = start,
+        .stop = stop,
     };
     int skipped = argc > 1 && strcmp(argv[1], "http") == 0;
 
     memset(filler, 'x', sizeof filler);
-    http_set_up();
     return server_main(&server, argc - skipped, argv + skipped);
 }

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 enum {
-    YIELDERS = 100
+    YIELDERS = 100,
+    TICKERS = 500
 };
 
 WEFT_ASYNC(uint64_t, yield_often, ((uint64_t, turns)), (uint64_t done;))
@@ -68,3 +69,15 @@ WEFT_ASYNC(uint64_t, sleep_repeatedly, ((uint64_t, count)), (uint64_t slept;))
 }
 
 WORKLOAD(run_sleep, sleep_repeatedly(run->count))
+
+WEFT_ASYNC(uint64_t, tick, ((uint64_t, next), (uint64_t, end)), (uint64_t sum;))
+{
+    WEFT_BEGIN;
+    for (self->sum = 0; self->next < self->end; self->next += TICKERS) {
+        MUST_AWAIT(weft_sleep(WEFT_MS(1 + (int)(self->next % 3))));
+        self->sum += work(self->next, 20);
+    }
+    WEFT_RETURN(self->sum);
+}
+
+CROWD_WORKLOAD(run_ticks, TICKERS, tick)

@@ -1,6 +1,6 @@
 """Two workers under load that is not even, where the scheduler is what differs."""
 
-from ..metrics import CPU, P50, P99, RATE, WORST_DELAY
+from ..metrics import CORES, CPU, P50, P99, RATE, SLOWEST_HEAVY, WORST_DELAY
 from ..model import Case
 from ..probes.load import Load
 from ..targets import AtMost, Beats
@@ -11,7 +11,9 @@ from .contestants import (
     MONOIO,
     PER_CORE,
     SERVERS,
+    STEALING,
     TOKIO,
+    TOKIO_OWN_TIMER,
     TOKIO_PER_THREAD,
     WEFT,
     WEFT_EPOLL,
@@ -23,7 +25,6 @@ WORKERS = 2
 OVERHEAD_US = 35
 """What any server spends on a lone request, besides its handler."""
 H2_PEERS = [TOKIO, TOKIO_PER_THREAD, MONOIO]
-H2_FIELD = [*WEFT_POLICIES, *H2_PEERS]
 STALLED = [WEFT, WEFT_EPOLL, WEFT_NO_RESCUE, TOKIO, GO, MONOIO]
 
 # Each route of the HTTP/2 service, after the microseconds that it must at least take.
@@ -41,11 +42,25 @@ def _heavy_tail(light_us: int, heavy_us: int) -> str:
     return f"{_cpu(99, light_us)} {_cpu(1, heavy_us)} --rate {rate}"
 
 
+def _mix(heavy_us: int) -> str:
+    return f"{_cpu(99, 200)} {_cpu(1, heavy_us)}"
+
+
+def _overtaking(heavy_ms: int, rate: int) -> Case:
+    """With so many connections, no request waits for its own connection to be free."""
+    options = f"--connections 2048 {_mix(1000 * heavy_ms)} --rate {rate}"
+    load = Load("http", options, WORKERS, seconds=2, turns=2)
+    return Case(f"one in 100 takes {heavy_ms} ms, {rate:,} a second", load, [WEFT, *STEALING])
+
+
 def _h2(label: str, streams: int, spread: str, routes: str) -> Case:
     options = f"--protocol h2 --connections 8 --streams {streams} {routes}"
     options += " --skew" if spread == "uneven" else ""
     load = Load("h2", options, WORKERS, seconds=0.1, turns=3)
-    return Case(f"{label}, {streams} streams, {spread}", load, H2_FIELD)
+    # Only here can the policies differ, and only here does a coarse timer cost nothing.
+    keeps_workers_busy = streams == 512 or label == "heavy tail"
+    field = [*WEFT_POLICIES, TOKIO_OWN_TIMER] if keeps_workers_busy else [WEFT]
+    return Case(f"{label}, {streams} streams, {spread}", load, [*field, *H2_PEERS])
 
 
 def _orders(mix: tuple[int, int, int]) -> str:
@@ -62,7 +77,7 @@ WORKLOADS = [
     Workload(
         "uneven",
         "Uneven CPU-bound load: 500 µs a request",
-        [RATE, P99],
+        [RATE, P99, CORES],
         [
             Case(
                 "8 busy connections on one worker",
@@ -75,41 +90,65 @@ WORKLOADS = [
                 [WEFT, *SERVERS],
             ),
         ],
-        [
-            Beats("1.7 times the best thread-per-core", RATE, 1.7, [*PER_CORE, LIBUV], "on one"),
-            Beats("No less than Tokio or Go", RATE, 1, [TOKIO, GO]),
-        ],
+        [Beats("No less than Tokio or Go", RATE, 1, [TOKIO, GO])],
+        [Beats("1.7 times the best thread-per-core", RATE, 1.7, [*PER_CORE, LIBUV], "on one")],
         rounds=3,
     ),
     Workload(
         "heavy-tail",
         "Latency of light requests when one in a hundred is heavy, at 70% utilisation",
-        [P99, P50],
+        [P99, P50, SLOWEST_HEAVY, CORES],
         [
             Case(
                 "200 µs and 5 ms",
                 Load("http", f"--connections 256 {_heavy_tail(200, 5000)}", WORKERS, 0.5, 4),
-                [*WEFT_POLICIES, *SERVERS],
+                [WEFT, *SERVERS],
             )
         ],
         [Beats("The lowest 99th percentile", P99, 1, SERVERS)],
         rounds=3,
     ),
     Workload(
+        "overtaking",
+        "Latency of 200 µs requests among long ones, on 2,048 connections",
+        [P99, P50, SLOWEST_HEAVY, CORES],
+        [_overtaking(heavy_ms=20, rate=2300), _overtaking(heavy_ms=5, rate=3500)],
+        [
+            Beats("A quarter of the best peer's", P99, 4, STEALING, only="20 ms"),
+            Beats("Two thirds of the best peer's", P99, 1.5, STEALING, only="5 ms"),
+        ],
+        rounds=3,
+    ),
+    Workload(
+        "overtaking-cost",
+        "Throughput of the same mixes, in a closed loop",
+        [RATE, SLOWEST_HEAVY, CORES],
+        [
+            Case(
+                f"one in 100 takes {heavy_ms} ms",
+                Load("http", f"--connections 64 {_mix(1000 * heavy_ms)}", WORKERS, 0.4, 2),
+                [WEFT, WEFT_NO_RESCUE, TOKIO],
+            )
+            for heavy_ms in (20, 5)
+        ],
+        [Beats("Rescue costs at most 3% of throughput", RATE, 0.97, [WEFT_NO_RESCUE])],
+        rounds=3,
+    ),
+    Workload(
         "stall",
         "Delay to others while a handler spins for 300 ms",
-        [WORST_DELAY, P50],
+        [WORST_DELAY, P50, CORES],
         [
             Case("other connections", _stall("1:0:/"), STALLED),
             Case("timers", _stall("1:1000:/sleep?ms=1"), STALLED),
         ],
-        [AtMost("At most 5 ms", WORST_DELAY, 5)],
+        [AtMost("At most 2 ms", WORST_DELAY, 2)],
         rounds=3,
     ),
     Workload(
         "h2",
         "HTTP/2, by percentage of /, /read_order and /create_order",
-        [RATE, CPU],
+        [RATE, CPU, CORES],
         [
             *(
                 _h2("/".join(map(str, mix)), streams, spread, _orders(mix))
@@ -122,7 +161,28 @@ WORKLOADS = [
                 for spread in ("even", "uneven")
             ),
         ],
-        [Beats("First, or within noise of first", RATE, 1, H2_PEERS, within_noise=True)],
+        further_targets=[
+            Beats(
+                "First, or within noise of first",
+                RATE,
+                1,
+                [*H2_PEERS, TOKIO_OWN_TIMER],
+                within_noise=True,
+            )
+        ],
         rounds=3,
+    ),
+    Workload(
+        "h2-wait",
+        "A lone HTTP/2 request that waits 1 ms, which shows that waits are equally precise",
+        [P50],
+        [
+            Case(
+                "/read_order",
+                Load("h2", f"--protocol h2 --route 1:{ORDER_ROUTES[1]}", WORKERS),
+                [WEFT, *H2_PEERS, TOKIO_OWN_TIMER],
+            )
+        ],
+        rounds=1,
     ),
 ]

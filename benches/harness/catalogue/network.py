@@ -1,18 +1,44 @@
 """Servers under even load, where the cost of a request is what differs."""
 
-from ..metrics import CPU, P50, P99, RATE, SYSTEM_CALLS, TIME
+from ..metrics import (
+    CORES,
+    CPU,
+    LOCKED_INSTRUCTIONS,
+    P50,
+    P99,
+    RATE,
+    STEPPED_CALLS,
+    SYSTEM_CALLS,
+    TIME,
+    UNCOUNTED_CPU,
+    USER_INSTRUCTIONS,
+)
 from ..model import Case
 from ..probes.load import Load
 from ..probes.redis import Redis
+from ..probes.stepped import Stepped
 from ..probes.tasks import Task
-from ..targets import Beats, Scales, Target
+from ..targets import AtMost, Beats, Scales, Target
 from ..workload import Workload
-from .contestants import BARE, LIBUV, REDIS, SERVERS, TOKIO, WEFT, WEFT_EPOLL, WEFT_NO_RESCUE
+from .contestants import (
+    BARE,
+    LIBUV,
+    MONOIO,
+    REDIS,
+    SERVERS,
+    TOKIO,
+    WEFT,
+    WEFT_EPOLL,
+    WEFT_NO_RESCUE,
+)
 
 EVERYONE = [WEFT, BARE, *SERVERS]
-COSTS = [CPU, RATE, SYSTEM_CALLS]
-BALANCED: list[Target] = [
+COSTS = [CPU, RATE, CORES, SYSTEM_CALLS]
+LEAN: list[Target] = [
     Beats("CPU per request within 5% of the bare loop", CPU, 1 / 1.05, [BARE]),
+    Beats("CPU per request below Tokio's", CPU, 1, [TOKIO]),
+]
+AHEAD_OF_ALL: list[Target] = [
     Beats("CPU per request below every peer", CPU, 1, SERVERS),
     Scales(
         "Ten times the connections cost at most 1.5 times as much a request",
@@ -50,18 +76,34 @@ WORKLOADS = [
         "Echo, with 64 bytes and one worker unless stated",
         COSTS,
         _sweep("echo", large=Load("echo", f"{ECHO_256} --size 16384")),
-        [
-            *BALANCED,
-            Beats("CPU below Tokio and no more than libuv", CPU, 1, [TOKIO, LIBUV], only="256"),
-        ],
+        LEAN,
+        [*AHEAD_OF_ALL, Beats("CPU per request at most libuv's", CPU, 1, [LIBUV], only="256")],
         rounds=3,
+    ),
+    Workload(
+        "echo-instructions",
+        "Instructions for an echo of 64 bytes, on one worker",
+        [USER_INSTRUCTIONS, LOCKED_INSTRUCTIONS, STEPPED_CALLS, UNCOUNTED_CPU],
+        [
+            Case(
+                "256 connections in waves",
+                Stepped("echo", ECHO_256),
+                [WEFT, WEFT_EPOLL, TOKIO, MONOIO, BARE],
+            )
+        ],
+        [
+            AtMost("At most 900 user instructions", USER_INSTRUCTIONS, 900),
+            AtMost("At most 8 locked instructions", LOCKED_INSTRUCTIONS, 8),
+        ],
+        rounds=1,
     ),
     Workload(
         "http",
         "HTTP/1.1, with a 14-byte body and one worker unless stated",
         COSTS,
         _sweep("http", large=Load("http-extra", "--connections 256 --route 1:0:/bytes?n=16384")),
-        BALANCED,
+        LEAN,
+        AHEAD_OF_ALL,
         rounds=3,
     ),
     Workload(
@@ -69,7 +111,9 @@ WORKLOADS = [
         "Echo where io_uring is forbidden",
         COSTS,
         [Case("256 connections", Load("echo", ECHO_256), [WEFT, WEFT_EPOLL, LIBUV, TOKIO])],
-        [Beats("CPU per request at most libuv's", CPU, 1, [LIBUV], subject=WEFT_EPOLL.name)],
+        further_targets=[
+            Beats("CPU per request at most libuv's", CPU, 1, [LIBUV], subject=WEFT_EPOLL.name)
+        ],
         rounds=5,
     ),
     Workload(
@@ -82,7 +126,7 @@ WORKLOADS = [
     Workload(
         "latency",
         "Open-loop HTTP/1.1 latency",
-        [P99, P50, CPU],
+        [P99, P50, CPU, CORES],
         [
             Case(
                 "20,000 requests/s", Load("http", "--connections 64 --rate 20000", 1, 0.1), EVERYONE
@@ -93,7 +137,7 @@ WORKLOADS = [
     Workload(
         "low-rate",
         "CPU used at 1,000 requests a second",
-        [CPU, P50, SYSTEM_CALLS],
+        [CPU, P50, CORES, SYSTEM_CALLS],
         [Case("2 workers", Load("http", "--connections 16 --rate 1000", 2, 0.1), EVERYONE)],
         [Beats("At most Tokio's", CPU, 1, [TOKIO])],
         rounds=3,
@@ -101,7 +145,7 @@ WORKLOADS = [
     Workload(
         "rescue-cost",
         "What rescue costs a server while nothing is stuck",
-        [RATE, CPU],
+        [RATE, CPU, CORES],
         [
             Case("echo, 1 worker", Load("echo", ECHO_256), RESCUE_OR_NOT),
             Case("echo, 2 workers", Load("echo", ECHO_256, workers=2), RESCUE_OR_NOT),
@@ -111,7 +155,7 @@ WORKLOADS = [
     Workload(
         "rescue-tasks",
         "What rescue costs tasks while nothing is stuck",
-        [TIME],
+        [TIME, CORES],
         [
             Case("spawn", Task("spawn", 3_000_000, workers=2), RESCUE_OR_NOT),
             Case("yield", Task("yield", 10_000_000, workers=2), RESCUE_OR_NOT),
@@ -121,13 +165,13 @@ WORKLOADS = [
     Workload(
         "kv",
         "kv_server under redis-benchmark, on one worker",
-        [RATE, CPU],
+        [RATE, CPU, CORES],
         [
             Case(f"{name.upper()}, pipeline {depth}", Redis(name, depth, count), [WEFT, REDIS])
             for name in ("set", "get", "incr")
             for depth, count in ((1, 16_000), (16, 160_000))
         ],
-        [Beats("At least redis-server's rate", RATE, 1, [REDIS])],
+        further_targets=[Beats("At least redis-server's rate", RATE, 1, [REDIS])],
         rounds=3,
     ),
 ]

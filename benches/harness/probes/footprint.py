@@ -1,14 +1,17 @@
-"""What a server holds and does besides answering: memory, wake-ups and allocator calls."""
+"""What a server holds and does besides answering: memory, wake-ups, allocations and stalls."""
 
+import http.client
+import re
 import sys
 import tempfile
 import time
+from contextlib import closing
 from dataclasses import dataclass
 
 from .. import counters, metrics
-from ..model import Contestant, Effort, OneShot, RunError, Sample
+from ..model import Contestant, OneShot, Round, RunError, Sample
 from ..paths import BUILD
-from .servers import LOADGEN, connect, serve
+from .servers import LOADGEN, Server, connect, serve
 
 ALLOCATION_COUNTER = "peers/allocations.so"
 SETTLE_SECONDS = 0.3
@@ -16,24 +19,26 @@ SETTLE_SECONDS = 0.3
 
 @dataclass(frozen=True)
 class IdleConnections(OneShot):
-    """Resident memory gained for each connection that has had one echo and gone quiet."""
+    """Resident memory gained for each connection that has had one reply and gone quiet."""
 
     connections: int
+    service: str = "echo"
+    options: str = "--protocol echo"
+    """For the load generator."""
 
-    service = "echo"
     tools = (LOADGEN,)
 
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
+    def measure(self, contestant: Contestant, this_round: Round) -> Sample:
         # Huge pages would charge the Rust peers for buffer space that they never touch.
         small_pages = {"MIMALLOC_ALLOW_THP": "0"}
         # The first connection pays for whatever the server sets up lazily.
         with (
             serve(contestant, self.service, 1, small_pages) as server,
-            connect(server, "--protocol echo"),
+            connect(server, self.options),
         ):
-            before = counters.resident_bytes(server.pid)
-            with connect(server, f"--protocol echo --connections {self.connections}"):
-                gained = counters.resident_bytes(server.pid) - before
+            before = server.resident_bytes()
+            with connect(server, f"{self.options} --connections {self.connections}"):
+                gained = server.resident_bytes() - before
         return {metrics.MEMORY.key: gained / self.connections}
 
 
@@ -44,7 +49,7 @@ class WakeUps(OneShot):
     service = "echo"
     tools = (LOADGEN,)
 
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
+    def measure(self, contestant: Contestant, this_round: Round) -> Sample:
         with (
             serve(contestant, self.service, 2) as server,
             connect(server, "--protocol echo --connections 16") as client,
@@ -63,10 +68,12 @@ class Allocations(OneShot):
     """Allocator calls for each request, once the server has warmed up."""
 
     service: str
+    options: str
+    """For the load generator."""
 
     tools = (LOADGEN, ALLOCATION_COUNTER)
 
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
+    def measure(self, contestant: Contestant, this_round: Round) -> Sample:
         with tempfile.NamedTemporaryFile(buffering=0) as counter:
 
             def calls() -> int:
@@ -78,12 +85,12 @@ class Allocations(OneShot):
             extra["BENCH_ALLOCATIONS"] = counter.name
             with (
                 serve(contestant, self.service, 2, extra) as server,
-                connect(server, f"--protocol {self.service} --connections 256") as client,
+                connect(server, f"{self.options} --connections 256") as client,
             ):
                 client.run(SETTLE_SECONDS)
                 if not (before := calls()):
                     raise RunError("no call was counted at start-up, so a zero would mean nothing")
-                requests = client.run(0.3 * effort.time_scale)["requests"]
+                requests = client.run(0.3)["requests"]
                 return {metrics.ALLOCATIONS.key: (calls() - before) / requests}
 
 
@@ -96,7 +103,7 @@ class Growth(OneShot):
 
     tools = (LOADGEN,)
 
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
+    def measure(self, contestant: Contestant, this_round: Round) -> Sample:
         with serve(contestant, self.service, 2) as server, connect(server, self.options) as client:
 
             def held_after_load() -> tuple[int, int]:
@@ -109,3 +116,31 @@ class Growth(OneShot):
             metrics.MEMORY_GROWTH.key: max(0, second[0] - first[0]) / 1024,
             metrics.DESCRIPTOR_GROWTH.key: max(0, second[1] - first[1]),
         }
+
+
+@dataclass(frozen=True)
+class FalseStalls(OneShot):
+    """How often weft takes a worker for stuck, when no poll is long but the client preempts it."""
+
+    service = "http"
+    tools = (LOADGEN,)
+
+    def measure(self, contestant: Contestant, this_round: Round) -> Sample:
+        with (
+            serve(contestant, self.service, 2, share_cpus=True) as server,
+            connect(server, "--connections 1000") as client,
+        ):
+            client.run(SETTLE_SECONDS)
+            before = _stalls(server)
+            seconds = client.run(1)["ns"] / 1e9
+            return {metrics.STALLS.key: (_stalls(server) - before) / seconds}
+
+
+def _stalls(server: Server) -> int:
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=10)) as connection:
+        connection.request("GET", "/metrics")
+        page = connection.getresponse().read().decode()
+    counts = re.findall(r"^weft_worker_stalls_total\S* (\d+)$", page, re.MULTILINE)
+    if not counts:
+        raise RunError("/metrics has no count of stalls")
+    return sum(map(int, counts))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from .. import counters, metrics, process
-from ..model import Contestant, Effort, RunError, Sample, Sampler
+from ..model import Contestant, Round, RunError, Sample, Sampler
 from .servers import Server, serve
 
 KEYS = 1000
@@ -52,7 +52,7 @@ class Redis:
     tools = ("redis-benchmark", "redis-cli", "taskset")
 
     @contextmanager
-    def start(self, contestant: Contestant, effort: Effort) -> Iterator[Sampler]:
+    def start(self, contestant: Contestant, this_round: Round) -> Iterator[Sampler]:
         with (
             _serve_redis(contestant, self.workers)
             if contestant.program(self.service) == "redis-server"
@@ -68,7 +68,11 @@ class Redis:
         rate = self._benchmark(server, self.command, self.requests, self.pipeline)
         cpu_ns = counters.cpu_ns(server.pid) - cpu_before
         self._verify(server, requests_so_far)
-        return {metrics.RATE.key: rate, metrics.CPU.key: cpu_ns / self.requests / 1000}
+        return {
+            metrics.RATE.key: rate,
+            metrics.CPU.key: cpu_ns / self.requests / 1000,
+            metrics.CORES.key: cpu_ns / 1e9 * rate / self.requests,
+        }
 
     def _benchmark(self, server: Server, command: str, requests: int, pipeline: int) -> float:
         options = f"--csv -t {command} -n {requests} -P {pipeline} -r {KEYS} -d {VALUE_SIZE}"

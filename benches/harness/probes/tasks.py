@@ -1,20 +1,23 @@
 """Runs a task workload in a process of its own, by the clock or under callgrind."""
 
+import os
 import re
-import resource
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .. import metrics, process
-from ..model import Contestant, Effort, OneShot, RunError, Sample
+from ..model import Contestant, OneShot, Round, RunError, Sample
 from .answers import answer, numbered_file, operations
 
-
-def _children_cpu_ns() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (usage.ru_utime + usage.ru_stime) * 1e9
+OPTIONAL_FIGURES = {
+    "peak_bytes": (metrics.PEAK_MEMORY, 1e6),
+    "p50_ns": (metrics.P50, 1e3),
+    "p99_ns": (metrics.P99, 1e3),
+    "share_error_ppm": (metrics.SHARE_ERROR, 1e4),
+}
+"""Keys that a program may print, each with its metric and what to divide it by."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Task(OneShot):
     workload: str
     count: int
     workers: int = 1
+    cpus: int | None = None
+    """Holds the process to this many CPUs."""
 
     service = "tasks"
     tools = ()
@@ -31,22 +36,26 @@ class Task(OneShot):
         command += [self.workload, str(self.workers), str(self.count)]
         if self.workload == "file-read":
             command.append(str(numbered_file()))
-        required = ["answer", "ns", *(["bytes"] if self.workload == "live" else [])]
-        with process.start(command, contestant.environment) as child:
+        required = ["answer", "ns", "cpu_ns", *(["bytes"] if self.workload == "live" else [])]
+        cpus = sorted(os.sched_getaffinity(0))[: self.cpus]
+        with process.start(command, contestant.environment, cpus) as child:
             fields = child.read_fields(*required)
             child.finish()
         if fields["answer"] != (right := answer(self.workload, self.count)):
             raise RunError(f"answered {fields['answer']}, not {right}")
         return fields
 
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
-        cpu_before = _children_cpu_ns()
+    def measure(self, contestant: Contestant, this_round: Round) -> Sample:
         fields = self.run(contestant)
         count = operations(self.workload, self.count)
         sample = {
             metrics.TIME.key: fields["ns"] / count,
-            metrics.TASK_CPU.key: (_children_cpu_ns() - cpu_before) / count,
+            metrics.TASK_CPU.key: fields["cpu_ns"] / count,
+            metrics.CORES.key: fields["cpu_ns"] / fields["ns"],
         }
+        for key, (metric, unit) in OPTIONAL_FIGURES.items():
+            if key in fields:
+                sample[metric.key] = fields[key] / unit
         if self.workload == "live":
             sample[metrics.MEMORY.key] = fields["bytes"] / count
         if self.workload == "sleep":
@@ -67,7 +76,7 @@ class Instructions(OneShot):
     service = "tasks"
     tools = ("valgrind",)
 
-    def measure(self, contestant: Contestant, effort: Effort) -> Sample:
+    def measure(self, contestant: Contestant, this_round: Round) -> Sample:
         extra = self._count(contestant, self.large) - self._count(contestant, self.small)
         work = operations(self.workload, self.large) - operations(self.workload, self.small)
         return {metrics.INSTRUCTIONS.key: extra / work}

@@ -79,7 +79,7 @@ class TargetTests(unittest.TestCase):
                 for contestant in case.contestants:
                     self.assertIn(case.probe.service, contestant.programs)
                     results.add(case.label, contestant.name, {m.key: 1 for m in workload.metrics})
-            for target in workload.targets:
+            for target in (*workload.targets, *workload.further_targets):
                 with self.subTest(workload=workload.name, target=target):
                     statuses = {each.status for each in target.judge(workload.cases, results)}
                     self.assertTrue(statuses and "not measured" not in statuses)

@@ -50,8 +50,9 @@ static bool has_number(const char *path, const char *prefix, size_t *number)
 
 static void spin(uint64_t length_ns)
 {
-    for (uint64_t done = 0, last = task_now_ns(), now; done < length_ns; last = now) {
-        now = task_now_ns();
+    for (uint64_t done = 0, last = task_clock_ns(CLOCK_MONOTONIC), now; done < length_ns;
+         last = now) {
+        now = task_clock_ns(CLOCK_MONOTONIC);
         done += now - last < LONGEST_STEP_NS ? now - last : LONGEST_STEP_NS;
     }
 }

@@ -21,10 +21,16 @@ struct job {
     uint64_t result;
 };
 
-static void run_job(uv_work_t *request)
+static void run_empty_job(uv_work_t *request)
 {
     struct job *job = (struct job *)request;
     job->result = job->index;
+}
+
+static void run_computing_job(uv_work_t *request)
+{
+    struct job *job = (struct job *)request;
+    job->result = task_work(job->index, 10);
 }
 
 static void on_job_done(uv_work_t *request, int status)
@@ -33,7 +39,7 @@ static void on_job_done(uv_work_t *request, int status)
     answer += ((struct job *)request)->result;
 }
 
-static void blocking(void)
+static void blocking(uv_work_cb run_job)
 {
     static struct job jobs[TASK_DEPTH];
     for (uint64_t index = 0; index < task.count;) {
@@ -124,9 +130,11 @@ int main(int argc, char **argv)
 {
     task = task_parse(argc, argv);
     loop = uv_default_loop();
-    uint64_t start_ns = task_now_ns();
+    struct task_clocks start = task_start();
     if (!strcmp(task.workload, "blocking"))
-        blocking();
+        blocking(run_computing_job);
+    else if (!strcmp(task.workload, "blocking-empty"))
+        blocking(run_empty_job);
     else if (!strcmp(task.workload, "timers"))
         timers();
     else if (!strcmp(task.workload, "sleep"))
@@ -135,6 +143,6 @@ int main(int argc, char **argv)
         file_read();
     else
         errx(2, "no workload '%s'", task.workload);
-    task_report(answer, start_ns);
+    task_report(answer, start);
     return 0;
 }

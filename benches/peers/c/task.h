@@ -29,11 +29,34 @@ static inline struct task task_parse(int argc, char **argv)
     return task;
 }
 
-static inline uint64_t task_now_ns(void)
+static inline uint64_t task_clock_ns(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+struct task_clocks {
+    uint64_t cpu_ns, ns;
+};
+
+static inline struct task_clocks task_start(void)
+{
+    struct task_clocks start;
+    start.cpu_ns = task_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    start.ns = task_clock_ns(CLOCK_MONOTONIC);
+    return start;
+}
+
+/* Computes for about `units` microseconds. Every contestant takes the same steps. */
+static inline uint64_t task_work(uint64_t seed, uint64_t units)
+{
+    for (uint64_t step = 0; step < units * 800; step++) {
+        seed = seed * 6364136223846793005U + 1;
+        /* Without this the compiler may fold several steps into one. */
+        __asm__ volatile("" : "+r"(seed));
+    }
+    return seed >> 40;
 }
 
 /* Where read number `index` of the file-read workload falls. */
@@ -42,7 +65,9 @@ static inline uint64_t task_read_offset(uint64_t index)
     return (index * 2654435761 >> 8) % TASK_FILE_BLOCKS * TASK_BLOCK_SIZE;
 }
 
-static inline void task_report(uint64_t answer, uint64_t start_ns)
+static inline void task_report(uint64_t answer, struct task_clocks start)
 {
-    printf("answer=%" PRIu64 " ns=%" PRIu64 "\n", answer, task_now_ns() - start_ns);
+    uint64_t ns = task_clock_ns(CLOCK_MONOTONIC) - start.ns;
+    uint64_t cpu_ns = task_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start.cpu_ns;
+    printf("answer=%" PRIu64 " ns=%" PRIu64 " cpu_ns=%" PRIu64 "\n", answer, ns, cpu_ns);
 }

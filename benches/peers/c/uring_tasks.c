@@ -54,7 +54,7 @@ int main(int argc, char **argv)
     ring_check(io_uring_register_files(&ring, &fd, 1), "registering the file");
     ring_check(io_uring_register_buffers(&ring, &(struct iovec){blocks, sizeof blocks}, 1),
                "registering buffers");
-    uint64_t start_ns = task_now_ns();
-    task_report(read_blocks(task.count), start_ns);
+    struct task_clocks start = task_start();
+    task_report(read_blocks(task.count), start);
     return 0;
 }

@@ -9,9 +9,9 @@ import (
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 {
-		log.Fatal("expected WORKLOAD WORKERS COUNT [FILE], or echo|http [FLAG...]")
+		log.Fatal("expected WORKLOAD WORKERS COUNT [FILE], or echo|http|net-http [FLAG...]")
 	}
-	if name := os.Args[1]; name == "echo" || name == "http" {
+	if name := os.Args[1]; name == "echo" || name == "http" || name == "net-http" {
 		serve(name, os.Args[2:])
 	} else {
 		runTask(name, os.Args[2:])

@@ -1,5 +1,5 @@
-// A goroutine per connection. HTTP uses fasthttp, because net/http does far more for each
-// request than the other contestants do.
+// A goroutine per connection. The http service uses fasthttp, because net/http does far more for
+// each request than the other runtimes' contestants do.
 
 package main
 
@@ -22,11 +22,16 @@ func serve(service string, arguments []string) {
 	host := flags.String("host", "127.0.0.1", "address to bind")
 	port := flags.String("port", "0", "port to bind; 0 picks a free one")
 	workers := flags.Int("workers", 1, "GOMAXPROCS")
+	certificate := flags.String("certificate", "", "PEM file, with which net-http serves TLS")
+	key := flags.String("key", "", "PEM file of its private key")
 	flags.Parse(arguments)
 	runtime.GOMAXPROCS(*workers)
 
 	listener := must(net.Listen("tcp", net.JoinHostPort(*host, *port)))
 	fmt.Printf("listening on %s (epoll, %d workers)\n", listener.Addr(), *workers)
+	if service == "net-http" {
+		log.Fatal(serveStandard(listener, *certificate, *key))
+	}
 	if service == "http" {
 		server := fasthttp.Server{
 			Handler:               route,

@@ -9,7 +9,9 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -26,33 +28,63 @@ func runTask(name string, arguments []string) {
 	runtime.GOMAXPROCS(must(strconv.Atoi(arguments[0])))
 	count := must(strconv.Atoi(arguments[1]))
 	workload, known := map[string]func(int) int{
-		"spawn":     spawn,
-		"yield":     yield,
-		"live":      live,
-		"skynet":    func(leaves int) int { return skynet(0, leaves) },
-		"ping-pong": pingPong,
-		"mpsc":      mpsc,
-		"mutex":     mutex,
-		"timeout":   timeout,
-		"timers":    timers,
-		"sleep":     sleep,
-		"file-read": func(count int) int { return fileRead(count, arguments[len(arguments)-1]) },
+		"spawn":          spawn,
+		"yield":          yield,
+		"live":           live,
+		"skynet-spawn":   func(leaves int) int { return skynet(0, leaves) },
+		"ping-pong":      pingPong,
+		"mpsc":           mpsc,
+		"mutex":          mutex,
+		"timeout":        timeout,
+		"timers":         timers,
+		"sleep":          sleep,
+		"serial":         serial,
+		"pipeline":       func(count int) int { return pipeline(count, 16, 2, 12, 18, 8) },
+		"pipeline-light": func(count int) int { return pipeline(count, 4, 2, 3, 2, 3) },
+		"fanout":         fanout{children: 8, leastUnits: 20, unitRange: 21}.run,
+		"fanout-mixed":   fanout{roundTrips: 100, children: 4, leastUnits: 100, unitRange: 101}.run,
+		"overlap":        overlap,
+		"select":         merge,
+		"broadcast":      broadcast,
+		"nqueens":        func(size int) int { return queens(1<<size-1, 0, 0, 0) },
+		"lopsided":       func(size int) int { return lopsided(0, size) },
+		"ticks":          ticks,
+		"mutex-fair":     mutexFair,
+		"accounts":       accounts,
+		"cache":          cache,
+		"bursts":         bursts,
+		"map-reduce":     mapReduce,
+		"fan-in":         fanIn,
+		"stencil":        stencil,
+		"crawl":          crawl,
+		"file-read":      func(count int) int { return fileRead(count, arguments[len(arguments)-1]) },
 	}[name]
 	if !known {
-		log.Fatalf("no workload %q", name)
+		log.Printf("no workload %q", name)
+		os.Exit(2)
 	}
 
-	before := residentBytes()
+	before := memoryInUse("VmRSS:")
+	cpuBefore := cpuTime()
 	start := time.Now()
 	answer := workload(count)
 	elapsed := time.Since(start)
-	fmt.Printf("answer=%d ns=%d bytes=%d\n", answer, elapsed, max(0, residentBytes()-before))
+	cpu := cpuTime() - cpuBefore
+	fmt.Printf("answer=%d ns=%d cpu_ns=%d bytes=%d peak_bytes=%d\n",
+		answer, elapsed, cpu, max(0, memoryInUse("VmRSS:")-before), memoryInUse("VmHWM:"))
 }
 
-func residentBytes() int {
-	var size, resident int
-	must(fmt.Sscan(string(must(os.ReadFile("/proc/self/statm"))), &size, &resident))
-	return resident * os.Getpagesize()
+func cpuTime() int64 {
+	var usage syscall.Rusage
+	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
+func memoryInUse(field string) int {
+	var kib int
+	_, rest, _ := strings.Cut(string(must(os.ReadFile("/proc/self/status"))), field)
+	must(fmt.Sscan(rest, &kib))
+	return kib * 1024
 }
 
 // gather runs task(0) to task(count-1) as goroutines, and adds up their results.

@@ -1,9 +1,11 @@
-// oneTBB on the fork-join workloads, with task_group as in its own Fibonacci example.
+// oneTBB on the fork-join workloads. It forks with parallel_invoke, which keeps its tasks on the
+// stack, and spawns with task_group.
 #include "../c/task.h"
 
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 #include <string_view>
@@ -15,12 +17,23 @@ static uint64_t fib(uint64_t n)
 {
     if (n < 2)
         return n;
-    uint64_t first;
-    tbb::task_group group(context);
-    group.run([&] { first = fib(n - 1); });
-    uint64_t second = fib(n - 2);
-    group.wait();
+    uint64_t first, second;
+    tbb::parallel_invoke([&] { first = fib(n - 1); }, [&] { second = fib(n - 2); }, context);
     return first + second;
+}
+
+static uint64_t skynet_fork(uint64_t first, uint64_t leaves)
+{
+    if (leaves == 1)
+        return first;
+    std::array<uint64_t, 10> sums;
+    uint64_t share = leaves / sums.size();
+    auto child = [&](size_t i) {
+        return [&sums, i, first, share] { sums[i] = skynet_fork(first + i * share, share); };
+    };
+    tbb::parallel_invoke(child(0), child(1), child(2), child(3), child(4), child(5), child(6),
+                         child(7), child(8), child(9), context);
+    return std::accumulate(sums.begin(), sums.end(), uint64_t{0});
 }
 
 static uint64_t skynet(uint64_t first, uint64_t leaves)
@@ -57,13 +70,15 @@ int main(int argc, char **argv)
     std::string_view workload = task.workload;
     tbb::task_arena arena(task.workers);
     arena.execute([&] {
-        uint64_t start_ns = task_now_ns();
+        struct task_clocks start = task_start();
         if (workload == "fib")
-            task_report(fib(task.count), start_ns);
+            task_report(fib(task.count), start);
         else if (workload == "skynet")
-            task_report(skynet(0, task.count), start_ns);
+            task_report(skynet_fork(0, task.count), start);
+        else if (workload == "skynet-spawn")
+            task_report(skynet(0, task.count), start);
         else if (workload == "spawn")
-            task_report(spawn(task.count), start_ns);
+            task_report(spawn(task.count), start);
         else
             errx(2, "no workload '%s'", task.workload);
     });

@@ -2,19 +2,25 @@
 
 use crate::runtime::{self, Mutex, channel, spawn};
 use crate::tasks::{self, gather, in_batches, requeue};
-use contract::task::{DEPTH, Task};
+use contract::task::{DEPTH, Task, work};
+use std::ops::DerefMut;
 use std::pin::Pin;
 use std::sync::Arc;
 
 pub async fn run(task: &Task) -> u64 {
     match task.workload.as_str() {
-        "skynet" => skynet(0, task.count).await,
-        "blocking" => in_batches(task.count, DEPTH, |index| runtime::blocking(move || index)).await,
+        "skynet-spawn" => skynet(0, task.count).await,
+        "blocking" => blocking(task.count, |index| work(index, 10)).await,
+        "blocking-empty" => blocking(task.count, |index| index).await,
         "ping-pong" => ping_pong(task.count).await,
         "mpsc" => mpsc(task.count).await,
-        "mutex" => mutex(task.count).await,
+        "mutex" => mutex::<Mutex<u64>>(task.count).await,
         _ => tasks::run(task).await,
     }
+}
+
+pub async fn blocking(count: u64, job: fn(u64) -> u64) -> u64 {
+    in_batches(count, DEPTH, |index| runtime::blocking(move || job(index))).await
 }
 
 fn skynet(first: u64, leaves: u64) -> Pin<Box<dyn Future<Output = u64> + Send>> {
@@ -68,14 +74,25 @@ async fn mpsc(count: u64) -> u64 {
     sum
 }
 
-async fn mutex(count: u64) -> u64 {
+/// A mutex around a number, so that a workload can run on a fair one and on a barging one.
+pub trait Counter: Default + Send + Sync + 'static {
+    fn hold(&self) -> impl Future<Output = impl DerefMut<Target = u64> + Send> + Send;
+}
+
+impl Counter for Mutex<u64> {
+    fn hold(&self) -> impl Future<Output = impl DerefMut<Target = u64> + Send> + Send {
+        self.lock()
+    }
+}
+
+pub async fn mutex<Lock: Counter>(count: u64) -> u64 {
     const CONTENDERS: u64 = 8;
-    let counter = Arc::new(Mutex::new(0));
+    let counter = Arc::new(Lock::default());
     gather(CONTENDERS, |_| {
         let counter = counter.clone();
         spawn(async move {
             for turn in 0..count / CONTENDERS {
-                let mut guard = counter.lock().await;
+                let mut guard = counter.hold().await;
                 *guard += 1;
                 if turn % 64 == 0 {
                     requeue().await;
@@ -85,5 +102,5 @@ async fn mutex(count: u64) -> u64 {
         })
     })
     .await;
-    *counter.lock().await
+    *counter.hold().await
 }

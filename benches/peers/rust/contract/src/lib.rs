@@ -1,5 +1,6 @@
 //! What every Rust peer shares and no runtime affects: the command line, routes and allocator.
 
+pub mod alarm;
 mod allocator;
 pub mod http;
 pub mod orders;
@@ -29,6 +30,16 @@ impl Command {
 pub fn refuse(reason: &str) -> ! {
     eprintln!("{reason}");
     std::process::exit(2)
+}
+
+fn clock(id: libc::clockid_t) -> std::time::Duration {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: `time` is valid for writing.
+    assert_eq!(unsafe { libc::clock_gettime(id, &mut time) }, 0);
+    std::time::Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 /// Computes without yielding.

@@ -18,6 +18,8 @@ pub enum Service {
 pub struct Server {
     pub service: Service,
     pub workers: usize,
+    /// The PEM files of `--certificate` and `--key`, for a peer that has TLS.
+    pub identity: Option<(String, String)>,
     address: SocketAddr,
 }
 
@@ -39,18 +41,22 @@ impl Server {
         };
         let mut address = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
         let mut workers = 1;
+        let (mut certificate, mut key) = (None, None);
         for flag in flags.chunks(2) {
             let value = flag.get(1)?;
             match flag[0].as_str() {
                 "--host" => address.set_ip(value.parse().ok()?),
                 "--port" => address.set_port(value.parse().ok()?),
                 "--workers" => workers = value.parse().ok().filter(|&count| count > 0)?,
+                "--certificate" => certificate = Some(value.clone()),
+                "--key" => key = Some(value.clone()),
                 _ => return None,
             }
         }
         Some(Self {
             service,
             workers,
+            identity: certificate.zip(key),
             address,
         })
     }

@@ -1,6 +1,6 @@
 //! The task protocol: arguments, the workloads' constants and the result line.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub const BATCH: u64 = 1000;
 pub const CROWD: u64 = 100;
@@ -46,15 +46,28 @@ pub fn block_number(block: &[u8]) -> u64 {
     )
 }
 
+/// Computes for about `units` microseconds. Every contestant takes the same steps.
+#[inline(never)]
+pub fn work(mut seed: u64, units: u64) -> u64 {
+    for _ in 0..units * 800 {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1);
+        // SAFETY: the assembly is a comment. It keeps the compiler from folding steps together.
+        unsafe { std::arch::asm!("/* {0} */", inout(reg) seed, options(nomem, nostack)) };
+    }
+    seed >> 40
+}
+
 pub struct Stopwatch {
     resident: u64,
+    cpu: Duration,
     start: Instant,
 }
 
 impl Stopwatch {
     pub fn start() -> Self {
         Self {
-            resident: resident_bytes(),
+            resident: memory_in_use("VmRSS:"),
+            cpu: crate::clock(libc::CLOCK_PROCESS_CPUTIME_ID),
             start: Instant::now(),
         }
     }
@@ -62,17 +75,19 @@ impl Stopwatch {
     /// Prints the result line and exits, without waiting for tasks that are still asleep.
     pub fn finish(self, answer: u64) -> ! {
         let ns = self.start.elapsed().as_nanos();
-        let bytes = resident_bytes().saturating_sub(self.resident);
-        println!("answer={answer} ns={ns} bytes={bytes}");
+        let cpu_ns = (crate::clock(libc::CLOCK_PROCESS_CPUTIME_ID) - self.cpu).as_nanos();
+        let peak_bytes = memory_in_use("VmHWM:");
+        let bytes = memory_in_use("VmRSS:").saturating_sub(self.resident);
+        println!("answer={answer} ns={ns} cpu_ns={cpu_ns} bytes={bytes} peak_bytes={peak_bytes}");
         std::process::exit(0)
     }
 }
 
-fn resident_bytes() -> u64 {
+fn memory_in_use(field: &str) -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").expect("/proc is mounted");
     let kib = status.lines().find_map(|line| {
-        let value = line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB")?;
+        let value = line.strip_prefix(field)?.trim().strip_suffix(" kB")?;
         value.parse::<u64>().ok()
     });
-    kib.expect("the status file has VmRSS") * 1024
+    kib.expect("the status file has the field") * 1024
 }

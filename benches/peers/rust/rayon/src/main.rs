@@ -24,6 +24,19 @@ fn skynet(first: u64, leaves: u64) -> u64 {
         .sum()
 }
 
+fn skynet_spawn(first: u64, leaves: u64) -> u64 {
+    if leaves == 1 {
+        return first;
+    }
+    let (share, mut sums) = (leaves / 10, [0; 10]);
+    rayon::scope(|scope| {
+        for (child, sum) in (0..).zip(&mut sums) {
+            scope.spawn(move |_| *sum = skynet_spawn(first + child * share, share));
+        }
+    });
+    sums.iter().sum()
+}
+
 fn spawn(count: u64) -> u64 {
     let mut results = [0; BATCH as usize];
     let mut sum = 0;
@@ -51,6 +64,7 @@ fn main() -> Result<(), rayon::ThreadPoolBuildError> {
         stopwatch.finish(match task.workload.as_str() {
             "fib" => fib(task.count),
             "skynet" => skynet(0, task.count),
+            "skynet-spawn" => skynet_spawn(0, task.count),
             "spawn" => spawn(task.count),
             _ => task.refuse(),
         })

@@ -1,6 +1,11 @@
 //! Tokio. PEER_MODE=per-thread runs a current-thread runtime on each worker, in place of the
 //! work-stealing one. PEER_MODE=pread reads files with spawn_blocking, in place of tokio::fs.
+//! PEER_MODE=own-timer makes HTTP/2 wait on Tokio's timer, and PEER_MODE=own-mutex gives the
+//! accounts workload Tokio's mutex.
 
+mod cooperating;
+mod locking;
+mod ordinary;
 mod runtime;
 mod server;
 #[path = "../../shared/tasks.rs"]
@@ -35,13 +40,29 @@ fn spawn_across(home: &Runtime, target: &tokio::runtime::Handle, count: u64) -> 
     stopwatch.finish(home.block_on(tasks::in_batches(count, BATCH, start)))
 }
 
+/// Starts a runtime on a thread of its own, since only that can name where a task runs.
+fn other_shard() -> io::Result<tokio::runtime::Handle> {
+    let other = single_threaded()?;
+    let handle = other.handle().clone();
+    std::thread::spawn(move || other.block_on(std::future::pending::<()>()));
+    Ok(handle)
+}
+
+fn shards(count: u64, units: u64) -> io::Result<()> {
+    let (home, other) = (single_threaded()?, other_shard()?);
+    let root = home.spawn(async move {
+        let stopwatch = Stopwatch::start();
+        stopwatch.finish(ordinary::ask_other_shard(&other, count, units).await)
+    });
+    Ok(home.block_on(root)?)
+}
+
 fn run(task: Task) -> io::Result<()> {
-    if task.workload == "spawn-to" {
-        // Only a runtime per thread can name the thread that a task runs on.
-        let other = single_threaded()?;
-        let target = other.handle().clone();
-        std::thread::spawn(move || other.block_on(std::future::pending::<()>()));
-        spawn_across(&single_threaded()?, &target, task.count);
+    match task.workload.as_str() {
+        "spawn-to" => spawn_across(&single_threaded()?, &other_shard()?, task.count),
+        "shards" => return shards(task.count, 0),
+        "shards-40us" => return shards(task.count, 40),
+        _ => {}
     }
     let home = match mode_is("per-thread") {
         true => single_threaded()?,
@@ -53,7 +74,7 @@ fn run(task: Task) -> io::Result<()> {
     // The future given to block_on is not on a worker, and would spawn through the slow queue.
     let root = home.spawn(async move {
         let stopwatch = Stopwatch::start();
-        stopwatch.finish(threaded_tasks::run(&task).await)
+        stopwatch.finish(ordinary::run(&task).await)
     });
     Ok(home.block_on(root)?)
 }

@@ -7,8 +7,12 @@ use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio::task::{JoinHandle, spawn_blocking};
 
-pub use tokio::sync::{Mutex, mpsc::channel};
-pub use tokio::task::yield_now;
+// Tokio's own yield_now defers the task until the worker has polled for I/O. The other peers' yields
+// only wake the task again, so this one does too.
+pub use crate::tasks::requeue as yield_now;
+// This mutex barges, as weft's and Go's do. Tokio's own is fair, and has workloads of its own.
+pub use futures_util::lock::Mutex;
+pub use tokio::sync::mpsc::channel;
 pub use tokio::time::sleep;
 
 pub async fn joined<T>(handle: JoinHandle<T>) -> T {
