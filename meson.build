@@ -54,7 +54,8 @@ feature_args = [
 
 # Each folder depends only on those before it.
 library_sources = []
-foreach folder : ['base', 'task', 'time', 'sync', 'blocking', 'executor', 'io', 'runtime']
+foreach folder : ['base', 'task', 'time', 'sync', 'blocking', 'executor', 'io', 'runtime',
+  'simulation']
   subdir(folder)
 endforeach
 

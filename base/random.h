@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#define WEFT__RANDOM_STEP 0x9e3779b97f4a7c15
+
 struct weft__random {
     uint64_t state;
 };
@@ -16,7 +18,7 @@ static inline void weft__random_seed(struct weft__random *random, uint64_t seed)
 
 static inline uint64_t weft__random_next(struct weft__random *random)
 {
-    uint64_t mixed = random->state += 0x9e3779b97f4a7c15;
+    uint64_t mixed = random->state += WEFT__RANDOM_STEP;
 
     mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
     mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;

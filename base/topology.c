@@ -5,6 +5,7 @@
 #include "base/cpu_list.h"
 #include "base/random.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,6 +65,12 @@ void weft__topology_order(struct weft__topology *topology)
             cpus[placed++] = cpu;
         }
     }
+}
+
+int weft__topology_imagine(struct weft__topology *topology)
+{
+    *topology = (struct weft__topology){.cpu_count = 1, .cpus = calloc(1, sizeof *topology->cpus)};
+    return topology->cpus ? 0 : -ENOMEM;
 }
 
 void weft__topology_destroy(struct weft__topology *topology)

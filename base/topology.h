@@ -32,6 +32,9 @@ struct weft__topology {
  * is -ENOMEM, after which there is nothing to destroy. */
 int weft__topology_read(struct weft__topology *topology);
 
+/* The same for one imagined CPU, so that a test behaves alike on every machine. */
+int weft__topology_imagine(struct weft__topology *topology);
+
 /* Says whether a quota grants fewer CPUs than the process may run on. Other processes then share
  * those CPUs, and only the kernel knows which are free. */
 static inline bool weft__topology_is_shared(const struct weft__topology *topology)

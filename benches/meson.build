@@ -27,5 +27,5 @@ if get_option('examples') and has_http
   )
 endif
 
-subdir('simulation')
+subdir('stealing')
 subdir('contention')

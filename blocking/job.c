@@ -54,6 +54,8 @@ int weft_blocking_unblock_signals(void)
 {
     if (!is_in_job)
         return -EPERM;
+    if (weft__is_simulated())
+        return -ENOTSUP;
     weft__admit_signals(weft__here->host->blocking->job_signals);
     return 0;
 }

@@ -34,11 +34,23 @@ void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__host *h
     weft__thread_pool_open(&pools->starter, &(struct weft__thread_setup){.role = "start"});
 }
 
+void weft__blocking_abandon(struct weft__blocking_pool *pools)
+{
+    /* The workers' stop hooks may yet read the metrics. */
+    weft__lock(&pools->lock);
+    weft_blocking_pool *first = pools->first;
+    pools->first = &pools->jobs;
+    weft__unlock(&pools->lock);
+    for (weft_blocking_pool *pool = first, *next; pool != &pools->jobs; pool = next) {
+        next = pool->next;
+        free(pool);
+    }
+}
+
 /* The program's pools close first, since their stop hooks may still close files. */
 void weft__blocking_destroy(struct weft__blocking_pool *pools)
 {
     weft__lock(&pools->lock);
-    weft_blocking_pool *first = pools->first;
     pools->is_closed = true;
     weft__unlock(&pools->lock);
 
@@ -47,15 +59,7 @@ void weft__blocking_destroy(struct weft__blocking_pool *pools)
     weft__thread_pool_close(&pools->starter);
     for (weft_blocking_pool *pool = pools->first; pool; pool = pool->next)
         weft__thread_pool_destroy(&pool->threads);
-
-    /* The workers' stop hooks may yet read the metrics. */
-    weft__lock(&pools->lock);
-    pools->first = &pools->jobs;
-    weft__unlock(&pools->lock);
-    for (weft_blocking_pool *pool = first, *next; pool != &pools->jobs; pool = next) {
-        next = pool->next;
-        free(pool);
-    }
+    weft__blocking_abandon(pools);
 }
 
 int weft__blocking_submit_call(struct weft__blocking_pool *pools, struct weft__blocking_call *call)
@@ -209,7 +213,8 @@ int weft__blocking_pool_create(weft_blocking_pool **pool, weft_runtime *runtime,
 
     struct weft__host *host = weft__host_of(runtime);
     struct weft__blocking_pool *pools = host->blocking;
-    bool needs_starter = known.priority != WEFT_BLOCKING_PRIORITY_NORMAL || known.on_thread_start;
+    bool needs_starter = !host->is_simulated &&
+                         (known.priority != WEFT_BLOCKING_PRIORITY_NORMAL || known.on_thread_start);
     int status = needs_starter ? keep_starter(pools) : 0;
 
     if (status < 0)

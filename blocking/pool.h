@@ -47,6 +47,9 @@ void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__host *h
  */
 void weft__blocking_destroy(struct weft__blocking_pool *pools);
 
+/* Only frees the program's pools. A simulated host that has crashed has no thread to join. */
+void weft__blocking_abandon(struct weft__blocking_pool *pools);
+
 /* For the I/O drivers. A call needs no memory and no task, and its queue has no limit. Returns 0 if
  * the call will run, or -EAGAIN if there is no thread and none can be started. */
 int weft__blocking_submit_call(struct weft__blocking_pool *pools, struct weft__blocking_call *call);

@@ -24,6 +24,12 @@ void weft__thread_pool_close(struct weft__thread_pool *pool)
 {
     weft__lock(&pool->lock);
     weft__fetch_or(&pool->places, WEFT__POOL_IS_CLOSED, RELAXED);
+    if (pool->limits->ask_for_turn) {
+        weft__unlock(&pool->lock);
+        while (weft__thread_pool_run_one(pool, 0)) {
+        }
+        return;
+    }
     weft__pool_wake_all(pool);
     while (pool->threads + pool->retiring > 0)
         weft__pool_await_announcement(pool);

@@ -21,6 +21,10 @@ static bool start_thread(struct weft__thread_pool *pool)
     const struct weft__thread_pool *own_pool = weft__thread_pool_current();
     struct start start = {.pool = pool};
 
+    if (pool->limits->ask_for_turn) {
+        pool->limits->ask_for_turn(pool);
+        return false;
+    }
     pool->threads++;
     pool->is_starting = true;
     weft__unlock(&pool->lock);
@@ -41,6 +45,10 @@ static bool start_thread(struct weft__thread_pool *pool)
 
 int weft__pool_start_first_thread(struct weft__thread_pool *pool)
 {
+    if (pool->limits->ask_for_turn) {
+        weft__fetch_and(&pool->places, ~(uint64_t)WEFT__POOL_HAS_NO_THREAD, RELAXED);
+        return 1;
+    }
     weft__lock(&pool->lock);
     /* If another submitter is starting the thread, this one waits to hear how that went. */
     while (weft__load(&pool->places, RELAXED) == (WEFT__POOL_HAS_NO_THREAD | WEFT__PLACE))

@@ -94,6 +94,19 @@ static struct weft__blocking_call *dequeue(struct weft__thread_pool *pool)
     return link ? WEFT__CONTAINER(link, struct weft__blocking_call, link) : NULL;
 }
 
+/* Called with the lock held, which it lets go, by a seeker that has taken a call from the queue. */
+WEFT__INLINE void count_start(struct weft__thread_pool *pool)
+{
+    weft__store(&pool->started, weft__load(&pool->started, RELAXED) + 1, RELAXED);
+    weft__fetch_sub(&pool->places, WEFT__PLACE, RELAXED);
+    if (weft__pool_change_state(pool, -WEFT__READY_CALL - WEFT__SEEKER)) {
+        weft__pool_summon_and_unlock(pool);
+    } else {
+        weft__pool_promote_sleeper(pool);
+        weft__unlock(&pool->lock);
+    }
+}
+
 /* Called with the lock held, by a seeker. Gives a call and lets the lock go; or gives NULL and
  * keeps the lock, if the thread is to retire. Either way the thread is no seeker afterwards. */
 static struct weft__blocking_call *next_call(struct weft__thread_pool *pool)
@@ -110,14 +123,7 @@ static struct weft__blocking_call *next_call(struct weft__thread_pool *pool)
                 return NULL;
         }
     }
-    weft__store(&pool->started, weft__load(&pool->started, RELAXED) + 1, RELAXED);
-    weft__fetch_sub(&pool->places, WEFT__PLACE, RELAXED);
-    if (weft__pool_change_state(pool, -WEFT__READY_CALL - WEFT__SEEKER)) {
-        weft__pool_summon_and_unlock(pool);
-    } else {
-        weft__pool_promote_sleeper(pool);
-        weft__unlock(&pool->lock);
-    }
+    count_start(pool);
     return call;
 }
 
@@ -255,4 +261,53 @@ void *weft__pool_run_thread(void *argument)
     weft__here = NULL;
     own_pool = NULL;
     return NULL;
+}
+
+/* With the lock held. */
+static struct weft__blocking_call *draw_call(struct weft__thread_pool *pool, unsigned draw)
+{
+    uint64_t queued = weft__load(&pool->places, RELAXED) / WEFT__PLACE;
+    struct weft__list *link;
+
+    if (queued == 0)
+        return NULL;
+    weft__pool_admit_arrivals(pool);
+    link = pool->queue.next;
+    for (draw %= queued < pool->limits->threads ? queued : pool->limits->threads; draw > 0; draw--)
+        link = link->next;
+    weft__list_remove(link);
+    return WEFT__CONTAINER(link, struct weft__blocking_call, link);
+}
+
+bool weft__thread_pool_run_one(struct weft__thread_pool *pool, unsigned draw)
+{
+    struct weft__context context = {.host = pool->host}, *outer_context = weft__here;
+    struct weft__thread_pool *outer_pool = own_pool;
+
+    weft__lock(&pool->lock);
+    weft__fetch_sub(&pool->state, weft__pool_end_shortage(pool), RELAXED);
+
+    struct weft__blocking_call *call = draw_call(pool, draw);
+    if (!call) {
+        weft__unlock(&pool->lock);
+        return false;
+    }
+    weft__fetch_add(&pool->state, WEFT__SEEKER, RELAXED);
+    count_start(pool);
+
+    const struct weft__blocking_call_methods *methods = call->methods;
+
+    own_pool = pool;
+    weft__here = &context;
+    if (pool->setup.on_start)
+        pool->setup.on_start(pool->setup.context);
+    methods->run(call);
+    if (methods->report)
+        methods->report(call);
+    weft__fetch_add(&pool->finished, 1, RELAXED);
+    if (pool->setup.on_stop)
+        pool->setup.on_stop(pool->setup.context);
+    weft__here = outer_context;
+    own_pool = outer_pool;
+    return true;
 }

@@ -40,11 +40,16 @@ struct weft__blocking_call {
     } * methods;
 };
 
+struct weft__thread_pool;
+
 struct weft__blocking_limits {
     unsigned threads, queue;
     int64_t keep_alive;
     const char *thread_name;
     const struct weft__topology *cpus; /* set if threads could inherit a worker's one CPU */
+    /* A simulated pool starts no thread. It calls this instead, with its lock held, and stays
+     * short-handed until the simulation answers with weft__thread_pool_run_one. */
+    void (*ask_for_turn)(struct weft__thread_pool *pool);
 };
 
 /* What each thread of a pool does to itself. */
@@ -141,6 +146,10 @@ struct weft__blocking_counts weft__thread_pool_count(struct weft__thread_pool *p
 /* Has one of the pool's threads call `run`, unless that is NULL, and waits for that. Fails as a
  * submission does. */
 int weft__thread_pool_call(struct weft__thread_pool *pool, void (*run)(void *), void *argument);
+
+/* For a simulated pool. Makes one call on the calling thread, between the pool's hooks, and says
+ * whether there was one. `draw` chooses among the calls that would each have a thread by now. */
+bool weft__thread_pool_run_one(struct weft__thread_pool *pool, unsigned draw);
 
 /* The pool that the calling thread belongs to, or NULL. */
 struct weft__thread_pool *weft__thread_pool_current(void);

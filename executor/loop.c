@@ -14,16 +14,10 @@
 #include "executor/idle.h"
 #include "executor/phases.h"
 
-enum {
-    STACK_FOR_AWAITS = 64 * 1024
-};
-
 struct weft__context *weft__worker_enter(struct weft__worker *worker)
 {
-    struct weft__context *previous = weft__here;
+    struct weft__context *previous = weft__worker_switch_to(worker);
 
-    weft__here = &worker->context;
-    worker->context.stack_limit = (char *)__builtin_frame_address(0) - STACK_FOR_AWAITS;
     weft__heap_attend(worker->context.heap);
     weft__worker_end_park(worker);
     return previous;

@@ -3,6 +3,18 @@
 
 #include "executor/registry.h"
 
+#define WEFT__STACK_FOR_AWAITS (64 * 1024)
+
+/* For a thread that attends the worker's heap. Gives the context that the thread had. */
+WEFT__INLINE struct weft__context *weft__worker_switch_to(struct weft__worker *worker)
+{
+    struct weft__context *previous = weft__here;
+
+    weft__here = &worker->context;
+    worker->context.stack_limit = (char *)__builtin_frame_address(0) - WEFT__STACK_FOR_AWAITS;
+    return previous;
+}
+
 /* Makes the calling thread the worker's, and gives the context that it had. */
 struct weft__context *weft__worker_enter(struct weft__worker *worker);
 void weft__worker_exit(struct weft__worker *worker, struct weft__context *previous);

@@ -21,7 +21,9 @@ static int enter_service(struct weft__worker *worker)
     struct weft__registry *registry = worker->registry;
     int status = 0;
 
-    if (!worker->driver)
+    if (weft__borrows_driver(worker))
+        worker->driver = registry->workers[0]->driver;
+    else if (!worker->driver)
         status = registry->drivers->create(registry->drivers, &worker->driver);
     if (status < 0)
         return status;
@@ -41,15 +43,6 @@ static void run_start_hook(const struct weft__worker *worker)
 
     if (options->on_worker_start)
         options->on_worker_start(options->hook_context, worker->number);
-}
-
-int weft__worker_begin(struct weft__worker *worker)
-{
-    int status = enter_service(worker);
-
-    if (status == 0)
-        run_start_hook(worker);
-    return status;
 }
 
 /* The lock makes sure that the heir, if it retires too, moves its timers after these arrive. */
@@ -180,6 +173,18 @@ static int start_thread(struct weft__worker *worker)
     return launch.begun.tag;
 }
 
+/* A worker with no thread of its own runs its start hook on the caller's. */
+static int start_in_place(struct weft__worker *worker)
+{
+    struct weft__context *previous = weft__worker_switch_to(worker);
+    int status = enter_service(worker);
+
+    if (status == 0)
+        run_start_hook(worker);
+    weft__here = previous;
+    return status;
+}
+
 static int add_locked(struct weft__registry *registry)
 {
     for (unsigned number = 0; number < registry->options.max_workers; number++) {
@@ -190,6 +195,8 @@ static int add_locked(struct weft__registry *registry)
             continue;
         if (weft__service_enter(&worker->service, WEFT__RETIRING, WEFT__SERVING))
             weft__fetch_add(&registry->serving, 1, RELAXED);
+        else if (registry->options.on_caller_thread)
+            status = start_in_place(worker);
         else
             status = start_thread(worker);
         return status < 0 ? status : weft__worker_reference(worker);
@@ -257,7 +264,7 @@ void weft__workers_stop(struct weft__registry *registry)
 
 static int check_resizable(const struct weft__registry *registry)
 {
-    if (registry->options.on_caller_thread)
+    if (registry->options.on_caller_thread && registry->slot_count == 1)
         return -ENOTSUP;
     /* A hook runs while a resize waits for it. */
     if (weft__own_worker(registry) && !weft__here->task)

@@ -15,7 +15,5 @@ bool weft__workers_shrink(struct weft__registry *registry);
 /* Ends every thread. No task is left, and `stopping` is set. */
 void weft__workers_stop(struct weft__registry *registry);
 
-/* The two ends of a worker's life, on a thread that has entered it. The first returns 0 or a
- * negative errno. */
-int weft__worker_begin(struct weft__worker *worker);
+/* Ends a worker's life, on a thread that has entered it. */
 void weft__worker_end(struct weft__worker *worker);

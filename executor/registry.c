@@ -104,7 +104,7 @@ void weft__registry_destroy(struct weft__registry *registry)
     for (unsigned number = 0; number < registry->slot_count; number++) {
         struct weft__worker *worker = registry->workers[number];
 
-        if (worker->driver)
+        if (worker->driver && !weft__borrows_driver(worker))
             worker->driver->methods->destroy(worker->driver);
         for (unsigned group = 1; group < weft__group_count(worker); group++)
             free(worker->queues[group]);

@@ -52,6 +52,7 @@ struct weft__registry {
         struct weft__lock switching;
         struct weft__event *events; /* of every lane, or NULL */
         struct weft__lane outside_lane;
+        int64_t (*clock)(struct weft__registry *registry); /* constant; NULL for the real one */
     } trace;
     struct weft_group groups[WEFT_GROUPS_MAX]; /* the host has their count */
     struct weft__delay_probe delay_probes[WEFT__DELAY_PROBES];
@@ -65,6 +66,12 @@ static inline struct weft__registry *weft__registry_of(const weft_runtime *runti
 static inline bool weft__is_spare(const struct weft__worker *worker)
 {
     return worker->number >= worker->registry->options.max_workers;
+}
+
+/* The workers of a test runtime all run on one thread, so they all use the first one's driver. */
+static inline bool weft__borrows_driver(const struct weft__worker *worker)
+{
+    return worker->number > 0 && worker->registry->options.on_caller_thread;
 }
 
 /* A hint: the processors that have no worker awake. It is negative if workers must take turns. */

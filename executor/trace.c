@@ -83,21 +83,26 @@ static void record(struct weft__lane *lane, const struct weft__event *event)
     weft__unlock(&lane->lock);
 }
 
-static struct weft__event describe(enum weft__event_kind kind, unsigned lane,
-                                   struct weft__task *task)
+static int64_t time_in(struct weft__registry *registry)
+{
+    return registry->trace.clock ? registry->trace.clock(registry) : weft__clock();
+}
+
+static struct weft__event describe(struct weft__registry *registry, enum weft__event_kind kind,
+                                   unsigned lane, struct weft__task *task)
 {
     struct weft__event event = {
         .task = (uintptr_t)task, .lane = (uint16_t)lane, .kind = (uint8_t)kind};
     const char *name = weft__task_name(task);
 
     memcpy(event.name, name, strnlen(name, WEFT_TASK_NAME_MAX));
-    event.time = weft__clock();
+    event.time = time_in(registry);
     return event;
 }
 
 void weft__trace_wake(struct weft__registry *registry, unsigned lane, struct weft__task *task)
 {
-    struct weft__event event = describe(WEFT__EVENT_WAKE, lane, task);
+    struct weft__event event = describe(registry, WEFT__EVENT_WAKE, lane, task);
 
     record(lane_of(registry, lane), &event);
 }
@@ -105,19 +110,16 @@ void weft__trace_wake(struct weft__registry *registry, unsigned lane, struct wef
 void weft__trace_steal(struct weft__worker *thief, const struct weft__worker *victim,
                        struct weft__task *task)
 {
-    struct weft__event event = describe(WEFT__EVENT_STEAL, victim->number, task);
+    struct weft__event event = describe(thief->registry, WEFT__EVENT_STEAL, victim->number, task);
 
     record(&thief->lane, &event);
 }
 
 struct weft__event weft__trace_poll_begins(struct weft__worker *worker, struct weft__task *task)
 {
-    struct weft__event event = describe(WEFT__EVENT_POLL, worker->number, task);
-    const weft__frame *frame = task->strand.frame;
+    struct weft__event event = describe(worker->registry, WEFT__EVENT_POLL, worker->number, task);
+    const weft__frame *frame = weft__program_frame(task);
 
-    /* The program's own await says more than a line in the library. */
-    while (frame->caller && weft__frame_is_library(frame))
-        frame = frame->caller;
     event.resumed = frame->function;
     event.line = frame->line ? frame->line : frame->function->line;
     worker->unwatched_wakes = 0;
@@ -126,6 +128,6 @@ struct weft__event weft__trace_poll_begins(struct weft__worker *worker, struct w
 
 void weft__trace_poll_ended(struct weft__worker *worker, struct weft__event *event)
 {
-    event->duration = weft__clock() - event->time;
+    event->duration = time_in(worker->registry) - event->time;
     record(&worker->lane, event);
 }

@@ -210,5 +210,6 @@ static inline void weft__worker_push_pinned(struct weft__worker *worker, struct 
     weft__run_queue_push_pinned(weft__worker_queue_for(worker, task), task);
 }
 
-/* Runs the destructors of its weft_worker_local values. */
+/* Frees its weft_worker_local values. Only the first runs their destructors. */
 void weft__worker_destroy_locals(struct weft__worker *worker);
+void weft__worker_abandon_locals(struct weft__worker *worker);

@@ -46,3 +46,11 @@ void weft__worker_destroy_locals(struct weft__worker *worker)
         free(local);
     }
 }
+
+void weft__worker_abandon_locals(struct weft__worker *worker)
+{
+    for (struct weft__worker_local *local; (local = worker->locals);) {
+        worker->locals = local->older;
+        free(local);
+    }
+}

@@ -69,4 +69,5 @@ library_sources += files(
   'terminal.c',
 )
 
+subdir('drivers/simulated')
 subdir('stream')

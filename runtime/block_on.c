@@ -1,5 +1,5 @@
 /* Running a call to its end from a plain thread. */
-#include "runtime/test_runtime.h"
+#include "runtime/testing/run.h"
 #include "task/join.h"
 
 struct task_goal {

@@ -10,7 +10,10 @@ library_sources += files(
   'reports/trace_json.c',
   'runtime.c',
   'shutdown.c',
-  'test_loop.c',
-  'test_runtime.c',
+  'testing/create.c',
+  'testing/loop.c',
+  'testing/run.c',
+  'testing/scheduler.c',
+  'testing/workers.c',
   'version.c',
 )

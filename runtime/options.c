@@ -61,7 +61,7 @@ static const char *read_environment(weft_runtime_options *options)
     return NULL;
 }
 
-static const char *check_given(const weft_runtime_options *options)
+static const char *check_given(const weft_runtime_options *options, bool is_test)
 {
     if (options->workers > WEFT__MOST_WORKERS || options->max_workers > WEFT__MOST_WORKERS ||
         options->min_workers > WEFT__MOST_WORKERS)
@@ -86,7 +86,7 @@ static const char *check_given(const weft_runtime_options *options)
         return "blocking_keep_alive must not be negative";
     if (!options->allocator.allocate != !options->allocator.release)
         return "an allocator needs both allocate and release";
-    if (options->on_caller_thread &&
+    if (options->on_caller_thread && !is_test &&
         (options->workers > 1 || options->max_workers > 1 || options->min_workers > 0 ||
          options->rescue == WEFT_SWITCH_ON || options->bind_to_cpus == WEFT_SWITCH_ON ||
          options->spare_workers > 0))
@@ -110,9 +110,7 @@ static bool spans_nodes(const struct weft__topology *topology)
 
 static void fill_defaults(weft_runtime_options *options, const struct weft__topology *topology)
 {
-    unsigned most = options->on_caller_thread ? 1
-                    : options->max_workers    ? options->max_workers
-                                              : WEFT__MOST_WORKERS;
+    unsigned most = options->max_workers ?: options->on_caller_thread ? 1 : WEFT__MOST_WORKERS;
 
     DEFAULT(options->workers, weft__topology_default_workers(topology));
     options->workers = clamp(options->workers, options->min_workers, most);
@@ -138,12 +136,28 @@ static void fill_defaults(weft_runtime_options *options, const struct weft__topo
     DEFAULT(options->thread_name, "weft");
 }
 
-const char *weft__options_resolve(weft_runtime_options *options,
-                                  const struct weft__topology *topology)
+/* A test takes the options of the real program, and ignores those that are about threads. Placing
+ * tasks in turn keeps every choice of worker free of the real clock and of addresses. */
+static void fit_to_test(weft_runtime_options *options)
 {
-    const char *problem = check_given(options);
+    DEFAULT(options->workers, options->min_workers ?: 1);
+    DEFAULT(options->max_workers, options->workers);
+    options->min_workers = 0;
+    options->on_caller_thread = true;
+    options->policy = WEFT_POLICY_THREAD_PER_CORE;
+    options->rescue = options->bind_to_cpus = WEFT_SWITCH_OFF;
+}
 
-    if (!problem && !(problem = read_environment(options)))
+const char *weft__options_resolve(weft_runtime_options *options,
+                                  const struct weft__topology *topology, bool is_test)
+{
+    const char *problem = check_given(options, is_test);
+
+    if (problem)
+        return problem;
+    if (is_test)
+        fit_to_test(options);
+    if (!(problem = read_environment(options)))
         fill_defaults(options, topology);
     return problem;
 }

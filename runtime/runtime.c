@@ -8,7 +8,7 @@
 #include "executor/monitor_thread.h"
 #include "io/drivers/choice.h"
 #include "runtime/options.h"
-#include "runtime/test_loop.h"
+#include "runtime/testing/workers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,54 +52,77 @@ static int start_workers(weft_runtime *runtime)
     const weft_runtime_options *options = &registry->options;
     int status = 0;
 
-    if (options->on_caller_thread) {
-        struct weft__context *previous = weft__worker_enter(registry->workers[0]);
-
-        status = weft__worker_begin(registry->workers[0]);
-        weft__worker_exit(registry->workers[0], previous);
-        return weft__runtime_explain(status, "the system refused the worker's I/O driver");
-    }
     if ((options->rescue == WEFT_SWITCH_ON || options->min_workers > 0) &&
         (status = weft__monitor_start(registry)) < 0)
         return weft__runtime_explain(status,
                                      "the system refused the monitor's thread or descriptors");
     for (unsigned i = 0; i < options->workers; i++) {
         if ((status = weft__workers_add(registry)) < 0)
-            return weft__runtime_explain(status,
-                                         "the system refused a worker's thread or I/O driver");
+            return weft__runtime_explain(
+                status, options->on_caller_thread
+                            ? "the system refused the worker's I/O driver"
+                            : "the system refused a worker's thread or I/O driver");
     }
     if (options->min_workers > 0)
         weft__monitor_start_sampling(registry);
     return 0;
 }
 
+static int start_workers_on_caller(weft_runtime *runtime)
+{
+    struct weft__worker *first = runtime->registry.workers[0];
+    struct weft__context *previous = weft__worker_enter(first);
+    int status = start_workers(runtime);
+
+    weft__worker_exit(first, previous);
+    return status;
+}
+
+static void stop_workers_on_caller(weft_runtime *runtime)
+{
+    struct weft__registry *registry = &runtime->registry;
+    struct weft__context *previous = weft__worker_enter(registry->workers[0]);
+
+    WEFT__FOR_EACH_IN_SET(number, &registry->started, registry->slot_count) {
+        weft__worker_switch_to(registry->workers[number]);
+        weft__worker_end(registry->workers[number]);
+    }
+    weft__worker_exit(registry->workers[0], previous);
+}
+
 static int assemble(weft_runtime *runtime)
 {
     struct weft__registry *registry = &runtime->registry;
     weft_runtime_options *options = &registry->options;
+    struct weft__test *test = runtime->test;
     const char *problem = NULL;
-    int status;
+    int status = (test ? weft__topology_imagine : weft__topology_read)(&registry->topology);
 
-    if ((status = weft__topology_read(&registry->topology)) < 0)
+    if (status < 0)
         return weft__runtime_explain(status, "out of memory");
-    if ((problem = weft__options_resolve(options, &registry->topology)))
+    if (test)
+        weft__test_bind(test, registry);
+    if ((problem = weft__options_resolve(options, &registry->topology, test != NULL)))
         return weft__runtime_explain(-EINVAL, problem);
     (void)snprintf(runtime->thread_name, sizeof runtime->thread_name, "%s", options->thread_name);
     options->thread_name = runtime->thread_name;
     runtime->blocking.limits = (struct weft__blocking_limits){
-        options->blocking_threads, options->blocking_queue, options->blocking_keep_alive,
-        runtime->thread_name, options->bind_to_cpus == WEFT_SWITCH_ON ? &registry->topology : NULL};
-    if (runtime->test)
-        weft__test_set_clock(registry);
+        .threads = options->blocking_threads,
+        .queue = options->blocking_queue,
+        .keep_alive = options->blocking_keep_alive,
+        .thread_name = runtime->thread_name,
+        .cpus = options->bind_to_cpus == WEFT_SWITCH_ON ? &registry->topology : NULL};
     if ((status = weft__registry_init(registry)) < 0)
         return weft__runtime_explain(status, "out of memory");
-    if (runtime->test)
-        weft__test_set_worker(runtime->test, registry->workers[0]);
+    if (test)
+        weft__test_take_workers(test);
     if (!(runtime->backend = weft__backend_create(registry)))
         return weft__runtime_explain(-ENOMEM, "out of memory");
-    if ((status = weft__choose_driver(runtime->backend, &problem)) < 0)
+    status = test ? test->methods->choose_driver(test, runtime->backend, &problem)
+                  : weft__choose_driver(runtime->backend, NULL, &problem);
+    if (status < 0)
         return weft__runtime_explain(status, problem);
-    return start_workers(runtime);
+    return options->on_caller_thread ? start_workers_on_caller(runtime) : start_workers(runtime);
 }
 
 /* No task is left. Each step needs those before it:
@@ -107,38 +130,41 @@ static int assemble(weft_runtime *runtime)
  * 2. the monitor goes, and starts no more spares;
  * 3. the workers run their hooks, finish their I/O and go;
  * 4. the drivers and the memory go, and then what the drivers shared. */
-static void dismantle(weft_runtime *runtime)
+void weft__runtime_dismantle(weft_runtime *runtime)
 {
     struct weft__registry *registry = &runtime->registry;
 
     weft__blocking_destroy(&runtime->blocking);
     weft__store(&registry->stopping, true, RELAXED);
     weft__monitor_stop(registry);
-    if (registry->options.on_caller_thread && weft_worker_count(runtime) > 0) {
-        struct weft__context *previous = weft__worker_enter(registry->workers[0]);
-
-        weft__worker_end(registry->workers[0]);
-        weft__worker_exit(registry->workers[0], previous);
-    }
+    if (registry->options.on_caller_thread && weft_worker_count(runtime) > 0)
+        stop_workers_on_caller(runtime);
+    if (runtime->test)
+        weft__test_release_workers(runtime->test);
     weft__workers_stop(registry);
     weft__monitor_destroy(registry);
-    weft__backend_close_handles(runtime->backend);
+    if (runtime->test && runtime->test->methods->close_handles)
+        runtime->test->methods->close_handles(runtime->test);
+    else
+        weft__backend_close_handles(runtime->backend);
     weft__registry_destroy(registry);
     weft__backend_destroy(runtime->backend);
     weft__topology_destroy(&registry->topology);
-    weft__test_loop_destroy(runtime->test);
+    if (runtime->test)
+        runtime->test->methods->destroy(runtime->test);
     free(runtime);
 }
 
 int weft__runtime_build(weft_runtime **runtime, const weft_runtime_options *options,
-                        size_t options_size, struct weft__test_loop *test)
+                        size_t options_size, struct weft__test *test)
 {
     weft_runtime *created = aligned_alloc(WEFT__CACHE_LINE, sizeof *created);
 
     *runtime = NULL;
     create_error = NULL;
     if (!created) {
-        weft__test_loop_destroy(test);
+        if (test)
+            test->methods->destroy(test);
         return weft__runtime_explain(-ENOMEM, "out of memory");
     }
     memset(created, 0, sizeof *created);
@@ -153,7 +179,7 @@ int weft__runtime_build(weft_runtime **runtime, const weft_runtime_options *opti
         /* A start hook may have spawned. */
         if (weft_worker_count(created) > 0)
             weft_runtime_shutdown(created, WEFT_SHUTDOWN_CANCEL, WEFT_FOREVER);
-        dismantle(created);
+        weft__runtime_dismantle(created);
         return status;
     }
     *runtime = created;
@@ -163,6 +189,9 @@ int weft__runtime_build(weft_runtime **runtime, const weft_runtime_options *opti
 int weft__runtime_create(weft_runtime **runtime, const weft_runtime_options *options,
                          size_t options_size)
 {
+    *runtime = NULL;
+    if (weft__is_simulated())
+        return weft__runtime_explain(-ENOTSUP, WEFT__NO_RUNTIME_IN_SIMULATION);
     return weft__runtime_build(runtime, options, options_size, NULL);
 }
 
@@ -170,6 +199,8 @@ void weft_runtime_destroy(weft_runtime *runtime)
 {
     if (!runtime)
         return;
+    if (runtime->test && runtime->test->methods->begin_destruction)
+        runtime->test->methods->begin_destruction(runtime->test);
 
     int status = weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_CANCEL, WEFT_FOREVER);
     if (status == -EDEADLK && runtime->test && !weft_runtime_current())
@@ -177,7 +208,7 @@ void weft_runtime_destroy(weft_runtime *runtime)
     if (status < 0)
         weft__misuse("weft_runtime_destroy", "it was called from a task, or while another thread "
                                              "runs the runtime; call it from the owning thread");
-    dismantle(runtime);
+    weft__runtime_dismantle(runtime);
 }
 
 const char *weft_runtime_backend(const weft_runtime *runtime)

@@ -1,5 +1,7 @@
 /* Shutting down: close the door, cancel if asked, and wait for the last task. */
-#include "runtime/test_runtime.h"
+#include "runtime/shutdown.h"
+
+#include "runtime/testing/run.h"
 
 #include <weft/worker.h>
 
@@ -60,11 +62,17 @@ static bool cancel_until_drained(struct weft__registry *registry, int64_t deadli
     }
 }
 
+void weft__cancel_all_tasks(struct weft__host *host)
+{
+    close_host(host, WEFT__PHASE_CANCELLING);
+    weft__task_walk(host, cancel_task, NULL);
+}
+
 /* Only a spawn from another thread could escape the sweep, and a test does not race with itself. */
 static int drain_test_runtime(weft_runtime *runtime, bool cancels, weft_time timeout)
 {
     if (cancels)
-        weft__task_walk(&runtime->registry.host, cancel_task, NULL);
+        weft__cancel_all_tasks(&runtime->registry.host);
     return weft__test_run(runtime, &(struct weft__goal){.is_reached = is_drained}, timeout);
 }
 

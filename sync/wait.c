@@ -36,10 +36,10 @@ int weft__wait_blocking(const struct weft__wait_methods *methods, void *request,
         if (status != WEFT__MUST_WAIT)
             return status;
         if (!again)
-            deadline = weft__clock_after(timeout);
+            deadline = weft__wait_deadline(timeout);
         if (!weft__wakeup_wait(&waiter.wakeup, deadline)) {
             if (methods->withdraw(request, &waiter))
-                return -ETIMEDOUT;
+                return weft__wait_error(timeout);
             weft__wakeup_wait(&waiter.wakeup, WEFT__NEVER);
         }
         status = weft__wait_verdict(methods, request, &waiter);

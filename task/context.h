@@ -22,8 +22,9 @@ struct weft__host {
     struct weft__pool *pool;
     struct weft__blocking_pool *blocking;
     int64_t epoch; /* task ages count from here */
-    bool has_virtual_time;
+    bool has_virtual_time, is_simulated;
     WEFT__ATOMIC(int64_t) virtual_time;
+    WEFT__ATOMIC(uint64_t) seeded_draws; /* weft_random's state under virtual time */
     WEFT__ATOMIC(uint32_t) phase;
     WEFT__ATOMIC(uint32_t) group_count;
     WEFT__ATOMIC(uint8_t) extra_room[WEFT__ROOM_HINTS]; /* in words: see weft__callee_room */
@@ -102,6 +103,12 @@ static inline struct weft__context *weft__task_context(void)
     struct weft__context *here = weft__worker_context();
 
     return here && here->task ? here : NULL;
+}
+
+/* Says whether the caller is a task, a job or a hook of a simulated host. */
+static inline bool weft__is_simulated(void)
+{
+    return weft__here && weft__here->host->is_simulated;
 }
 
 static inline struct weft__heap *weft__own_heap(void)

@@ -100,9 +100,10 @@ int weft__join_wait(void *handle, void *result, weft_time timeout)
     if (weft__worker_context())
         return -EDEADLK;
     weft__wakeup_init(&ended, NULL);
-    if (weft__join_begin(task, &ended) && !weft__wakeup_wait(&ended, weft__clock_after(timeout))) {
+    if (weft__join_begin(task, &ended) &&
+        !weft__wakeup_wait(&ended, weft__wait_deadline(timeout))) {
         if (weft__state_withdraw_join(&task->state))
-            return -ETIMEDOUT;
+            return weft__wait_error(timeout);
         weft__wakeup_wait(&ended, WEFT__NEVER);
     }
     return collect_and_empty(handle, task, result);

@@ -7,6 +7,7 @@ library_sources += files(
   'join.c',
   'observer.c',
   'on_worker.c',
+  'random.c',
   'region.c',
   'region_chain.c',
   'region_frame.c',

@@ -113,6 +113,17 @@ void weft__task_cancel(struct weft__task *task, int error);
 
 const char *weft__task_name(struct weft__task *task);
 
+/* For the task's owner. Gives the frame of the program's own innermost await, which says more than
+ * a line in the library. */
+static inline const weft__frame *weft__program_frame(const struct weft__task *task)
+{
+    const weft__frame *frame = task->strand.frame;
+
+    while (frame->caller && weft__frame_is_library(frame))
+        frame = frame->caller;
+    return frame;
+}
+
 /* Any thread. Visits each task with a reference held. That includes some that have ended. */
 void weft__task_walk(struct weft__host *host, void (*visit)(struct weft__task *, void *context),
                      void *context);

@@ -73,5 +73,17 @@ static inline bool weft__wakeup_fired(struct weft__wakeup *wakeup)
     return state == WEFT__WAKEUP_FIRED;
 }
 
+/* A simulation runs its jobs on its one thread, so nothing could end a job's wait. Such a wait ends
+ * at once, and these two give any wait's deadline and its error at that deadline. */
+static inline int64_t weft__wait_deadline(int64_t timeout)
+{
+    return weft__is_simulated() ? 0 : weft__clock_after(timeout);
+}
+
+static inline int weft__wait_error(int64_t timeout)
+{
+    return weft__is_simulated() && timeout > 0 ? -ENOTSUP : -ETIMEDOUT;
+}
+
 /* A plain thread only. Returns false at `deadline`, on the real clock; it may then wait again. */
 bool weft__wakeup_wait(struct weft__wakeup *wakeup, int64_t deadline);

@@ -2,7 +2,7 @@
 #include "time/wheel.h"
 
 enum {
-    TICK_SHIFT = 12, /* about 4 µs */
+    TICK_SHIFT = __builtin_ctz(WEFT__WHEEL_TICK),
     DIGIT_BITS = 6,
     TIMES_REGION = 1 << 16, /* in a timer's tag, above its slot */
     SLOT_MASK = TIMES_REGION - 1,

@@ -9,6 +9,7 @@
 
 #define WEFT__WHEEL_LEVELS 9
 #define WEFT__WHEEL_SLOTS 64
+#define WEFT__WHEEL_TICK 4096 /* nanoseconds */
 
 struct weft__wheel_slot {
     struct weft__timer *first;

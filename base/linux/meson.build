@@ -1,6 +1,7 @@
 library_sources += files(
   'alarm.c',
   'cgroup.c',
+  'child.c',
   'environment.c',
   'futex.c',
   'inheritance.c',

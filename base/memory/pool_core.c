@@ -11,15 +11,19 @@ void weft__pool_retain(struct weft__pool *pool)
     weft__fetch_add(&pool->references, 1, RELAXED);
 }
 
-void weft__pool_release(struct weft__pool *pool)
+void weft__pool_abandon(struct weft__pool *pool)
 {
-    /* Every release pairs with the last, which frees. */
-    if (weft__fetch_sub(&pool->references, 1, ACQ_REL) != 1)
-        return;
     for (unsigned i = 0; i < pool->heap_count; i++)
         weft__source_destroy(&pool->heaps[i].source);
     free(pool->batches);
     free(pool);
+}
+
+void weft__pool_release(struct weft__pool *pool)
+{
+    /* Every release pairs with the last, which frees. */
+    if (weft__fetch_sub(&pool->references, 1, ACQ_REL) == 1)
+        weft__pool_abandon(pool);
 }
 
 void weft__heap_retain(struct weft__heap *heap)

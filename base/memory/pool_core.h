@@ -32,6 +32,8 @@ void weft__pool_drop_listed(struct weft__pool *pool);
 
 void weft__pool_retain(struct weft__pool *pool);
 void weft__pool_release(struct weft__pool *pool);
+/* Frees a closed pool whatever its references. Its mappings are then the caller's to give back. */
+void weft__pool_abandon(struct weft__pool *pool);
 /* The caller has a block of the heap, or the pool is open. */
 void weft__heap_retain(struct weft__heap *heap);
 void weft__heap_release(struct weft__heap *heap);

@@ -1,7 +1,7 @@
 /* Which worker gets a new task, and whom a thief looks at.
  *
  * This folder holds every scheduling rule, as pure functions. Nothing in it allocates, reads a
- * clock or touches shared memory, so the study in benches/simulation runs this very code. Each
+ * clock or touches shared memory, so the study in benches/stealing runs this very code. Each
  * state struct belongs to one thread at a time. */
 #pragma once
 

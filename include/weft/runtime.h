@@ -150,7 +150,7 @@ WEFT__API int weft_runtime_shutdown(weft_runtime *runtime, weft_shutdown_mode mo
  * ignored. Where weft_runtime_shutdown() would give `-EDEADLK` or `-EBUSY`, it aborts. */
 WEFT__API void weft_runtime_destroy(weft_runtime *runtime);
 
-/** Gives the name of the I/O back end in use: "io_uring" or "epoll". Any thread. */
+/** Gives the name of the I/O back end in use: "io_uring", "epoll" or "simulated". Any thread. */
 WEFT__API const char *weft_runtime_backend(const weft_runtime *runtime);
 
 /** Says in a sentence why that back end was chosen. Any thread. */

@@ -29,7 +29,8 @@ typedef struct weft_test_options {
     weft_time job_patience;
     /** Other threads wake or spawn tasks. That counts as I/O that is always pending. */
     bool expects_threads;
-    /** The usual options, such as an allocator. They may ask for no more than one worker. */
+    /** The usual options, such as an allocator. There is one worker unless they ask for more,
+     * and all run on the one thread. */
     const weft_runtime_options *runtime;
 } weft_test_options;
 

@@ -31,11 +31,13 @@
 #include <weft/passing.h>
 #include <weft/pipe.h>
 #include <weft/process.h>
+#include <weft/random.h>
 #include <weft/restart.h>
 #include <weft/runtime.h>
 #include <weft/scope.h>
 #include <weft/select.h>
 #include <weft/signals.h>
+#include <weft/simulation.h>
 #include <weft/socket.h>
 #include <weft/stream.h>
 #include <weft/task.h>

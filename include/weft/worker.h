@@ -51,14 +51,14 @@ WEFT__API void *weft_worker_local(const weft_worker_key *key);
     })
 
 /** Starts one more worker, with the lowest free number. Returns a reference to it; `-ENOSPC` at
- * `max_workers`; `-ESHUTDOWN`; `-ENOTSUP` on a runtime without threads; or the error of the
- * resource that was refused. Any thread, but a worker's hook gets `-EDEADLK`. */
+ * `max_workers`; `-ESHUTDOWN`; `-ENOTSUP` on a runtime with one worker and no thread; or the error
+ * of the resource that was refused. Any thread, but a worker's hook gets `-EDEADLK`. */
 WEFT__API int weft_worker_add(weft_runtime *runtime);
 
 /** Takes a worker out of service and returns at once. The worker hands its stealable tasks, timers
  * and I/O to its peers, and stops when its pinned tasks have ended. Returns 0; `-EINVAL` for a
  * number out of range or a spare; `-ESRCH` if it has retired already; `-EBUSY` for the last worker;
- * `-ESHUTDOWN`; or `-ENOTSUP` on a runtime without threads. Any thread, as above. */
+ * `-ESHUTDOWN`; or `-ENOTSUP`. Any thread, as above. */
 WEFT__API int weft_worker_retire(weft_runtime *runtime, int worker);
 
 /** @cond */

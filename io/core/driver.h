@@ -56,7 +56,8 @@ struct weft__backend {
     struct weft__registry *registry;
     const struct weft__io_methods *methods;
     const char *name;
-    char reason[128]; /* why it was chosen */
+    struct weft__machine *machine; /* on which a simulated runtime runs */
+    char reason[128];              /* why it was chosen */
     struct weft__buffer_pool buffers;
 };
 

@@ -23,11 +23,16 @@ static const char *explain_refusal(int error)
     }
 }
 
-int weft__choose_driver(struct weft__backend *backend, const char **problem)
+int weft__choose_driver(struct weft__backend *backend, const char *why_no_ring,
+                        const char **problem)
 {
     weft_backend wanted = backend->registry->options.backend;
+
     /* Valgrind misses what a ring writes. */
-    bool shuns_rings = wanted == WEFT_BACKEND_AUTO && weft__is_under_valgrind();
+    if (weft__is_under_valgrind())
+        why_no_ring = "Valgrind cannot follow io_uring";
+
+    bool shuns_rings = wanted == WEFT_BACKEND_AUTO && why_no_ring;
     int status =
         wanted == WEFT_BACKEND_EPOLL || shuns_rings ? -ECANCELED : weft__uring_choose(backend);
 
@@ -41,7 +46,7 @@ int weft__choose_driver(struct weft__backend *backend, const char **problem)
     if (wanted != WEFT_BACKEND_AUTO)
         (void)snprintf(backend->reason, sizeof backend->reason, "%s was asked for", backend->name);
     else if (shuns_rings)
-        (void)snprintf(backend->reason, sizeof backend->reason, "Valgrind cannot follow io_uring");
+        (void)snprintf(backend->reason, sizeof backend->reason, "%s", why_no_ring);
     else if (status == 0)
         (void)snprintf(backend->reason, sizeof backend->reason, "io_uring is available");
     else

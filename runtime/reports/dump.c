@@ -2,9 +2,10 @@
  *
  * Only a task's owner may read its frames. So the dump claims each suspended task for as long as it
  * takes to copy them, and of any other task reads only what is constant or atomic. */
+#include "runtime/reports/dump.h"
+
 #include "executor/groups.h"
 #include "runtime/reports/backtrace.h"
-#include "runtime/reports/printer.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>
@@ -139,14 +140,24 @@ static void dump_task(struct weft__task *task, void *context)
         dump_active(dump, task, weft__worker_of(home));
 }
 
+void weft__print_tasks(struct weft__printer *out, struct weft__host *host)
+{
+    struct dump dump = {.host = host, .out = *out};
+
+    weft__task_walk(host, dump_task, &dump);
+    weft__print(&dump.out, "%" PRIu64 " task%s\n", dump.tasks, dump.tasks == 1 ? "" : "s");
+    *out = dump.out;
+}
+
 int weft_dump_tasks(weft_runtime *runtime, FILE *stream)
 {
+    struct weft__printer out = {.stream = stream};
+
     if (!runtime || !stream)
         return -EINVAL;
-
-    struct dump dump = {.host = &runtime->registry.host, .out.stream = stream};
-
-    weft__task_walk(dump.host, dump_task, &dump);
-    weft__print(&dump.out, "%" PRIu64 " task%s\n", dump.tasks, dump.tasks == 1 ? "" : "s");
-    return weft__print_end(&dump.out);
+    if (runtime->test && runtime->test->methods->dump)
+        runtime->test->methods->dump(runtime->test, &out);
+    else
+        weft__print_tasks(&out, &runtime->registry.host);
+    return weft__print_end(&out);
 }

@@ -83,7 +83,7 @@ Test(test_runtime, refuses_what_it_cannot_do)
     weft_runtime_destroy(runtime);
     cr_assert_eq(
         weft_test_runtime_create(
-            &runtime, &(weft_test_options){.runtime = &(weft_runtime_options){.workers = 2}}),
+            &runtime, &(weft_test_options){.runtime = &(weft_runtime_options){.workers = 1025}}),
         -EINVAL);
     cr_assert_null(runtime);
     runtime = START_RUNTIME(.workers = 1);

@@ -18,13 +18,14 @@ RANKS = {
     "executor": 3,
     "io": 4,
     "runtime": 5,
+    "simulation": 6,
 }
 # The same holds for the folders of http/, which is a library of its own.
 HTTP_RANKS = {"message": 0, "http1": 1, "http2": 1, "websocket": 2, "server": 3, "client": 3}
 PLATFORM_FOLDERS = ("base/linux/", "base/windows/")
 PLATFORM_CHOOSER = Path("base/platform.h")
-# These benchmarks exist to run the shipped code on machines that they simulate.
-MAY_SEE_INSIDE = ("tests/", "benches/simulation/", "benches/contention/")
+# These benchmarks exist to run the shipped code on machines that they model.
+MAY_SEE_INSIDE = ("tests/", "benches/stealing/", "benches/contention/")
 
 
 class Part(Enum):
@@ -137,6 +138,8 @@ def objection_to_header(file: Path, header: Path) -> str | None:
         return None if allowed else "only a platform folder or a driver may include this"
     if own_part == Part.CALLS and other == "executor":
         return "the I/O calls must not depend on executor/"
+    if own == "simulation" and str(header).startswith("io/drivers/simulated/"):
+        return None
     if (
         other_part
         and other_part not in MAY_INCLUDE[own_part]

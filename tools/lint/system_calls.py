@@ -36,7 +36,7 @@ ALLOWED = {
         BIO_(ctrl\w*|meth_\w+|get_new_index|[gs]et_(data|init)|(set|clear|test)_flags)""",
 }
 # These print to a stream that the program chose, or to memory.
-PRINTERS = ("base/misuse.c", "runtime/")
+PRINTERS = ("base/misuse.c", "runtime/", "simulation/")
 PRINTING = "v?fprintf fputc fputs fwrite fflush fclose open_memstream stderr"
 
 

@@ -236,6 +236,19 @@ int weft__tls_prepare_sessions(void)
     return session_slot < 0 ? -ENOMEM : weft__tls_prepare_bio();
 }
 
+/* The lengths of signatures and tickets depend on OpenSSL's random numbers. Padding hides that from
+ * a simulation, which must replay exactly, and leaves the keys as secret as ever. */
+static size_t pad_handshake(SSL *ssl, int type, size_t length, void *argument)
+{
+    enum {
+        BLOCK = 4096
+    };
+
+    (void)ssl;
+    (void)argument;
+    return type == SSL3_RT_HANDSHAKE ? (BLOCK - length % BLOCK) % BLOCK : 0;
+}
+
 int weft__tls_attach(struct weft__stream *stream, weft_tls_context *context, SSL_CTX *native)
 {
     static const struct weft__filter_methods methods = {absorb, decode, encode,
@@ -260,6 +273,8 @@ int weft__tls_attach(struct weft__stream *stream, weft_tls_context *context, SSL
         free(session);
         return -ENOMEM;
     }
+    if (weft__is_simulated())
+        SSL_set_record_padding_callback(ssl, pad_handshake);
     weft__tls_context_retain(context);
     stream->input = (struct weft__byte_queue){0};
     stream->filter = &session->filter;

@@ -1,15 +1,17 @@
+conformance_steps = static_library('conformance_steps', 'steps.c', dependencies: test_support)
+
 # The host and differential tests build on these steps too.
 conformance_support = declare_dependency(
-  link_with: static_library('conformance_support', files('setting.c', 'steps.c'),
-    dependencies: test_support,
-  ),
+  link_with: [
+    conformance_steps,
+    static_library('conformance_setting', 'setting.c', dependencies: test_support),
+  ],
   dependencies: test_support,
 )
 
-conformance_tests = executable('conformance',
+cases_for_every_driver = static_library('conformance_cases',
   files(
     'attributes.c',
-    'children.c',
     'connecting.c',
     'copies.c',
     'datagrams.c',
@@ -27,11 +29,15 @@ conformance_tests = executable('conformance',
     'readiness.c',
     'signals.c',
     'streams.c',
-    'successors.c',
-    'terminals.c',
     'transfers.c',
-    'watching.c',
   ),
+  dependencies: test_support.partial_dependency(compile_args: true, includes: true),
+)
+
+# A simulation refuses the calls of these further cases.
+conformance_tests = executable('conformance',
+  files('children.c', 'successors.c', 'terminals.c', 'watching.c'),
+  link_whole: cases_for_every_driver,
   dependencies: conformance_support,
 )
 
@@ -39,6 +45,20 @@ foreach name, environment : io_environments
   test('conformance_' + name, conformance_tests,
     args: criterion_args,
     env: environment,
+    timeout: 600,
+  )
+endforeach
+
+simulated_conformance = executable('conformance_simulated', 'simulated_setting.c',
+  link_whole: cases_for_every_driver,
+  link_with: conformance_steps,
+  dependencies: test_support,
+)
+
+foreach name, seed : {'simulated': '2', 'simulated_with_delay': '1'}
+  test('conformance_' + name, simulated_conformance,
+    args: criterion_args,
+    env: {'WEFT_SEED': seed},
     timeout: 600,
   )
 endforeach

@@ -4,6 +4,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static weft_runtime *home, *foreign;
@@ -24,12 +25,26 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-void end_case(void)
+void end_case(WEFT_HANDLE(void) *body)
 {
+    CHECK_EQ(weft_join_wait(body, NULL, PATIENCE), 0);
     weft_runtime_destroy(foreign);
     stop_runtime(home);
     CHECK_EQ(chdir(".."), 0);
     CHECK_EQ(nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+WEFT_ASYNC_DEFINE(void, have_sent, ((int, signal)),
+                  (weft_process child; char number[16]; const char *command[5];))
+{
+    WEFT_BEGIN;
+    (void)snprintf(self->number, sizeof self->number, "%d", self->signal);
+    memcpy(self->command, (const char *[]){"sh", "-c", "kill -$0 $PPID", self->number, NULL},
+           sizeof self->command);
+    CHECK_AWAIT(weft_process_spawn(&self->child, self->command), 0);
+    CHECK_AWAIT(weft_process_join(&self->child), 0);
+    CHECK_AWAIT(weft_process_close(&self->child), 0);
+    WEFT_RETURN();
 }
 
 weft_runtime *foreign_runtime(void)

@@ -2,7 +2,7 @@
  *
  * Every driver must pass this suite, so a case uses only weft's calls, on both ends of whatever it
  * tests. All that depends on the platform is behind this header: making runtimes, a directory for
- * files, and an address to listen on. */
+ * files, an address to listen on, and sending a signal. */
 #pragma once
 
 #include "support/harness.h"
@@ -21,12 +21,16 @@
         WEFT_HANDLE(void) body;                                   \
                                                                   \
         CHECK_EQ(weft_spawn_to(begin_case(), 0, call, &body), 0); \
-        CHECK_EQ(weft_join_wait(&body, NULL, PATIENCE), 0);       \
-        end_case();                                               \
+        end_case(&body);                                          \
     }
 
 weft_runtime *begin_case(void);
-void end_case(void);
+
+/* Waits for the case's body, and takes the setting down. */
+void end_case(WEFT_HANDLE(void) *body);
+
+/* Has the signal sent to the case's process from outside. */
+WEFT_ASYNC_DECLARE(void, have_sent, ((int, signal)));
 
 /* A second runtime on the same driver, with two workers and no rescue. It ends with the case. */
 weft_runtime *foreign_runtime(void);

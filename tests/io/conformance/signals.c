@@ -1,16 +1,5 @@
-/* Subscriptions to signals. A child sends them, so that the cases need only weft's calls. */
+/* Subscriptions to signals. */
 #include "io/conformance/steps.h"
-
-WEFT_ASYNC(void, have_sent, ((const char *, name)), (weft_process child; const char *command[5];))
-{
-    WEFT_BEGIN;
-    memcpy(self->command, (const char *[]){"sh", "-c", "kill -s $0 $PPID", self->name, NULL},
-           sizeof self->command);
-    CHECK_AWAIT(weft_process_spawn(&self->child, self->command), 0);
-    CHECK_AWAIT(weft_process_join(&self->child), 0);
-    CHECK_AWAIT(weft_process_close(&self->child), 0);
-    WEFT_RETURN();
-}
 
 WEFT_ASYNC(ssize_t, take_signal, ((weft_signals, signals)), (int number;))
 {
@@ -26,17 +15,17 @@ CASE(signals, each_subscriber_gets_each_of_its_signals_once,
     CHECK_EQ(weft_signals_subscribe(&self->both, SIGHUP, SIGTERM), 0);
     CHECK_EQ(weft_signals_subscribe(&self->one, SIGHUP), 0);
     START_ON(1, take_signal(self->one), &self->waiter);
-    WEFT_AWAIT(have_sent("TERM"));
+    WEFT_AWAIT(have_sent(SIGTERM));
     CHECK_AWAIT(weft_ready(self->both, WEFT_READABLE), WEFT_READABLE);
     CHECK_AWAIT(weft_signals_next(self->both), SIGTERM);
-    WEFT_AWAIT(have_sent("HUP"));
+    WEFT_AWAIT(have_sent(SIGHUP));
     CHECK_RESULT(&self->waiter, SIGHUP);
     CHECK_EQ(weft_close(self->one), 0);
     CHECK_AWAIT(weft_signals_next(self->both), SIGHUP);
     CHECK_EQ(weft_signals_subscribe(&self->late, SIGTERM), 0);
     CHECK_AWAIT(weft_timeout(WEFT_MS(1), weft_signals_next(self->late)), -ETIMEDOUT);
     CHECK_AWAIT(weft_timeout(0, weft_signals_next(self->both)), -ETIMEDOUT);
-    WEFT_AWAIT(have_sent("HUP"));
+    WEFT_AWAIT(have_sent(SIGHUP));
     CHECK_AWAIT(weft_signals_next(self->both), SIGHUP);
     WEFT_RETURN();
 }

@@ -30,7 +30,7 @@ static void make_changes(int count)
     }
 }
 
-WEFT_ASYNC(ssize_t, overflow, ((int, limit)),
+WEFT_ASYNC(void, overflow, ((int, limit)),
            (weft_watcher watcher; weft_change changes[64]; int taken, count;))
 {
     WEFT_BEGIN;
@@ -49,15 +49,17 @@ WEFT_ASYNC(ssize_t, overflow, ((int, limit)),
     make_changes(2);
     CHECK_AWAIT(weft_watcher_read(self->watcher, self->changes, 1), 1);
     CHECK_EQ(self->changes[0].kind, WEFT_CHANGE_ATTRIBUTES);
-    WEFT_RETURN(weft_close(self->watcher));
+    CHECK_EQ(weft_close(self->watcher), 0);
+    WEFT_RETURN();
 }
 
 Test(watching, an_overflow_is_reported_after_what_was_kept_and_the_watch_goes_on)
 {
     int limit = queue_limit();
+    WEFT_HANDLE(void) body;
 
     if (limit == 0 || limit > LONGEST_TRIED)
         cr_skip_test("the system's queue is too long to fill");
-    CHECK_EQ(CALL_ON(begin_case(), 0, overflow(limit)), 0);
-    end_case();
+    CHECK_EQ(weft_spawn_to(begin_case(), 0, overflow(limit), &body), 0);
+    end_case(&body);
 }

@@ -8,7 +8,7 @@ find build/coverage -name '*.gcda' -delete
 status=0
 run_tests build/coverage --no-suite model --no-suite tooling "$@" || status=$?
 mkdir -p build/coverage/html
-gcovr --root . --filter '(base|task|time|sync|blocking|executor|io|runtime|http)/' -j "$(nproc)" \
+gcovr --root . --filter '(base|task|time|sync|blocking|executor|io|runtime|simulation|http)/' -j "$(nproc)" \
     --txt --html-details build/coverage/html/index.html --print-summary \
     build/coverage/libweft.so.*.p build/coverage/http/libweft-http-objects.a.p
 echo "Line by line: build/coverage/html/index.html"

@@ -1,0 +1,105 @@
+/* Making, delaying and crashing a disk. */
+#include "io/drivers/simulated/disk/disk.h"
+
+#include "io/drivers/simulated/disk/contents.h"
+#include "io/drivers/simulated/disk/names.h"
+
+#include <stdlib.h>
+
+static bool add_directory(struct disk *disk, const char *name, mode_t mode)
+{
+    struct inode *directory = weft__sim_inode_create(disk, S_IFDIR | mode);
+    bool is_added =
+        directory && weft__sim_change_names(&(struct naming){disk->root, name, directory}, 1) == 0;
+
+    weft__sim_inode_release(directory);
+    return is_added;
+}
+
+struct disk *weft__sim_disk_create(struct weft__machine *machine)
+{
+    struct disk *disk = malloc(sizeof *disk);
+
+    if (!disk)
+        return NULL;
+    *disk =
+        (struct disk){.machine = machine, .hash_seed = weft__random_next(&machine->world->random)};
+    weft__list_init(&disk->inodes);
+    weft__list_init(&disk->name_changes);
+    if (!(disk->root = weft__sim_inode_create(disk, S_IFDIR | 0755)) ||
+        !add_directory(disk, "tmp", 01777) ||
+        !add_directory(disk, &WEFT__SIM_WORKING_DIRECTORY[1], 0755)) {
+        weft__sim_disk_destroy(disk);
+        return NULL;
+    }
+    disk->root->links = 1;
+    weft__sim_save_names(disk->root, disk->last_change);
+    return disk;
+}
+
+void weft__sim_disk_destroy(struct disk *disk)
+{
+    weft__sim_forget_name_changes(disk);
+    weft__sim_inode_release(disk->root);
+    free(disk);
+}
+
+/* A sync that was underway still holds its inode, which may have no name any more. */
+void weft__sim_disk_crash(struct disk *disk)
+{
+    WEFT__LIST_EACH(link, &disk->inodes)
+        WEFT__CONTAINER(link, struct inode, in_disk)->links = 0;
+    weft__sim_crash_names(disk);
+    disk->root->links = 1;
+    disk->used = 0;
+    WEFT__LIST_EACH(link, &disk->inodes) {
+        struct inode *inode = WEFT__CONTAINER(link, struct inode, in_disk);
+
+        if (inode->links > 0) {
+            weft__sim_lose_changes(inode);
+            weft__sim_reload_contents(inode);
+            disk->used += inode->cached.size;
+        }
+    }
+}
+
+/* The operation is still there if its program was killed, since that keeps the tasks' memory. */
+static void complete(struct weft__world *world, const struct event *event)
+{
+    struct weft__operation *operation = event->subject;
+    const struct request *request = weft__sim_request_of(operation);
+    struct weft__machine *machine = request->machine;
+    struct inode *synced = request->synced;
+    bool is_sync = operation->opcode == WEFT__OP_SYNC || operation->opcode == WEFT__OP_SYNC_DATA;
+
+    (void)world;
+    if (event->value == machine->crashes) {
+        if (synced && S_ISDIR(synced->mode))
+            weft__sim_save_names(synced, request->last_change);
+        else if (synced)
+            (is_sync ? weft__sim_save_contents : weft__sim_save_one_change)(synced,
+                                                                            request->last_change);
+        weft__sim_complete(machine, operation);
+    }
+    weft__sim_inode_release(synced);
+}
+
+enum outcome weft__sim_finish_on_disk(struct disk *disk, struct weft__operation *operation,
+                                      ssize_t result, struct inode *synced)
+{
+    struct weft__world *world = disk->machine->world;
+    struct request *request = weft__sim_request_of(operation);
+    struct event event = {.time = weft__sim_draw_instant(world, world->now, disk->options.min_delay,
+                                                         disk->options.max_delay),
+                          .fire = complete,
+                          .subject = operation,
+                          .value = disk->machine->crashes};
+
+    operation->result = result;
+    if (!weft__sim_schedule(world, event))
+        return FINISHED;
+    request->machine = disk->machine;
+    request->synced = weft__sim_inode_retain(synced);
+    request->last_change = disk->last_change;
+    return IS_UNDERWAY;
+}
