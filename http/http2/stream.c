@@ -142,20 +142,16 @@ static int lend(struct http2_stream *stream, const char *data, size_t size, bool
     return check_lent(stream);
 }
 
-/* Counts a wait, and says whether the peer has starved the stream. One that waits its turn behind
- * others is not starved. The caller holds the lock. */
-static bool is_starved(struct http2_stream *stream, weft_time waited, uint64_t framed_before)
+/* Says whether the stream waits only behind other output: that which fills the connection, or that
+ * which was framed after `framed_before`. The connection's writer times that output, and ends the
+ * whole connection if the peer does not take it. The caller holds the lock. */
+static bool waits_its_turn(const struct http2_stream *stream, uint64_t framed_before)
 {
-    struct http2_session *session = stream->session;
+    const struct http2_session *session = stream->session;
 
-    stream->waited += waited;
-    if (stream->framed >= LEAST_PROGRESS ||
-        (session->body_bytes_framed - framed_before >= LEAST_PROGRESS &&
-         nghttp2_session_get_stream_remote_window_size(session->library, stream->id) > 0)) {
-        stream->framed = 0;
-        stream->waited = 0;
-    }
-    return stream->waited >= session->limits->write_timeout;
+    return (session->output.length >= WRITE_PIECE ||
+            session->body_bytes_framed - framed_before >= LEAST_PROGRESS) &&
+           nghttp2_session_get_stream_remote_window_size(session->library, stream->id) > 0;
 }
 
 static async int await_framing(struct http2_stream *stream)
@@ -167,13 +163,19 @@ static async int await_framing(struct http2_stream *stream)
     while ((status = check_lent(stream)) == 0) {
         weft_time began = weft_now(), left = session->limits->write_timeout - stream->waited;
         uint64_t framed = session->body_bytes_framed;
+        bool is_excused = waits_its_turn(stream, framed);
 
         unlock_session(session);
 
         int woken = await(weft_timeout(left, weft_notified(&stream->writable)));
 
         lock_session(session);
-        if (is_starved(stream, weft_now() - began, framed) && !has_ended(stream)) {
+        stream->waited += weft_now() - began;
+        if (stream->framed >= LEAST_PROGRESS || is_excused || waits_its_turn(stream, framed)) {
+            stream->framed = 0;
+            stream->waited = 0;
+        }
+        if (stream->waited >= session->limits->write_timeout && !has_ended(stream)) {
             nghttp2_submit_rst_stream(session->library, NGHTTP2_FLAG_NONE, stream->id,
                                       NGHTTP2_CANCEL);
             status = -ETIMEDOUT;

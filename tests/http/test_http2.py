@@ -229,7 +229,7 @@ class Limits(ServerTest):
             client.send(frame(WINDOW_UPDATE, 0, 1, struct.pack(">I", 1)))
 
     def test_a_client_that_does_not_read_gives_up_its_place(self):
-        self.start(write_timeout=50, idle_timeout=20000, connection_limit=1)
+        self.start(write_timeout=50, idle_timeout=600000, connection_limit=1)
         client = self.http2([(INITIAL_WINDOW_SIZE, 1 << 30)], receive_buffer=4096)
         client.send(
             frame(WINDOW_UPDATE, 0, 0, struct.pack(">I", 1 << 30)) + client.head(1, "/endless")
@@ -276,6 +276,7 @@ class Stopping(ServerTest):
         client.send(frame(DATA, END_STREAM, 1, b"ab"))
         self.assertEqual(client.read(1)[1], b"2")
         self.assertIsNone(client.next(DATA))
+        client.close()
         self.assertEqual(self.server.process.wait(60), 0)
 
     def test_a_slow_reader_gets_the_tail_of_its_response(self):
