@@ -1,5 +1,10 @@
 subdir('runner')
 criterion = meson.get_external_property('has_criterion', true) ? dependency('criterion') : runner
+# Criterion maps memory into each test's process at a random address, over whatever is there. On 32
+# bits it draws from the range in which the kernel puts a position-independent program and its heap.
+if cc.sizeof('void *') < 8
+  criterion = declare_dependency(dependencies: criterion, link_args: '-no-pie')
+endif
 python = find_program('python3')
 test_inc = include_directories('.')
 
