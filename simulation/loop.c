@@ -7,6 +7,7 @@
  * wake-up from another host or worker interrupts the driver, which lists the host as awake. */
 #include "simulation/loop.h"
 
+#include "io/drivers/simulated/object.h"
 #include "simulation/program.h"
 
 /* What each poll takes once tasks have not rested for WEFT__BUSY_POLLS. */
@@ -185,7 +186,7 @@ static int charge_for_busy_poll(struct simulation *simulation, int64_t deadline)
     return simulation->world.now >= deadline ? -ETIMEDOUT : 0;
 }
 
-int weft__simulation_run(struct simulation *simulation, struct weft__goal *goal)
+static int run(struct simulation *simulation, struct weft__goal *goal)
 {
     struct weft_host *own = weft__host_at(simulation, 0);
 
@@ -208,4 +209,17 @@ int weft__simulation_run(struct simulation *simulation, struct weft__goal *goal)
         else
             status = charge_for_busy_poll(simulation, goal->deadline);
     }
+}
+
+/* Between polls the thread is no worker. A worker queues its own tasks without an interrupt, so an
+ * event could otherwise wake one unnoticed. */
+int weft__simulation_run(struct simulation *simulation, struct weft__goal *goal)
+{
+    struct weft__context *caller = weft__here;
+
+    weft__here = NULL;
+
+    int status = run(simulation, goal);
+    weft__here = caller;
+    return status;
 }
