@@ -41,6 +41,7 @@ subdir('io/conformance')
 subdir('io/host')
 subdir('io/differential')
 subdir('runtime')
+subdir('simulation')
 if has_http and openssl.found()
   subdir('http')
 endif

@@ -105,3 +105,31 @@ Test(replay, seeds_reach_every_order_of_three_tasks)
     }
     cr_assert_eq(orders, 6);
 }
+
+WEFT_ASYNC(ssize_t, write_to_a_file, ((int, writer), (uint64_t *, order)), (weft_file file; int i;))
+{
+    WEFT_BEGIN;
+    WEFT_TRY(weft_file_open(&self->file, ".", O_RDWR | O_TMPFILE));
+    for (self->i = 0; self->i < 5; self->i++) {
+        WEFT_TRY(weft_file_write(self->file, "x", 1, (uint64_t)self->i));
+        *self->order = *self->order * 4 + (uint64_t)self->writer + weft_random_below(4) * 64;
+    }
+    WEFT_RETURN(weft_close(self->file));
+}
+
+Test(replay, covers_calls_on_files_and_random_numbers)
+{
+    uint64_t orders[10] = {0};
+
+    unsetenv("WEFT_BACKEND");
+    for (int run = 0; run < 10; run++) {
+        weft_runtime *runtime = START_TEST(.seed = 1 + (run == 9));
+
+        for (int writer = 1; writer <= 3; writer++)
+            cr_assert_eq(weft_runtime_spawn(runtime, write_to_a_file(writer, &orders[run]), NULL),
+                         0);
+        cr_assert_eq(weft_runtime_shutdown(runtime, WEFT_SHUTDOWN_DRAIN, WEFT_FOREVER), 0);
+        weft_runtime_destroy(runtime);
+        cr_assert_eq(orders[run] == orders[0], run < 9);
+    }
+}

@@ -55,11 +55,16 @@ static void release_counted(void *context, void *memory, size_t size)
     free(memory);
 }
 
+weft_allocator counted_allocator(void)
+{
+    return (weft_allocator){allocate_counted, release_counted, NULL};
+}
+
 weft_runtime *start_runtime(weft_runtime_options options)
 {
     weft_runtime *runtime;
 
-    options.allocator = (weft_allocator){allocate_counted, release_counted, NULL};
+    options.allocator = counted_allocator();
 
     int status = weft_runtime_create(&runtime, &options);
     cr_assert_eq(status, 0, "%d: %s", status, weft_runtime_create_error());

@@ -84,5 +84,7 @@ extern struct test_memory {
     atomic_bool refuse;
 } test_memory;
 
+weft_allocator counted_allocator(void);
+
 int count_descriptors(void);
 int count_threads(void);

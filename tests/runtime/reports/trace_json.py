@@ -51,6 +51,15 @@ class TraceTest(unittest.TestCase):
         for earlier, later in zip(polls, polls[1:], strict=False):
             self.assertLessEqual(earlier["ts"] + earlier["dur"], later["ts"] + 0.001)
 
+    def test_a_simulation_shows_each_host_as_a_process_in_virtual_time(self) -> None:
+        trace = Trace("cluster")
+        hosts = {e["pid"]: e["args"]["name"] for e in trace.events if e["name"] == "process_name"}
+        self.assertEqual(list(hosts.values()), ["test", "node"])
+        naps = trace.polls("nap")
+        self.assertEqual({hosts[e["pid"]] for e in naps}, {"node"})
+        self.assertEqual(sorted(round(e["ts"] / 1000) for e in naps), [0, 10, 15, 25, 35])
+        self.assertIn(("worker 0", "worker 0", "nap"), trace.arrows("wake"))
+
     def test_no_lane_passes_for_the_idle_task_or_the_main_thread(self) -> None:
         trace = Trace("family")
         self.assertFalse({0, *(event["pid"] for event in trace.events)} & trace.lanes.keys())

@@ -24,6 +24,37 @@ WEFT_ASYNC(void, victim, (), ())
     WEFT_RETURN();
 }
 
+WEFT_ASYNC(int, nap, (), ())
+{
+    WEFT_BEGIN;
+    WEFT_TRY(weft_sleep(WEFT_MS(10)));
+    WEFT_TRY(weft_sleep(WEFT_MS(10)));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(void, crash_in_second_nap, (), (weft_host * host;))
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_host_create(&self->host, "node", nap()), 0);
+    CHECK_AWAIT(weft_sleep(WEFT_MS(15)), 0);
+    CHECK_EQ(weft_host_crash(self->host) ?: weft_host_start(self->host), 0);
+    CHECK_AWAIT(weft_host_join(self->host), 0);
+    WEFT_RETURN();
+}
+
+static int trace_cluster(void)
+{
+    weft_runtime *runtime;
+
+    CHECK_EQ(weft_simulation_create(&runtime, 1), 0);
+    CHECK_EQ(weft_trace_start(runtime, NULL), 0);
+    CHECK_EQ(weft_trace_start(runtime, NULL), -EBUSY);
+    CHECK_EQ(weft_block_on(runtime, crash_in_second_nap(), NULL), 0);
+    CHECK_EQ(weft_trace_stop(runtime, stdout), 0);
+    weft_runtime_destroy(runtime);
+    return 0;
+}
+
 #define RUN_ON_FIRST(runtime, call)                          \
     do {                                                     \
         WEFT_HANDLE(void) root;                              \
@@ -37,6 +68,8 @@ int main(int count, char **arguments)
     weft_trace_options options = {0};
 
     CHECK_EQ(count, 3);
+    if (strcmp(arguments[1], "cluster") == 0)
+        return trace_cluster();
     CHECK_EQ(weft_runtime_create(&runtime, &(weft_runtime_options){.workers = 2,
                                                                    .max_workers = 2,
                                                                    .rescue = WEFT_SWITCH_ON,

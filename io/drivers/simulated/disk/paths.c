@@ -138,20 +138,23 @@ static int remove_path(struct disk *disk, const char *path, bool is_directory)
 static int rename_path(struct disk *disk, const char *old_path, const char *new_path, int flags)
 {
     struct walk from, to;
-    int status = weft__sim_walk_to_existing(disk, old_path, false, &from)
-                     ?: weft__sim_walk(disk, new_path, false, &to);
+    int status =
+        weft__sim_walk(disk, old_path, false, &from) ?: weft__sim_walk(disk, new_path, false, &to);
 
     if (status < 0 || (unsigned)flags > EXCHANGES)
         return status ?: -EINVAL;
+    if (!from.inode)
+        return -ENOENT;
     if (!from.name[0] || !to.name[0])
         return -EBUSY;
     if (to.inode ? flags == KEEPS_TARGET : flags == EXCHANGES)
         return to.inode ? -EEXIST : -ENOENT;
     if (from.inode == to.inode)
         return 0;
-    if (weft__sim_walk_is_within(&to, from.inode) ||
-        (flags == EXCHANGES && weft__sim_walk_is_within(&from, to.inode)))
+    if (weft__sim_walk_is_within(&to, from.inode))
         return -EINVAL;
+    if (to.inode && weft__sim_walk_is_within(&from, to.inode))
+        return flags == EXCHANGES ? -EINVAL : -ENOTEMPTY;
     if (to.has_final_slash && flags != EXCHANGES && !S_ISDIR(from.inode->mode))
         return -ENOTDIR;
     if (to.inode && flags != EXCHANGES &&

@@ -1,0 +1,60 @@
+/* A disk's delay, size and errors. */
+#include "simulation/scenario.h"
+
+SCENARIO(disks, each_call_takes_the_delay_and_a_cancellation_waits_for_it, 2)
+{
+    weft_time began = weft_now();
+    weft_file file;
+
+    CHECK_EQ(weft_disk_set(weft_host_current(), .min_delay = WEFT_MS(8)), 0);
+    CHECK_EQ(await(weft_file_open(&file, "file", O_RDWR | O_CREAT)), 0);
+    CHECK_EQ(await(weft_timeout(WEFT_MS(1), weft_file_write(file, "x", 1, 0))), 1);
+    CHECK_EQ(await(weft_file_sync(file)), 0);
+    CHECK_EQ(weft_now() - began, WEFT_MS(24));
+}
+
+SCENARIO(disks, a_full_disk_takes_what_fits_and_gets_room_back_with_the_last_handle, 2)
+{
+    static const char data[1000];
+    weft_file first, second;
+    weft_file_system system;
+    size_t written = 0;
+
+    CHECK_EQ(weft_disk_set(weft_host_current(), .size = 1500), 0);
+    CHECK_EQ(await(weft_file_open(&first, "first", O_RDWR | O_CREAT)), 0);
+    CHECK_EQ(await(weft_file_open(&second, "second", O_RDWR | O_CREAT)), 0);
+    CHECK_EQ(await(weft_file_write(first, data, 1000, 0)), 1000);
+    CHECK_EQ(await(weft_file_write(second, data, 1000, 0, &written)), -ENOSPC);
+    CHECK_EQ(written, 500);
+    CHECK_EQ(await(weft_file_write(second, data, 500, 0)), 500);
+    CHECK_EQ(await(weft_file_truncate(second, 501)), -ENOSPC);
+    CHECK_EQ(await(weft_path_unlink("first")), 0);
+    CHECK_EQ(await(weft_file_allocate(second, 0, 0, 501)), -ENOSPC);
+    CHECK_EQ(weft_close(first), 0);
+    CHECK_EQ(await(weft_path_file_system(".", &system)), 0);
+    CHECK_EQ(system.available, 1000);
+    CHECK_EQ(await(weft_file_write(second, data, 1000, 500)), 1000);
+}
+
+SCENARIO(disks, errors_come_as_often_as_asked, 2)
+{
+    int failures[3] = {0};
+    weft_file file;
+    char byte;
+
+    CHECK_EQ(await(weft_file_open(&file, "file", O_RDWR | O_CREAT)), 0);
+    CHECK_EQ(weft_disk_set(weft_host_current(), .errors = 0.25), 0);
+    for (int i = 0; i < 400; i++) {
+        failures[0] += await(weft_file_write(file, "x", 1, 0)) == -EIO;
+        failures[1] += await(weft_file_read(file, &byte, 1, 0)) == -EIO;
+        failures[2] += await(weft_file_sync(file)) == -EIO;
+    }
+    for (int call = 0; call < 3; call++)
+        CHECK_BETWEEN(failures[call], 60, 140);
+}
+
+SCENARIO(disks, each_host_has_its_own, 1)
+{
+    CHECK_EQ(await(weft_directory_create("/tmp/ours", 0700)), 0);
+    CHECK_EQ(ON(idle_host("other"), weft_path_access("/tmp/ours", F_OK)), -ENOENT);
+}

@@ -1,0 +1,16 @@
+test('simulation',
+  executable('simulation',
+    weft_plain.process(
+      'crashing_disks.c',
+      'disks.c',
+      'hosts.c',
+      'network.c',
+      'real_disks.c',
+      'sweeps.c',
+      'workers.c',
+    ),
+    dependencies: test_support,
+  ),
+  args: criterion_args,
+  timeout: 600,
+)
