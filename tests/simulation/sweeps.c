@@ -122,7 +122,7 @@ Test(sweeps, stop_at_the_first_failure_and_say_how_to_repeat_it)
 
     unsetenv("WEFT_SEED");
     cr_assert_eq(SWEEP(fail_one_time_in_ten(&runs), .first_seed = 50, .failed_seed = &seed), -EIO);
-    cr_assert_eq(runs, seed - 49);
+    cr_assert_eq(runs, (int)seed - 49);
     (void)snprintf(text, sizeof text, "seed %d failed after 1.500 s: the call gave -5", (int)seed);
     CHECK_REPORT(text);
     (void)snprintf(text, sizeof text, "WEFT_SEED=%d\n", (int)seed);

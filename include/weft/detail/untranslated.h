@@ -101,6 +101,12 @@ int weft__use(int count, ...);
     WEFT__STARTED(call, runtime, worker, WEFT__HANDLE_OUT(call, handle), \
                   (weft_spawn_options){__VA_ARGS__})
 
+#undef weft_simulation_sweep
+#define weft_simulation_sweep(call, ...) WEFT__STARTED(call, (weft_sweep_options){__VA_ARGS__})
+#undef weft_host_create
+#define weft_host_create(host, name, call, ...) \
+    WEFT__STARTED(call, (weft_host **){host}, name, (weft_host_options){__VA_ARGS__})
+
 #undef WEFT__SCOPE_OPEN
 #define WEFT__SCOPE_OPEN(number, scope, ...) \
     weft__use(0, &(scope), (weft_scope_options){__VA_ARGS__})

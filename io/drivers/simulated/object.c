@@ -52,7 +52,7 @@ struct object *weft__sim_object_create(struct weft__machine *machine, size_t siz
                                        const struct object_methods *methods, unsigned traits)
 {
     struct object *object = calloc(1, size);
-    uint32_t number;
+    uint32_t number = 0;
     struct weft__handle *handle = object ? take_slot(&number) : NULL;
 
     if (!handle) {

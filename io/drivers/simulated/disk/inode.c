@@ -56,7 +56,7 @@ void weft__sim_inode_release(struct inode *inode)
     weft__sim_entries_clear(&inode->cached_names);
     weft__sim_entries_clear(&inode->saved_names);
     /* A change starts with its link. */
-    for (struct weft__list *change; (change = weft__list_take(&inode->changes));)
+    WEFT__LIST_EACH(change, &inode->changes)
         free(change);
     free(inode->cached.data);
     free(inode->saved.data);

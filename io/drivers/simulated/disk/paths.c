@@ -141,7 +141,7 @@ static int rename_path(struct disk *disk, const char *old_path, const char *new_
     int status =
         weft__sim_walk(disk, old_path, false, &from) ?: weft__sim_walk(disk, new_path, false, &to);
 
-    if (status < 0 || (unsigned)flags > EXCHANGES)
+    if (status != 0 || (unsigned)flags > EXCHANGES)
         return status ?: -EINVAL;
     if (!from.inode)
         return -ENOENT;
