@@ -33,8 +33,7 @@ struct http1 {
     /* These are under the lock. */
     weft_mutex write_lock;
     struct output *output;
-    weft_time waited;  /* by flushes that were cancelled, which does not restart the time-out */
-    size_t sent_since; /* since `waited` was 0 */
+    struct patience patience; /* It outlasts a flush that is cancelled. */
     int write_failure;
     bool is_chunking, is_ended_by_close;
     bool says_close;     /* The head told the peer that the connection ends. */

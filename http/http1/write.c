@@ -172,19 +172,19 @@ async int weft__http1_flush(struct http1 *http1)
      */
     while (output->text.length > 0) {
         size_t left = output->text.length - output->sent, sent = 0;
-        weft_time began = weft_now();
-        weft_time patience = http1->transport.exchange->limits->write_timeout - http1->waited;
+        weft_time timeout = http1->transport.exchange->limits->write_timeout;
+        weft_time time_left = patience_begin_wait(&http1->patience, timeout);
         ssize_t status = await(weft_timeout(
-            patience > 0 ? patience : 0,
+            time_left,
             weft__http_transmit(http1->transport.wire, output->text.data + output->sent,
                                 left < (size_t)2 * WRITE_PIECE ? left : WRITE_PIECE, &sent)));
 
         output->sent += sent;
-        http1->waited += weft_now() - began;
-        if ((http1->sent_since += sent) >= WRITE_PIECE || status >= 0) {
-            http1->waited = 0;
-            http1->sent_since = 0;
-        }
+        patience_end_wait(&http1->patience);
+        if (status >= 0)
+            patience_renew(&http1->patience);
+        else
+            patience_add_progress(&http1->patience, sent, WRITE_PIECE);
         /* A reset means to a reader that its input is cut short, so a writer gives another error.
          */
         if (status == -ECONNRESET)

@@ -80,7 +80,7 @@ static ssize_t take_lent(nghttp2_session *library, int32_t id, uint8_t *frame, s
     memcpy(frame, stream->lent, size);
     stream->lent += size;
     stream->lent_size -= size;
-    stream->framed += size;
+    patience_add_progress(&stream->patience, size, LEAST_PROGRESS);
     session->body_bytes_framed += size;
     if (stream->lent_size > 0)
         return (ssize_t)size;

@@ -18,6 +18,11 @@
 #include <nghttp2/nghttp2.h>
 #include <pthread.h>
 
+/* A stream's write time-out starts again after this much, so a peer cannot drip its window. */
+enum {
+    LEAST_PROGRESS = 16 * 1024
+};
+
 struct http2_stream {
     struct transport transport;
     struct http2_session *session;
@@ -36,11 +41,10 @@ struct http2_stream {
 
     const char *lent;
     size_t lent_size;
-    bool is_lent_last; /* The message ends with what is lent. */
-    bool is_ending;    /* The writer has asked for the end, at some time. */
-    size_t framed;     /* since `waited` was 0 */
-    weft_time waited;
-    bool has_output_end; /* nghttp2 has been told of that end. */
+    bool is_lent_last;        /* The message ends with what is lent. */
+    bool is_ending;           /* The writer has asked for the end, at some time. */
+    struct patience patience; /* with a peer that keeps the window shut */
+    bool has_output_end;      /* nghttp2 has been told of that end. */
     bool is_output_done; /* The frame that ends the message is in `output`, or has been sent. */
     weft_notify writable;
 

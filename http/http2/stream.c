@@ -11,8 +11,6 @@ enum {
     /* A server gives it to only so many at once. The others keep the 64 KiB that they start with.
      */
     MOST_OPEN_WINDOWS = 8,
-    /* The write time-out starts again after this much, so a peer cannot drip its window. */
-    LEAST_PROGRESS = 16 * 1024,
 };
 
 static bool has_ended(const struct http2_stream *stream)
@@ -157,11 +155,12 @@ static bool waits_its_turn(const struct http2_stream *stream, uint64_t framed_be
 static async int await_framing(struct http2_stream *stream)
 {
     struct http2_session *session = stream->session;
+    weft_time timeout = session->limits->write_timeout;
     int status;
 
     lock_session(session);
     while ((status = check_lent(stream)) == 0) {
-        weft_time began = weft_now(), left = session->limits->write_timeout - stream->waited;
+        weft_time left = patience_begin_wait(&stream->patience, timeout);
         uint64_t framed = session->body_bytes_framed;
         bool is_excused = waits_its_turn(stream, framed);
 
@@ -170,12 +169,10 @@ static async int await_framing(struct http2_stream *stream)
         int woken = await(weft_timeout(left, weft_notified(&stream->writable)));
 
         lock_session(session);
-        stream->waited += weft_now() - began;
-        if (stream->framed >= LEAST_PROGRESS || is_excused || waits_its_turn(stream, framed)) {
-            stream->framed = 0;
-            stream->waited = 0;
-        }
-        if (stream->waited >= session->limits->write_timeout && !has_ended(stream)) {
+        patience_end_wait(&stream->patience);
+        if (is_excused || waits_its_turn(stream, framed))
+            patience_renew(&stream->patience);
+        if (patience_left(&stream->patience, timeout) == 0 && !has_ended(stream)) {
             nghttp2_submit_rst_stream(session->library, NGHTTP2_FLAG_NONE, stream->id,
                                       NGHTTP2_CANCEL);
             status = -ETIMEDOUT;

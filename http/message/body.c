@@ -27,12 +27,11 @@ static async ssize_t receive_in_time(weft_http_exchange *exchange, char *data, s
 {
     struct transport *transport = exchange->transport;
     struct incoming *incoming = &exchange->incoming;
-    weft_time began = weft_now();
-    weft_time left = incoming->timeout - incoming->waited;
-    ssize_t count = await(weft_timeout(
-        left > 0 ? left : 0, weft_invoke(transport->methods->receive, transport, data, size)));
+    weft_time left = patience_begin_wait(&incoming->patience, incoming->timeout);
+    ssize_t count =
+        await(weft_timeout(left, weft_invoke(transport->methods->receive, transport, data, size)));
 
-    incoming->waited += weft_now() - began;
+    patience_end_wait(&incoming->patience);
     if (count == -ETIMEDOUT && !weft_cancelled())
         return fail_body(exchange, -ETIMEDOUT, 408);
     return count;
@@ -62,8 +61,7 @@ static async ssize_t read_body(void *state, void *data, size_t size)
         incoming->has_ended = count == 0;
         return count;
     }
-    if (incoming->received % READ_PIECE + (size_t)count >= READ_PIECE)
-        incoming->waited = 0;
+    patience_add_progress(&incoming->patience, (size_t)count, READ_PIECE);
     incoming->received += (size_t)count;
     return incoming->received > incoming->limit ? fail_body(exchange, -EMSGSIZE, 413) : count;
 }

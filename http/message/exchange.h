@@ -16,6 +16,7 @@
 #include <weft/plain.h>
 
 #include "fields.h"
+#include "patience.h"
 #include "wire.h"
 
 #include <stdatomic.h>
@@ -79,9 +80,10 @@ struct incoming {
     struct text headers, trailers;
     int64_t length; /* as promised, or UNKNOWN_LENGTH */
     uint64_t received, limit;
-    weft_time timeout, waited; /* for the present 16 KiB */
-    int failure;               /* Each later read gives it. */
-    size_t host_start;         /* where the value of Host is in `headers`, or 0 */
+    weft_time timeout;
+    struct patience patience;
+    int failure;       /* Each later read gives it. */
+    size_t host_start; /* where the value of Host is in `headers`, or 0 */
     bool has_expectation, awaits_invitation;
     bool has_ended;
 };
