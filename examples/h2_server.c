@@ -38,7 +38,7 @@ static async int compute(weft_http_exchange *exchange)
 
     return read_query_number(exchange, "us", LONGEST_SPIN_US, &spin_us)
                ? greet_after(exchange, spin_us)
-               : 400;
+               : WEFT_HTTP_ERROR(400);
 }
 
 /* This middleware sends each error as a status with no body. */
@@ -46,7 +46,7 @@ static async int omit_reasons(weft_http_exchange *exchange)
 {
     int result = await(weft_http_next(exchange));
 
-    return result >= 400 ? weft_http_set_status(exchange, result) : result;
+    return result < 0 ? weft_http_set_status(exchange, weft_http_status_for(exchange, result)) : 0;
 }
 
 static async int serve(weft_socket listener)

@@ -37,7 +37,8 @@ static async int count(weft_http_exchange *exchange)
 {
     long visits = await(weft_on_worker(COUNTING_WORKER, count_visit()));
 
-    return visits < 0 ? 503 : weft_http_replyf(exchange, 200, PLAIN_TEXT, "%ld\n", visits);
+    return visits < 0 ? WEFT_HTTP_ERROR(503)
+                      : weft_http_replyf(exchange, 200, PLAIN_TEXT, "%ld\n", visits);
 }
 
 static async int compute(weft_http_exchange *exchange)
@@ -45,7 +46,7 @@ static async int compute(weft_http_exchange *exchange)
     unsigned long us;
 
     if (!read_query_number(exchange, "us", LONGEST_SPIN_US, &us))
-        return 400;
+        return WEFT_HTTP_ERROR(400);
     server_spin(WEFT_US(us));
     return reply_with_text(exchange, "Done.\n");
 }
@@ -55,7 +56,7 @@ static async int wait_on_timer(weft_http_exchange *exchange)
     unsigned long ms;
 
     if (!read_query_number(exchange, "ms", LONGEST_WAIT_MS, &ms))
-        return 400;
+        return WEFT_HTTP_ERROR(400);
     try(await(weft_sleep(WEFT_MS(ms))));
     return reply_with_text(exchange, "Done.\n");
 }
@@ -65,9 +66,9 @@ static async int wait_on_thread(weft_http_exchange *exchange)
     unsigned long ms;
 
     if (!read_query_number(exchange, "ms", LONGEST_WAIT_MS, &ms))
-        return 400;
+        return WEFT_HTTP_ERROR(400);
     return await(weft_offload(block(WEFT_MS(ms)), NULL)) < 0 || weft_cancelled()
-               ? 503
+               ? WEFT_HTTP_ERROR(503)
                : reply_with_text(exchange, "Done.\n");
 }
 

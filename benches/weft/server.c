@@ -24,7 +24,7 @@ static async int compute(weft_http_exchange *exchange)
     unsigned long us;
 
     if (!read_query_number(exchange, "us", LONGEST_SPIN_US, &us))
-        return 400;
+        return WEFT_HTTP_ERROR(400);
     server_spin(WEFT_US(us));
     return await(greet(exchange));
 }
@@ -35,7 +35,7 @@ static async int fill(weft_http_exchange *exchange)
 
     return read_query_number(exchange, "n", MOST_BYTES, &size)
                ? weft_http_reply(exchange, 200, PLAIN_TEXT, filler, size)
-               : 400;
+               : WEFT_HTTP_ERROR(400);
 }
 
 static async int name_worker(weft_http_exchange *exchange)

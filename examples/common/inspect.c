@@ -28,7 +28,7 @@ static async int reply_with_report(weft_http_exchange *exchange, bool is_dump,
     }
     status = is_dump ? await(weft_offload(dump_tasks(stream), &dumped))
                      : weft_metrics_write(weft_runtime_current(), stream);
-    return status < 0 || dumped < 0 ? 503
+    return status < 0 || dumped < 0 ? WEFT_HTTP_ERROR(503)
                                     : weft_http_reply(exchange, 200, content_type, text, length);
 }
 

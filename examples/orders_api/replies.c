@@ -6,8 +6,8 @@ static const struct {
     int result, status;
     const char *message;
 } failures[] = {
-    {404, 404, "there is no such path"},
-    {405, 405, "this path does not take that method"},
+    {WEFT_HTTP_ERROR(404), 404, "there is no such path"},
+    {WEFT_HTTP_ERROR(405), 405, "this path does not take that method"},
     {-EBADMSG, 400, "the body is malformed"},
     {-EMSGSIZE, 413, "the body is too large"},
     {-EBUSY, 503, "every database connection is busy"},

@@ -83,7 +83,7 @@ static int redirect_to_directory(weft_http_exchange *exchange)
     while (last[-1] != '/')
         last--;
     if (last == query)
-        return 404;
+        return WEFT_HTTP_ERROR(404);
     try(text_reserve(&location, strlen(last) + sizeof ".//"));
     text_put_string(&location, "./");
     text_put(&location, last, (size_t)(query - last));
@@ -102,8 +102,8 @@ static int result_for(weft_http_exchange *exchange, int error)
         return redirect_to_directory(exchange);
     if (error == -ENOENT || error == -ENOTDIR || error == -ELOOP || error == -ENAMETOOLONG ||
         error == -ERANGE)
-        return 404;
-    return error == -EACCES ? 403 : error;
+        return WEFT_HTTP_ERROR(404);
+    return error == -EACCES ? WEFT_HTTP_ERROR(403) : error;
 }
 
 __attribute__((format(printf, 3, 4))) static int
@@ -181,7 +181,7 @@ async int weft_http_send_file(weft_http_exchange *exchange, const char *root, co
 
     /* To routes an encoded slash parts no segments, so it could pass by a guard on a directory. */
     if (!weft__http_is_servable(path) || memchr(target->segments, '/', target->path_length))
-        return 404;
+        return WEFT_HTTP_ERROR(404);
 
     const char *index = !*path || path[strlen(path) - 1] == '/' ? "index.html" : "";
     weft_file file = {0};

@@ -8,7 +8,6 @@ void weft__http_request_init(struct request *request, const struct service *serv
     weft__http_exchange_init(&request->exchange, &service->limits, true);
     request->service = service;
     request->route = NULL;
-    request->has_failed = false;
     request->decoded = TEXT_IN(request->decoded_storage);
     request->content = TEXT_IN(request->content_storage);
 }

@@ -17,7 +17,6 @@ struct request {
     weft_http_exchange exchange;
     const struct service *service;
     const weft_http_route *route; /* the one that is running, or NULL */
-    bool has_failed;              /* Some middleware has had a negative result. */
     struct decoded_target target;
     struct text decoded; /* It holds `target`. */
     struct text content; /* the body of a reply */

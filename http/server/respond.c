@@ -34,6 +34,8 @@ void weft__http_reply_with_status(struct request *request, int status)
 
 static int status_for_failure(const weft_http_exchange *exchange, int error)
 {
+    if (error <= WEFT_HTTP_ERROR(400) && error >= WEFT_HTTP_ERROR(599))
+        return -error;
     if (exchange->refusal)
         return exchange->refusal;
     /* The handler has read with a limit of its own. */
@@ -42,9 +44,11 @@ static int status_for_failure(const weft_http_exchange *exchange, int error)
     return error == -ETIMEDOUT || error == -ECANCELED || error == -ENOMEM ? 503 : 500;
 }
 
-static bool has_queued_body(weft_http_exchange *exchange)
+/* Says whether the handlers have given no body, in a reply or by queueing on the stream. */
+static bool is_empty(weft_http_exchange *exchange)
 {
-    return is_body_used(exchange) && weft_stream_queue(&exchange->body, "", 0) > 0;
+    return !exchange->outgoing.is_whole &&
+           (!is_body_used(exchange) || weft_stream_queue(&exchange->body, "", 0) <= 0);
 }
 
 /* Gives the status that replaces what the handlers have made, or 0. The head has not been sent. */
@@ -52,15 +56,10 @@ static int status_in_place(weft_http_exchange *exchange, int result)
 {
     if (result < 0)
         return status_for_failure(exchange, result);
-    /* This result may be the count of a weft_stream_printf. */
-    if (!exchange->outgoing.is_whole && has_queued_body(exchange))
-        return 0;
-    if (result >= 400 && result <= 599)
-        return exchange->outgoing.is_whole && exchange->status == result ? 0 : result;
-    if (exchange->outgoing.is_whole)
-        return 0;
-    /* A handler has promised a body, and written none. */
-    return exchange->outgoing.length > 0 && !omits_outgoing_body(exchange) ? 500 : 0;
+
+    bool has_promised_body = exchange->outgoing.length > 0 && !omits_outgoing_body(exchange);
+
+    return has_promised_body && is_empty(exchange) ? 500 : 0;
 }
 
 int weft_http_status_for(weft_http_exchange *exchange, int result)
@@ -76,17 +75,14 @@ bool weft__http_settle(struct request *request, int result)
     weft_http_exchange *exchange = &request->exchange;
     struct outgoing *outgoing = &exchange->outgoing;
 
-    /* Middleware may have turned a failure into a status, which it is too late to send. Without
-     * such a failure, the same number may be the count of a write. */
     if (outgoing->is_head_sent)
-        return (result >= 0 && !(request->has_failed && result >= 400)) || outgoing->has_ended ||
-               omits_outgoing_body(exchange);
+        return result >= 0 || outgoing->has_ended || omits_outgoing_body(exchange);
 
     int status = status_in_place(exchange, result);
 
     if (status != 0)
         weft__http_reply_with_status(request, status);
-    else if (!outgoing->is_whole && has_queued_body(exchange))
+    else if (!outgoing->is_whole && !is_empty(exchange))
         return true;
     /* A handler that gives HEAD no body says nothing of the length that GET would have. */
     if (request->content.length > 0 || !exchange->is_head_request)

@@ -48,9 +48,9 @@ static async int refuse_unrouted(weft_http_exchange *exchange)
     int result = list_methods(request_of(exchange), &allowed);
 
     if (result == 0 && allowed.length > 0)
-        result = weft_http_set_header(exchange, "Allow", allowed.data) ?: 405;
+        result = weft_http_set_header(exchange, "Allow", allowed.data) ?: WEFT_HTTP_ERROR(405);
     else if (result >= 0)
-        result = 404;
+        result = WEFT_HTTP_ERROR(404);
     text_free(&allowed);
     return result;
 }
@@ -78,11 +78,7 @@ async int weft_http_next(weft_http_exchange *exchange)
     defer {
         request->route = caller;
     }
-
-    int result = await(weft_invoke(route->handler, exchange));
-
-    request->has_failed |= result < 0;
-    return result;
+    return await(weft_invoke(route->handler, exchange));
 }
 
 void *weft_http_state(const weft_http_exchange *exchange)

@@ -57,7 +57,7 @@ static async int parameters(weft_http_exchange *exchange)
 static async int guard(weft_http_exchange *exchange)
 {
     if (!weft_http_header(exchange, "Authorization"))
-        return weft_http_set_header(exchange, "WWW-Authenticate", "Bearer") ?: 401;
+        return weft_http_set_header(exchange, "WWW-Authenticate", "Bearer") ?: WEFT_HTTP_ERROR(401);
 
     int result = await(weft_http_next(exchange));
 
@@ -91,7 +91,7 @@ static async int veto(weft_http_exchange *exchange)
 
     (void)snprintf(status, sizeof status, "%d", weft_http_status_for(exchange, result));
     (void)weft_http_set_header(exchange, "X-Inner", status);
-    return 403;
+    return WEFT_HTTP_ERROR(403);
 }
 
 static async int mirror(weft_http_exchange *exchange)

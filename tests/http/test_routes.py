@@ -115,19 +115,33 @@ class Routes(ServerTest):
             self.assertEqual((response.body, response["Content-Length"]), (b"0", "1"))
         self.assertEqual(self.get("/header?name=date&value=then").get_all("Date"), ["then"])
 
-    def test_a_result_becomes_a_status(self):
+    def test_only_a_failure_becomes_a_status(self):
         for result, status in (
             (0, 200),
             (7, 200),
-            (404, 404),
+            (404, 200),
+            (-400, 400),
+            (-599, 599),
+            (-399, 500),
+            (-600, 500),
             (-errno.EIO, 500),
             (-errno.ETIMEDOUT, 503),
         ):
             self.assertEqual(self.get(f"/end?result={result}").status, status)
-        self.assertEqual(self.get("/end?result=409").body, b"Conflict\n")
+        self.assertEqual(self.get("/end?result=-409").body, b"Conflict\n")
         self.assertEqual(self.get("/end?promise=5").status, 500)
         self.assertEqual(self.get("/end?promise=1&write=long").status, 500)
         self.assertIsNone(self.get("/end?status=204")["Content-Length"])
+
+    def test_the_count_of_a_write_is_no_status(self):
+        response = self.get("/end?write=part&result=404")
+        self.assertEqual((response.status, response.body), (200, b"part"))
+
+    def test_a_status_that_comes_after_the_head_cuts_the_response(self):
+        client = self.http1()
+        client.send(request("/end?write=part&result=-404"))
+        self.assertEqual(client.read_head().status, 200)
+        self.assertEqual(client.input.read(), b"4\r\npart\r\n")
 
     def test_events_keep_their_lines_apart(self):
         response = self.get("/events")

@@ -12,12 +12,18 @@ WEFT__BEGIN_DECLS
 /** Serves one request. It is cancelled if the client leaves, or if the server's grace runs out. The
  * exchange ends when it returns, and the server then sends whatever is left of the response.
  *
- * A handler that has not written may return a status from 400 to 599, and the server replies with
- * that, in place of any reply of another status. A negative result is a failure: the client gets
- * 400, 408 or 413 if its body was at fault, 503 for `-ETIMEDOUT`, `-ECANCELED` or `-ENOMEM`, and
- * otherwise 500. If the head has been sent by then, the response is broken off, so that it cannot
- * pass for a whole one. Any other result means that the response is complete. */
+ * Its result says only whether it failed, as that of any call of weft does. With zero or more, such
+ * as the count of its last write, the response is complete as it stands.
+ *
+ * A negative result is a failure, and replaces a response that has not been sent. The client gets
+ * the status of a WEFT_HTTP_ERROR(); or 400, 408 or 413 if its body was at fault; 503 for
+ * `-ETIMEDOUT`, `-ECANCELED` or `-ENOMEM`; and otherwise 500. If the head has been sent by then, an
+ * unfinished response is broken off, so that it cannot pass for a whole one. */
 WEFT_ASYNC_POINTER(int, weft_http_handler, ((weft_http_exchange *, exchange)));
+
+/** The failure for which a client gets `status`, from 400 to 599. It is negative, so `try` passes
+ * it on, and it differs from every `errno` value. */
+#define WEFT_HTTP_ERROR(status) (-(status))
 
 /** A handler, and the requests that it serves. A table of routes ends with a zeroed one. */
 typedef struct weft_http_route {
@@ -96,8 +102,9 @@ typedef struct weft_http_server_options {
 #define weft_http_serve(listener, routes, ...) \
     weft__http_serve(listener, routes, ((weft_http_server_options){__VA_ARGS__}))
 
-/** Awaitable: runs the next route that matches, and gives its handler's result; or gives 404 or
- * 405. So middleware is a route with a wide pattern, ahead of those that it wraps. */
+/** Awaitable: runs the next route that matches, and gives its handler's result. With none, it gives
+ * the WEFT_HTTP_ERROR() of 404 or 405. So middleware is a route with a wide pattern, ahead of those
+ * that it wraps. */
 WEFT__AWAITABLE(int, weft_http_next, ((weft_http_exchange *, exchange)));
 
 /** Gives the status that the client gets if the handlers return `result` now. So middleware can log
@@ -134,12 +141,13 @@ WEFT__API int weft_http_reply(weft_http_exchange *exchange, int status, const ch
 WEFT__API int weft_http_replyf(weft_http_exchange *exchange, int status, const char *content_type,
                                const char *format, ...) __attribute__((format(printf, 4, 5)));
 
-/** Awaitable: sends the regular file at `path` under the directory `root`, and gives a handler's
- * result. It answers ranges and conditional requests, and takes `Content-Type` from the file's name
- * unless that is set. A path that is empty or ends in a slash means its `index.html`.
+/** Awaitable: sends the regular file at `path` under the directory `root`, and gives 0 or
+ * an error. It answers ranges and conditional requests, and takes `Content-Type` from the file's
+ * name unless that is set. A path that is empty or ends in a slash means its `index.html`.
  *
- * Gives 404 for whatever lies outside `root`, also by way of a link, and for a name that starts
- * with a dot, except `.well-known`. */
+ * Gives `WEFT_HTTP_ERROR(404)` for a file that is missing; for whatever lies outside `root`, also
+ * by way of a link; and for a name that starts with a dot, except `.well-known`. Gives
+ * `WEFT_HTTP_ERROR(403)` for one that it may not read. */
 WEFT__AWAITABLE(int, weft_http_send_file,
                 ((weft_http_exchange *, exchange), (const char *, root), (const char *, path)));
 
