@@ -37,6 +37,27 @@ examples += {
   ),
 }
 
+# It is a library first, so that the tests can link it with one file replaced.
+replicated_log = static_library('replicated_log',
+  weft_plain.process(
+    'replicated_log/client.c',
+    'replicated_log/history.c',
+    'replicated_log/log.c',
+    'replicated_log/main.c',
+    'replicated_log/node.c',
+    'replicated_log/peers.c',
+    'replicated_log/raft.c',
+    'replicated_log/requests.c',
+    'replicated_log/simulate.c',
+    'replicated_log/wal.c',
+    'replicated_log/wire.c',
+  ),
+  dependencies: weft_static,
+)
+examples += {
+  'replicated_log': executable('replicated_log', link_whole: replicated_log, dependencies: weft_static),
+}
+
 if has_http
   example_http = declare_dependency(
     link_with: static_library('example_http', weft_plain.process('common/inspect.c'),

@@ -12,9 +12,35 @@ example_scripts = {
   'orders_api': 'orders_api',
   'pipeline': 'pipeline',
   'proxy': 'proxy',
+  'replicated_log': 'replicated_log',
   'restarts': 'echo_server',
 }
-on_one_backend = ['http_inspection', 'kv_server', 'orders_api', 'pipeline']
+on_one_backend = ['http_inspection', 'kv_server', 'orders_api', 'pipeline', 'replicated_log']
+
+# Copies of replicated_log with a bug each, which its simulation must find: the file, its text, and
+# what replaces that.
+planted_bugs = {
+  'missing_sync': ['wal.c', 'try(await(weft_file_sync_data(wal->file)));', ''],
+  'early_acknowledgement': ['raft.c', 'copies >= QUORUM', 'copies >= 1'],
+  'short_write': ['wire.c', 'weft_send_all(', 'weft_send('],
+}
+further_programs = {}
+if is_usual_platform and get_option('b_sanitize') == 'none'
+  buggy_logs = []
+  foreach bug, change : planted_bugs
+    buggy_source = custom_target(
+      input: '../../examples/replicated_log' / change[0],
+      output: bug + '.c',
+      command: [python, files('plant_bug.py'), '@INPUT@', '@OUTPUT@', change[1], change[2]],
+    )
+    buggy_logs += executable(bug, weft_plain.process(buggy_source),
+      include_directories: include_directories('../../examples/replicated_log'),
+      link_with: replicated_log,
+      dependencies: weft_static,
+    )
+  endforeach
+  further_programs = {'replicated_log': buggy_logs}
+endif
 
 foreach script, example : example_scripts
   if example not in examples # its library is missing
@@ -23,7 +49,7 @@ foreach script, example : example_scripts
   is_once = script in on_one_backend
   foreach backend, environment : is_once ? {'default': {}} : io_environments
     test(is_once ? script : script + '_' + backend, python,
-      args: ['-B', '-m', 'tests.examples.' + script, examples[example]],
+      args: ['-B', '-m', 'tests.examples.' + script, examples[example], further_programs.get(script, [])],
       workdir: meson.project_source_root(),
       env: environment + {'WEFT_TEST_SANITIZER': get_option('b_sanitize')},
       timeout: 300,
