@@ -52,8 +52,10 @@ feature_args = [
   '-DWEFT_HAVE_OPENSSL=@0@'.format(openssl.found().to_int()),
 ]
 
-# Each folder depends only on those before it.
+# Each folder depends only on those before it. Nothing else depends on the simulation's sources, so
+# the tests that compile the library again leave them out.
 library_sources = []
+simulation_sources = []
 foreach folder : ['base', 'task', 'time', 'sync', 'blocking', 'executor', 'io', 'runtime',
   'simulation']
   subdir(folder)
@@ -62,7 +64,7 @@ endforeach
 # Only jemalloc's header is used: whether to link it is the program's choice.
 library_dependencies = [threads, liburing, numa, openssl]
 version_script = meson.project_source_root() / 'packaging/weft.map'
-libweft = both_libraries('weft', library_sources,
+libweft = both_libraries('weft', library_sources, simulation_sources,
   c_args: feature_args + ['-DWEFT__BUILDING_LIBRARY', '-fno-semantic-interposition'],
   include_directories: src_inc,
   dependencies: library_dependencies + [jemalloc.partial_dependency(compile_args: true, includes: true)],

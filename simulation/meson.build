@@ -1,4 +1,4 @@
-library_sources += files(
+simulation_sources += files(
   'conditions.c',
   'create.c',
   'faults.c',

@@ -15,9 +15,9 @@ uint64_t weft_random(void)
         return weft__random_next(&seeded);
     }
     if (own.state == 0) {
-        struct weft__random place = {(uintptr_t)&own};
+        struct weft__random time = {(uint64_t)weft__clock()};
 
-        weft__random_seed(&own, weft__random_next(&place) + (uint64_t)weft__clock());
+        weft__random_seed(&own, weft__random_next(&time) ^ (uintptr_t)&own);
     }
     return weft__random_next(&own);
 }

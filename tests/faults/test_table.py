@@ -42,9 +42,11 @@ EXEMPT = {
     "at the limit of mappings it fails, and nothing can be done but keep the pages": "munmap",
     "they print to the program's stream, whose errors runtime/ tests": """
         fclose fflush v?fprintf fputc fputs fwrite""",
+    "only a simulation calls them, and tests/simulation/shortage.c refuses each": "realloc strdup",
+    "a sweep learns its child's fate from shared memory, whatever this gives": "waitpid",
     "only a program that links jemalloc has them; they fail as mmap64 does": "mallctl mallocx",
     "they are data, or the compiler's": r"""
-        environ stderr numa_all_nodes_ptr errno_location tls_get_addr stack_chk_\w+ cxa_finalize
+        environ stderr in6addr_loopback numa_all_nodes_ptr errno_location tls_get_addr stack_chk_\w+ cxa_finalize
         gmon_start__ ITM_\w+ asan_\w+ getauxval""",
 }
 

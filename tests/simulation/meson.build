@@ -14,3 +14,13 @@ test('simulation',
   args: criterion_args,
   timeout: 600,
 )
+
+test('simulation_shortage',
+  executable('shortage', weft_plain.process('shortage.c'),
+    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup,'
+      + '--wrap=aligned_alloc',
+    dependencies: test_support,
+  ),
+  args: criterion_args,
+  timeout: 600,
+)

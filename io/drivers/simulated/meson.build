@@ -1,4 +1,4 @@
-library_sources += files(
+simulation_sources += files(
   'disk/contents.c',
   'disk/disk.c',
   'disk/files.c',
