@@ -108,7 +108,8 @@ static struct simulation *create_with_one_host(uint64_t seed)
     weft__sim_world_init(&simulation->world, weft__random_next(&seeds),
                          WEFT__FIRST_SIMULATED_INSTANT);
     host->simulation = simulation;
-    if (weft__seeded_init(&simulation->scheduler, weft__random_next(&seeds)) == 0 &&
+    if (weft__sim_grow_events(&simulation->world) &&
+        weft__seeded_init(&simulation->scheduler, weft__random_next(&seeds)) == 0 &&
         weft__sim_add_machine(&simulation->world, &host->machine, "test", NULL) == 0)
         return simulation;
     free(host);

@@ -12,7 +12,7 @@ static bool precedes(const struct event *first, const struct event *second)
     return first->time != second->time ? first->time < second->time : first->order < second->order;
 }
 
-static bool grow(struct weft__world *world)
+bool weft__sim_grow_events(struct weft__world *world)
 {
     size_t capacity = world->event_capacity ? 2 * world->event_capacity : FIRST_CAPACITY;
     struct event *larger = reallocarray(world->events, capacity, sizeof *larger);
@@ -35,7 +35,8 @@ static void sift_up(struct event *events, size_t place, const struct event *even
 
 bool weft__sim_schedule(struct weft__world *world, struct event event)
 {
-    if (world->event_count == world->event_capacity && !grow(world))
+    if (2 * world->event_count >= world->event_capacity && !weft__sim_grow_events(world) &&
+        world->event_count == world->event_capacity)
         return false;
     event.order = world->events_made++;
     sift_up(world->events, world->event_count++, &event);

@@ -76,7 +76,11 @@ struct weft__world {
     struct weft__list awake;   /* machines that may have tasks to run */
 };
 
-/* Adds an event. Without memory it returns false, and marks the world. */
+/* Makes the queue, or doubles it. Without memory it returns false, and marks the world. */
+bool weft__sim_grow_events(struct weft__world *world);
+
+/* Adds an event, and says whether there was room. The queue grows while it is only half full, so
+ * that a run which has lacked memory still has room for the events that let its tasks end. */
 bool weft__sim_schedule(struct weft__world *world, struct event event);
 
 /* Removes the earliest event, of which there must be one. */
