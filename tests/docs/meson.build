@@ -14,3 +14,8 @@ test('docs', python,
   args: unittest + 'tests.docs.test_programs',
   kwargs: tooling_test + {'env': docs_env, 'depends': docs_depends},
 )
+
+test('docs_links', python,
+  args: unittest + 'tests.docs.test_links',
+  kwargs: tooling_test + {'env': {}, 'depends': []},
+)
