@@ -200,6 +200,7 @@ static async ssize_t transmit(struct http2_stream *stream, const char *data, siz
                               bool is_last)
 {
     size_t left = 0;
+    bool is_over = false;
 
     lock_session(stream->session);
 
@@ -214,11 +215,13 @@ static async ssize_t transmit(struct http2_stream *stream, const char *data, siz
         defer {
             lock_session(stream->session);
             left = take_back(stream);
+            is_over = has_ended(stream);
             unlock_session(stream->session);
         }
         status = await(await_framing(stream));
     }
-    return status > 0 || (!is_last && left < size) ? (ssize_t)(size - left) : status;
+    /* A count would hide why the stream has ended, since the next write learns only that it has. */
+    return status > 0 || (!is_last && !is_over && left < size) ? (ssize_t)(size - left) : status;
 }
 
 static async ssize_t send_some(struct transport *transport, const char *data, size_t size)
