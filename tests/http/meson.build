@@ -22,3 +22,9 @@ test('http_lifecycle', executable('lifecycle', 'lifecycle.c', dependencies: [tes
   args: criterion_args,
   suite: 'http',
 )
+
+test('http_simulated',
+  executable('simulated', weft_plain.process('cluster.c', 'simulated.c'), dependencies: weft_http_static),
+  suite: 'http',
+  timeout: 300,
+)

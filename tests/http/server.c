@@ -232,10 +232,8 @@ static async int chat(weft_http_exchange *exchange)
                                     .message_limit = 200000)));
     /* The short time-out shows that a cancelled receive loses nothing. */
     while ((status = await(weft_timeout(WEFT_MS(2), weft_websocket_receive(socket, &message))))) {
-        if (status == -ETIMEDOUT && !weft_http_query(exchange, "impatient"))
-            continue;
         if (status == -ETIMEDOUT)
-            status = await(weft_websocket_receive(socket, &message));
+            continue;
         if (status <= 0)
             return status;
         if (message.is_text && strcmp(message.data, "leave") == 0)

@@ -244,12 +244,6 @@ class Limits(ServerTest):
                 dripper.join()
                 self.assertEqual(status, 408)
 
-    def test_an_empty_line_after_a_body_starts_no_request(self):
-        self.start(head_timeout=20, idle_timeout=1000)
-        client = self.http1()
-        self.assertEqual(client.ask(POST + b"Content-Length: 1\r\n\r\nx\r\n").status, 200)
-        self.assertTrue(client.has_ended())
-
     def test_cancelled_writes_do_not_put_off_the_write_time_out(self):
         self.start(write_timeout=100)
         self.http1(receive_buffer=4096).send(request("/events/impatient"))

@@ -244,11 +244,6 @@ class Limits(ServerTest):
         client.send(frame(HEADERS, 0, 3, field_block([(":method", "GET")])))
         self.assertEqual(client.next(GOAWAY)[3][1], CALM)
 
-    def test_an_idle_connection_gets_goaway(self):
-        self.start(idle_timeout=500)
-        client = self.http2()
-        self.assertIsNone(client.next(DATA))
-
     def test_a_client_that_never_reads_costs_bounded_memory(self):
         if os.environ.get("WEFT_TEST_SANITIZER", "none") != "none":
             self.skipTest("a sanitizer keeps freed memory")

@@ -127,14 +127,6 @@ class WebSocketOverTls(WebSocket):
 
 
 class Ending(ServerTest):
-    def test_a_silent_peer_is_pinged_and_then_dropped(self):
-        self.start(idle_timeout=1000)
-        client = self.http1()
-        client.send(opening("/chat?impatient"))
-        client.read_head()
-        self.assertEqual(read_frame(client), (PING, b""))
-        self.assertEqual(read_frame(client), (CLOSE, code(1001)))
-
     def test_a_stopping_server_says_that_it_is_going_away(self):
         self.start(grace=20)
         client = self.http1()

@@ -1,0 +1,294 @@
+/* The server and the client between simulated hosts. Each scenario runs twice for each seed, and
+ * must replay. Time is virtual, so the time-outs have their defaults and are checked closely. */
+#include <weft/plain.h>
+
+#include "cluster.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WRITE_TIMEOUT WEFT_SECONDS(30)
+#define IDLE_TIMEOUT WEFT_SECONDS(75)
+
+/* These two take a string literal, which may have zero bytes. */
+#define SAY(stream, text) CHECK(await(weft_stream_write(stream, text, sizeof(text) - 1)) > 0)
+#define EXPECT(stream, text) await(expect(stream, text, sizeof(text) - 1))
+
+WEFT_ASYNC_POINTER(void, scenario, ((struct cluster *, cluster)));
+
+static bool has_lasted(weft_time began, weft_time least, weft_time most)
+{
+    return weft_now() - began >= least && weft_now() - began <= most;
+}
+
+static async void echo_twice(struct cluster *cluster, size_t most)
+{
+    for (int i = 0; i < 2; i++) {
+        weft_http_exchange *exchange = request(cluster, "POST", "/echo");
+        size_t size = (size_t)weft_random_below(most);
+        const char *body = pattern + sizeof pattern - size;
+
+        CHECK_EQ(await(weft_http_send(exchange, body, size)), 200);
+        CHECK_EQ(
+            strcmp(weft_http_version(exchange), cluster->protocol.is_http2 ? "HTTP/2" : "HTTP/1.1"),
+            0);
+        await(expect_body(exchange, body, size));
+        weft_http_close(exchange);
+    }
+}
+
+static async void concurrent_bodies_come_back_whole(struct cluster *cluster)
+{
+    await(weft_join_all(WEFT_BRANCH(NULL, echo_twice(cluster, 10)),
+                        WEFT_BRANCH(NULL, echo_twice(cluster, 20000)),
+                        WEFT_BRANCH(NULL, echo_twice(cluster, sizeof pattern))));
+}
+
+static async void files_come_from_the_disk(struct cluster *cluster)
+{
+    weft_http_exchange *part = request(cluster, "GET", "/files/data.txt");
+    weft_http_exchange *again = request(cluster, "GET", "/files/data.txt");
+
+    await(download_file(cluster));
+    CHECK_EQ(weft_http_set_header(part, "Range", "bytes=70000-70999"), 0);
+    CHECK_EQ(await(weft_http_send(part, NULL, 0)), 206);
+    await(expect_body(part, pattern + 70000, 1000));
+    CHECK_EQ(weft_http_set_header(again, "If-None-Match", weft_http_header(part, "ETag")), 0);
+    CHECK_EQ(await(weft_http_send(again, NULL, 0)), 304);
+    weft_http_close(part);
+    weft_http_close(again);
+    CHECK_EQ(await(status_of(cluster, "/files/missing.txt")), 404);
+}
+
+static async void a_failing_disk_cuts_a_file_short(struct cluster *cluster)
+{
+    CHECK_EQ(weft_disk_set(cluster->server, .min_delay = WEFT_SECONDS(2)), 0);
+
+    weft_http_exchange *exchange = await(begin_download(cluster, "/files/data.txt"));
+
+    CHECK_EQ(weft_disk_set(cluster->server, .errors = 1), 0);
+    await(expect_cut_body(exchange));
+    CHECK_EQ(await(status_of(cluster, "/files/data.txt")), 500);
+}
+
+static async void a_reset_reaches_both_sides_and_spares_the_client(struct cluster *cluster)
+{
+    weft_http_exchange *exchange = await(begin_download(cluster, "/endless"));
+
+    CHECK_EQ(await(weft_sleep(WEFT_MS((weft_time)weft_random_below(100)))), 0);
+    CHECK_EQ(weft_network_reset(cluster->server, NULL), 0);
+    await(expect_cut_body(exchange));
+    CHECK_EQ(await(weft_notified(&cluster->has_endless_ended)), 0);
+    CHECK(cluster->endless_result == -EPIPE || cluster->endless_result == -ECANCELED);
+    await(download_file(cluster));
+}
+
+static async void crash_and_restart(struct cluster *cluster)
+{
+    CHECK_EQ(weft_host_crash(cluster->server), 0);
+    CHECK_EQ(await(weft_sleep(WEFT_SECONDS(1))), 0);
+    CHECK_EQ(weft_host_start(cluster->server), 0);
+    CHECK_EQ(await(weft_notified(&cluster->is_listening)), 0);
+}
+
+static async void a_crash_costs_only_the_response_under_way(struct cluster *cluster)
+{
+    weft_http_exchange *exchange = await(begin_download(cluster, "/endless"));
+
+    await(crash_and_restart(cluster));
+    await(expect_cut_body(exchange));
+    await(download_file(cluster));
+    /* The pooled connection dies unnoticed, so the client has to repeat the next request. */
+    await(crash_and_restart(cluster));
+    await(download_file(cluster));
+}
+
+static async void a_slow_link_is_no_reason_to_time_out(struct cluster *cluster)
+{
+    weft_http_exchange *exchange = await(begin_download(cluster, "/endless"));
+
+    CHECK_EQ(weft_network_set(cluster->server, NULL, .bandwidth = 4000), 0);
+    CHECK_EQ(
+        await(weft_timeout(4 * WRITE_TIMEOUT, weft_stream_read_to_end(weft_http_body(exchange),
+                                                                      &(weft_bytes){0}, SIZE_MAX))),
+        -ETIMEDOUT);
+    CHECK_EQ(cluster->endless_result, 0);
+    weft_http_close(exchange);
+}
+
+static async void an_unread_response_ends_after_one_write_time_out(struct cluster *cluster)
+{
+    weft_http_exchange *exchange = await(begin_download(cluster, "/endless"));
+    weft_time began = weft_now();
+
+    CHECK_EQ(await(weft_notified(&cluster->has_endless_ended)), 0);
+    CHECK_EQ(cluster->endless_result, -ETIMEDOUT);
+    CHECK(has_lasted(began, WRITE_TIMEOUT * 3 / 4, WRITE_TIMEOUT * 5 / 4));
+    weft_http_close(exchange);
+}
+
+/* A socket that had been closed would answer the late bytes with a reset, and so lose the tail. */
+static async void a_closing_server_waits_until_its_client_has_the_tail(struct cluster *cluster)
+{
+    const int little = 4096;
+    weft_stream stream;
+
+    await(connect_by_hand(cluster, &stream));
+    CHECK_EQ(weft_socket_set_option((weft_socket){stream.io}, SOL_SOCKET, SO_RCVBUF, &little,
+                                    sizeof little),
+             0);
+    SAY(&stream, "GET /files/data.txt HTTP/1.1\r\nHost: server\r\nRange: bytes=0-59999\r\n"
+                 "Connection: close\r\n\r\n");
+    CHECK_EQ(await(weft_sleep(WRITE_TIMEOUT)), 0);
+    SAY(&stream, "late");
+    await(expect_head(&stream, "HTTP/1.1 206"));
+    await(expect(&stream, pattern, 60000));
+    await(expect_end(&stream));
+    weft_stream_close(&stream);
+}
+
+static async void a_stopping_server_ends_the_response_under_way(struct cluster *cluster)
+{
+    weft_http_exchange *exchange = await(begin_download(cluster, "/files/data.txt"));
+
+    CHECK_EQ(weft_network_set(cluster->server, NULL, .bandwidth = 10000), 0);
+    CHECK_EQ(weft_host_cancel(cluster->server), 0);
+    await(expect_body(exchange, pattern, sizeof pattern));
+    weft_http_close(exchange);
+    CHECK_EQ(await(weft_host_join(cluster->server)), 0);
+}
+
+static async void an_idle_connection_gets_goaway(struct cluster *cluster)
+{
+    static const char goaway[] = "\0\0\10\7\0\0\0\0\0\0\0\0\0\0\0\0\0"; /* with NO_ERROR */
+    weft_stream stream;
+    weft_bytes input;
+
+    await(connect_by_hand(cluster, &stream));
+    SAY(&stream, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");
+    SAY(&stream, "\0\0\0\4\0\0\0\0\0"); /* empty SETTINGS */
+
+    weft_time began = weft_now();
+
+    CHECK(await(weft_stream_read_to_end(&stream, &input, 1024)) >= (ssize_t)sizeof goaway);
+    CHECK_EQ(memcmp(input.data + input.length - (sizeof goaway - 1), goaway, sizeof goaway - 1), 0);
+    CHECK(has_lasted(began, IDLE_TIMEOUT, IDLE_TIMEOUT + WEFT_SECONDS(2)));
+    weft_stream_close(&stream);
+}
+
+/* If it did, the head's time-out would answer it with 408. */
+static async void an_empty_line_after_a_body_starts_no_request(struct cluster *cluster)
+{
+    weft_stream stream;
+    weft_time began = weft_now();
+
+    /* The empty line must arrive with the request. */
+    CHECK_EQ(weft_network_set(cluster->server, NULL), 0);
+    await(connect_by_hand(cluster, &stream));
+    SAY(&stream, "POST /none HTTP/1.1\r\nHost: server\r\nContent-Length: 1\r\n\r\nx\r\n");
+    await(expect_head(&stream, "HTTP/1.1 404"));
+    EXPECT(&stream, "Not Found\n");
+    CHECK(await(weft_stream_peek(&stream, &(weft_bytes){0}, 1)) <= 0);
+    CHECK(has_lasted(began, IDLE_TIMEOUT, IDLE_TIMEOUT + WRITE_TIMEOUT / 4 + WEFT_SECONDS(1)));
+    weft_stream_close(&stream);
+}
+
+static async void a_websocket_echoes_and_drops_a_silent_peer(struct cluster *cluster)
+{
+    weft_stream stream;
+
+    await(connect_by_hand(cluster, &stream));
+    SAY(&stream, "GET /messages HTTP/1.1\r\nHost: server\r\nConnection: Upgrade\r\n"
+                 "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+                 "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n\r\n");
+    await(expect_head(&stream, "HTTP/1.1 101"));
+
+    /* This is a message in two fragments of 0x8000 bytes, with masks of zeros. */
+    SAY(&stream, "\x02\xfe\x80\0\0\0\0\0");
+    CHECK_EQ(await(weft_stream_write(&stream, pattern, 0x8000)), 0x8000);
+    SAY(&stream, "\x80\xfe\x80\0\0\0\0\0");
+    CHECK_EQ(await(weft_stream_write(&stream, pattern + 0x8000, 0x8000)), 0x8000);
+
+    weft_time began = weft_now();
+
+    EXPECT(&stream, "\x82\x7f\0\0\0\0\0\1\0\0");
+    await(expect(&stream, pattern, 0x10000));
+    EXPECT(&stream, "\x89\0"); /* a ping */
+    CHECK(has_lasted(began, IDLE_TIMEOUT / 2, IDLE_TIMEOUT / 2 + WEFT_SECONDS(5)));
+    EXPECT(&stream, "\x88\2\x03\xe9"); /* a close with 1001 */
+    CHECK(has_lasted(began, IDLE_TIMEOUT, IDLE_TIMEOUT + WEFT_SECONDS(5)));
+    await(expect_end(&stream));
+    weft_stream_close(&stream);
+}
+
+static async int run(scenario play, struct protocol protocol)
+{
+    struct cluster cluster = {.protocol = protocol};
+
+    CHECK_EQ(weft_network_set(NULL, NULL, .min_delay = WEFT_MS(1), .max_delay = WEFT_MS(20),
+                              .bandwidth = 1000000, .loss = 0.01, .short_transfers = 0.3),
+             0);
+    await(start_cluster(&cluster));
+    await(weft_invoke(play, &cluster));
+    weft_http_client_release(cluster.client);
+    return 0;
+}
+
+enum versions {
+    HTTP1 = 1,
+    HTTP2 = 2,
+};
+
+#define CASE(function, ...)                                            \
+    {                                                                  \
+#function, WEFT_ASYNC_ADDRESS(scenario, function), __VA_ARGS__ \
+    }
+
+static const struct test_case {
+    const char *name;
+    scenario play;
+    unsigned versions;
+    bool crashes; /* A crashed host leaks, so such a case runs in a process of its own. */
+} cases[] = {
+    CASE(concurrent_bodies_come_back_whole, .versions = HTTP1 | HTTP2),
+    CASE(files_come_from_the_disk, .versions = HTTP1 | HTTP2),
+    CASE(a_failing_disk_cuts_a_file_short, .versions = HTTP1 | HTTP2),
+    CASE(a_reset_reaches_both_sides_and_spares_the_client, .versions = HTTP1 | HTTP2),
+    CASE(a_crash_costs_only_the_response_under_way, .versions = HTTP1 | HTTP2, .crashes = true),
+    CASE(a_slow_link_is_no_reason_to_time_out, .versions = HTTP1 | HTTP2),
+    CASE(an_unread_response_ends_after_one_write_time_out, .versions = HTTP1 | HTTP2),
+    CASE(a_closing_server_waits_until_its_client_has_the_tail, .versions = HTTP1),
+    CASE(a_stopping_server_ends_the_response_under_way, .versions = HTTP1 | HTTP2),
+    CASE(an_idle_connection_gets_goaway, .versions = HTTP2),
+    CASE(an_empty_line_after_a_body_starts_no_request, .versions = HTTP1),
+    CASE(a_websocket_echoes_and_drops_a_silent_peer, .versions = HTTP1),
+};
+
+static bool passes(const struct test_case *test, struct protocol protocol, uint64_t seeds)
+{
+    if (!(test->versions & (protocol.is_http2 ? HTTP2 : HTTP1)))
+        return true;
+    printf("%s, in %s%s\n", test->name, protocol.is_http2 ? "HTTP/2" : "HTTP/1.1",
+           protocol.is_secure ? " over TLS" : "");
+    (void)fflush(stdout);
+    return weft_simulation_sweep(run(test->play, protocol), .seeds = seeds, .runs_twice = true,
+                                 .forks = test->crashes) == 0;
+}
+
+/* The optional argument is the number of seeds. */
+int main(int argc, char **argv)
+{
+    static const struct protocol protocols[] = {
+        {0}, {.is_secure = true}, {.is_http2 = true}, {.is_http2 = true, .is_secure = true}};
+    uint64_t seeds = argc > 1 ? strtoull(argv[1], NULL, 10) : 3;
+    bool has_passed = true;
+
+    prepare_clusters();
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        for (size_t j = 0; j < sizeof protocols / sizeof *protocols; j++)
+            has_passed &= passes(&cases[i], protocols[j], seeds);
+    }
+    release_clusters();
+    return !has_passed;
+}
