@@ -53,6 +53,8 @@ enum history {
     APPENDS,
     WRITES_DURABLY,
     WRITES_DURING_SYNC,
+    SYNCS_DURING_WRITE,
+    SYNCS_DURING_RENAME,
     FAILS_TO_SYNC,
     SYNCS_ONLY_A_NEW_FILE,
     REPLACES_CARELESSLY,
@@ -72,6 +74,25 @@ static async int write_during_sync(void)
     try(weft_spawn_eager(weft_file_sync(file), &syncer));
     try(await(weft_file_write(file, data, SECTOR, SECTOR)));
     return await(weft_join(&syncer, NULL));
+}
+
+static async int sync_during(enum history history)
+{
+    WEFT_HANDLE(ssize_t) writer;
+    WEFT_HANDLE(int) renamer;
+    weft_file file;
+    char data[SECTOR];
+
+    memset(data, 'c', sizeof data);
+    if (history == SYNCS_DURING_RENAME) {
+        try(await(weft_file_open(&file, ".", O_RDONLY)));
+        try(weft_spawn_eager(weft_path_rename("file", "other", 0), &renamer));
+        return await(weft_file_sync(file)) ?: await(weft_join(&renamer, NULL));
+    }
+    try(await(put("file", 'b', 0, 0)));
+    try(await(weft_file_open(&file, "file", O_RDWR)));
+    try(weft_spawn_eager(weft_file_write(file, data, SECTOR, SECTOR), &writer));
+    return await(weft_file_sync(file)) ?: await(weft_join(&writer, NULL));
 }
 
 static async int fail_to_sync(void)
@@ -105,6 +126,9 @@ static async int make(enum history history)
                                              ?: await(put("file", 'd', 1, O_DSYNC));
     case WRITES_DURING_SYNC:
         return await(write_during_sync());
+    case SYNCS_DURING_WRITE:
+    case SYNCS_DURING_RENAME:
+        return await(sync_during(history));
     case FAILS_TO_SYNC:
         return await(fail_to_sync());
     case SYNCS_ONLY_A_NEW_FILE:
@@ -170,6 +194,8 @@ OUTCOMES(may_keep_a_size_without_its_bytes, APPENDS, "aa/-", "aab/-", "aabc/-", 
          "aa00/-")
 OUTCOMES(keep_a_durable_write_and_promise_no_other, WRITES_DURABLY, "ad/-", "bd/-")
 OUTCOMES(save_only_the_writes_before_a_sync, WRITES_DURING_SYNC, "ba/-", "bc/-")
+OUTCOMES(may_lose_a_write_that_a_sync_overtook, SYNCS_DURING_WRITE, "ba/-", "bc/-")
+OUTCOMES(may_lose_a_rename_that_a_sync_overtook, SYNCS_DURING_RENAME, "aa/-", "-/aa")
 OUTCOMES(may_never_save_the_writes_of_a_failed_sync, FAILS_TO_SYNC, "aa/-", "ba/-")
 OUTCOMES(may_lose_the_name_of_a_synced_file, SYNCS_ONLY_A_NEW_FILE, "aa/-", "aa/b")
 OUTCOMES(may_keep_a_rename_without_the_contents, REPLACES_CARELESSLY, "/-", "0/-", "b/-")

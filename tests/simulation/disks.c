@@ -58,3 +58,33 @@ SCENARIO(disks, each_host_has_its_own, 1)
     CHECK_EQ(await(weft_directory_create("/tmp/ours", 0700)), 0);
     CHECK_EQ(ON(idle_host("other"), weft_path_access("/tmp/ours", F_OK)), -ENOENT);
 }
+
+SCENARIO(disks, a_sync_that_fails_takes_those_underway_with_it, 2)
+{
+    WEFT_HANDLE(ssize_t) writer;
+    weft_file file;
+    ssize_t written;
+
+    CHECK_EQ(await(weft_file_open(&file, "file", O_RDWR | O_CREAT)), 0);
+    CHECK_EQ(weft_spawn_eager(weft_file_write_durably(file, "x", 1, 0), &writer), 0);
+    CHECK_EQ(weft_disk_set(weft_host_current(), .errors = 1), 0);
+    CHECK_EQ(await(weft_file_sync(file)), -EIO);
+    CHECK_EQ(await(weft_join(&writer, &written)), 0);
+    CHECK_EQ(written, -EIO);
+    CHECK_EQ(weft_disk_set(weft_host_current()), 0);
+    CHECK_EQ(await(weft_file_write_durably(file, "x", 1, 0)), 1);
+}
+
+/* Each holds the other, one in its saved state and one in its cached state. LeakSanitizer checks.
+ */
+SCENARIO(disks, free_directories_that_have_changed_places, 1)
+{
+    weft_file outer;
+
+    CHECK_EQ(await(weft_directory_create("a", 0700)), 0);
+    CHECK_EQ(await(weft_directory_create("a/b", 0700)), 0);
+    CHECK_EQ(await(weft_file_open(&outer, "a", O_RDONLY)), 0);
+    CHECK_EQ(await(weft_file_sync(outer)), 0);
+    CHECK_EQ(await(weft_path_rename("a/b", "b", 0)), 0);
+    CHECK_EQ(await(weft_path_rename("a", "b/a", 0)), 0);
+}

@@ -37,7 +37,7 @@ struct request {
     /* For a call that is underway on a disk. */
     struct weft__machine *machine;
     struct inode *synced;
-    uint64_t last_change;
+    struct stamp began;
 };
 
 static inline struct request *weft__sim_request_of(struct weft__operation *operation)

@@ -37,6 +37,12 @@ struct route {
     int outages;                  /* that random faults have begun */
 };
 
+/* Places a change to a disk, or a sync, among the others. */
+struct stamp {
+    uint64_t number; /* of the change, or of the last one before the sync */
+    int64_t time;    /* at which the change's call ends, or the sync began */
+};
+
 struct weft__machine {
     struct weft__world *world;
     unsigned number;

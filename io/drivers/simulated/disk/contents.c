@@ -13,7 +13,7 @@ enum {
 
 struct change {
     struct weft__list link;
-    uint64_t number;
+    struct stamp stamp;
     size_t offset, size; /* a resize has only an offset, which is the new size */
     bool is_resize;
     bool is_saved; /* it waits only for the changes before it */
@@ -72,12 +72,13 @@ static void forget(struct inode *file, struct change *change)
     free(change);
 }
 
-void weft__sim_save_contents(struct inode *file, uint64_t last_change)
+/* Changes may overlap, so they reach the saved state in order. */
+static void save_oldest(struct inode *file)
 {
     WEFT__LIST_EACH(link, &file->changes) {
         struct change *change = change_at(link);
 
-        if (change->number > last_change && !change->is_saved &&
+        if (!change->is_saved &&
             (file->changed_bytes <= MOST_CHANGED_BYTES || link->next == &file->changes))
             return;
         save(file, change, 0, change->size);
@@ -85,15 +86,22 @@ void weft__sim_save_contents(struct inode *file, uint64_t last_change)
     }
 }
 
+void weft__sim_save_contents(struct inode *file, struct stamp sync)
+{
+    WEFT__LIST_EACH(link, &file->changes)
+        change_at(link)->is_saved |= weft__sim_covers(sync, change_at(link)->stamp);
+    save_oldest(file);
+}
+
 void weft__sim_save_one_change(struct inode *file, uint64_t change)
 {
     struct weft__list *link = file->changes.previous;
 
-    while (link != &file->changes && change_at(link)->number > change)
+    while (link != &file->changes && change_at(link)->stamp.number > change)
         link = link->previous;
-    if (link != &file->changes && change_at(link)->number == change)
+    if (link != &file->changes && change_at(link)->stamp.number == change)
         change_at(link)->is_saved = true;
-    weft__sim_save_contents(file, 0);
+    save_oldest(file);
 }
 
 /* Gives the largest size that the file can have now. */
@@ -117,9 +125,9 @@ static int commit(struct inode *file, struct change *change)
     file->disk->used = file->disk->used - old_size + file->cached.size;
     file->modified = weft__sim_date(file->disk);
     file->changed_bytes += sizeof *change + change->size;
-    change->number = ++file->disk->last_change;
+    change->stamp = weft__sim_stamp_change(file->disk);
     weft__list_append(&file->changes, &change->link);
-    weft__sim_save_contents(file, 0);
+    save_oldest(file);
     return 0;
 }
 

@@ -14,8 +14,8 @@ ssize_t weft__sim_write(struct inode *file, uint64_t offset, struct weft__cursor
 /* Returns 0, -ENOSPC or -ENOMEM. */
 int weft__sim_resize(struct inode *file, uint64_t size);
 
-/* The first saves the changes up to that number, and the second only that one. */
-void weft__sim_save_contents(struct inode *file, uint64_t last_change);
+/* The first saves the changes that the sync covers, and the second only the one of that number. */
+void weft__sim_save_contents(struct inode *file, struct stamp sync);
 void weft__sim_save_one_change(struct inode *file, uint64_t change);
 
 /* Saves some of the changes, and forgets them all. The cached bytes stay as they are. */

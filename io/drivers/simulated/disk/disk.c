@@ -6,6 +6,11 @@
 
 #include <stdlib.h>
 
+static struct inode *inode_at(struct weft__list *link)
+{
+    return WEFT__CONTAINER(link, struct inode, in_disk);
+}
+
 static bool add_directory(struct disk *disk, const char *name, mode_t mode)
 {
     struct inode *directory = weft__sim_inode_create(disk, S_IFDIR | mode);
@@ -33,14 +38,23 @@ struct disk *weft__sim_disk_create(struct weft__machine *machine)
         return NULL;
     }
     disk->root->links = 1;
-    weft__sim_save_names(disk->root, disk->last_change);
+    weft__sim_save_names(disk->root, weft__sim_stamp_sync(disk));
     return disk;
 }
 
+/* Two directories may hold each other, one in each state, so every entry goes first. */
 void weft__sim_disk_destroy(struct disk *disk)
 {
     weft__sim_forget_name_changes(disk);
+    WEFT__LIST_EACH(link, &disk->inodes)
+        weft__sim_inode_retain(inode_at(link));
+    WEFT__LIST_EACH(link, &disk->inodes) {
+        weft__sim_entries_clear(&inode_at(link)->cached_names);
+        weft__sim_entries_clear(&inode_at(link)->saved_names);
+    }
     weft__sim_inode_release(disk->root);
+    WEFT__LIST_EACH(link, &disk->inodes)
+        weft__sim_inode_release(inode_at(link));
     free(disk);
 }
 
@@ -48,12 +62,12 @@ void weft__sim_disk_destroy(struct disk *disk)
 void weft__sim_disk_crash(struct disk *disk)
 {
     WEFT__LIST_EACH(link, &disk->inodes)
-        WEFT__CONTAINER(link, struct inode, in_disk)->links = 0;
+        inode_at(link)->links = 0;
     weft__sim_crash_names(disk);
     disk->root->links = 1;
     disk->used = 0;
     WEFT__LIST_EACH(link, &disk->inodes) {
-        struct inode *inode = WEFT__CONTAINER(link, struct inode, in_disk);
+        struct inode *inode = inode_at(link);
 
         if (inode->links > 0) {
             weft__sim_lose_changes(inode);
@@ -63,6 +77,21 @@ void weft__sim_disk_crash(struct disk *disk)
     }
 }
 
+static void save(struct inode *synced, struct weft__operation *operation)
+{
+    struct stamp began = weft__sim_request_of(operation)->began;
+
+    /* A sync that has failed meanwhile may have lost what this one was to save. */
+    if (synced->last_failure > began.number)
+        operation->result = -EIO;
+    else if (S_ISDIR(synced->mode))
+        weft__sim_save_names(synced, began);
+    else if (operation->opcode == WEFT__OP_SYNC || operation->opcode == WEFT__OP_SYNC_DATA)
+        weft__sim_save_contents(synced, began);
+    else
+        weft__sim_save_one_change(synced, began.number);
+}
+
 /* The operation is still there if its program was killed, since that keeps the tasks' memory. */
 static void complete(struct weft__world *world, const struct event *event)
 {
@@ -70,18 +99,22 @@ static void complete(struct weft__world *world, const struct event *event)
     const struct request *request = weft__sim_request_of(operation);
     struct weft__machine *machine = request->machine;
     struct inode *synced = request->synced;
-    bool is_sync = operation->opcode == WEFT__OP_SYNC || operation->opcode == WEFT__OP_SYNC_DATA;
 
     (void)world;
     if (event->value == machine->crashes) {
-        if (synced && S_ISDIR(synced->mode))
-            weft__sim_save_names(synced, request->last_change);
-        else if (synced)
-            (is_sync ? weft__sim_save_contents : weft__sim_save_one_change)(synced,
-                                                                            request->last_change);
+        if (synced)
+            save(synced, operation);
         weft__sim_complete(machine, operation);
     }
     weft__sim_inode_release(synced);
+}
+
+void weft__sim_begin_on_disk(struct disk *disk)
+{
+    struct weft__world *world = disk->machine->world;
+
+    disk->call_end =
+        weft__sim_draw_instant(world, world->now, disk->options.min_delay, disk->options.max_delay);
 }
 
 enum outcome weft__sim_finish_on_disk(struct disk *disk, struct weft__operation *operation,
@@ -89,17 +122,17 @@ enum outcome weft__sim_finish_on_disk(struct disk *disk, struct weft__operation 
 {
     struct weft__world *world = disk->machine->world;
     struct request *request = weft__sim_request_of(operation);
-    struct event event = {.time = weft__sim_draw_instant(world, world->now, disk->options.min_delay,
-                                                         disk->options.max_delay),
+    struct event event = {.time = disk->call_end,
                           .fire = complete,
                           .subject = operation,
                           .value = disk->machine->crashes};
 
+    disk->call_end = 0;
     operation->result = result;
     if (!weft__sim_schedule(world, event))
         return FINISHED;
     request->machine = disk->machine;
     request->synced = weft__sim_inode_retain(synced);
-    request->last_change = disk->last_change;
+    request->began = weft__sim_stamp_sync(disk);
     return IS_UNDERWAY;
 }

@@ -20,8 +20,9 @@ static inline bool weft__sim_disk_fails(const struct disk *disk)
     return weft__sim_happens(disk->machine->world, disk->options.errors);
 }
 
-/* A call has its effect on the cache when it starts, and this completes it with `result` after the
- * disk's delay. Only then is `synced` saved, unless that is NULL: as far as it has been changed by
- * now, or for a write only that write. */
+/* A call has its effect on the cache when it starts, between these two. The second completes it
+ * with `result` after the disk's delay. Only then is `synced` saved, unless that is NULL: as far as
+ * calls that have ended by now changed it, or for a write only that write. */
+void weft__sim_begin_on_disk(struct disk *disk);
 enum outcome weft__sim_finish_on_disk(struct disk *disk, struct weft__operation *operation,
                                       ssize_t result, struct inode *synced);

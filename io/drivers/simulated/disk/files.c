@@ -239,12 +239,14 @@ static enum outcome attempt(struct object *object, struct weft__operation *opera
     struct inode *inode = file->inode;
     ssize_t result;
 
+    weft__sim_begin_on_disk(inode->disk);
     switch (operation->opcode) {
     case WEFT__OP_SYNC:
     case WEFT__OP_SYNC_DATA:
         if (!weft__sim_disk_fails(inode->disk))
             return weft__sim_finish_on_disk(inode->disk, operation, 0, inode);
         weft__sim_lose_changes(inode);
+        inode->last_failure = ++inode->disk->last_change;
         return weft__sim_finish_on_disk(inode->disk, operation, -EIO, NULL);
     case WEFT__OP_WRITE:
     case WEFT__OP_WRITE_ALL:

@@ -40,6 +40,7 @@ struct inode {
     struct bytes cached, saved; /* a file's bytes, or what a symbolic link says */
     struct weft__list changes;  /* to those, oldest first */
     size_t changed_bytes;
+    uint64_t last_failure; /* of a sync, numbered as if it were a change */
 
     struct entries cached_names, saved_names;
     bool is_being_saved;
@@ -53,9 +54,26 @@ struct disk {
     struct weft__list name_changes; /* oldest first */
     size_t name_change_count;
     uint64_t last_inode, last_change;
-    uint64_t used; /* bytes */
+    int64_t call_end; /* of the call that is taking effect, or 0 */
+    uint64_t used;    /* bytes */
     uint64_t hash_seed;
 };
+
+static inline struct stamp weft__sim_stamp_change(struct disk *disk)
+{
+    return (struct stamp){++disk->last_change, disk->call_end};
+}
+
+static inline struct stamp weft__sim_stamp_sync(const struct disk *disk)
+{
+    return (struct stamp){disk->last_change, disk->machine->world->now};
+}
+
+/* POSIX promises a sync only the calls that had ended before it began. */
+static inline bool weft__sim_covers(struct stamp sync, struct stamp change)
+{
+    return change.number <= sync.number && change.time <= sync.time;
+}
 
 /* Gives an inode with one reference, or NULL. */
 struct inode *weft__sim_inode_create(struct disk *disk, mode_t mode);

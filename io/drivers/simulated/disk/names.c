@@ -11,7 +11,7 @@ enum {
 /* It holds a reference to each inode that it names. */
 struct name_change {
     struct weft__list link;
-    uint64_t number;
+    struct stamp stamp;
     bool is_chosen; /* by the sync that is running */
     int count;
     struct changed_name {
@@ -143,7 +143,7 @@ int weft__sim_change_names(const struct naming *namings, int count)
 
     if (!change)
         return -ENOMEM;
-    *change = (struct name_change){.number = ++disk->last_change, .count = count};
+    *change = (struct name_change){.stamp = weft__sim_stamp_change(disk), .count = count};
     for (int i = 0; i < count; i++) {
         struct changed_name *each = &change->names[i];
 
@@ -178,26 +178,25 @@ static bool moves_or_removes_directory(const struct name_change *change)
 
 /* A change to a directory's own place builds on every change before it. Otherwise the saved state
  * could have a loop, or lose a file that had been moved out of that directory. */
-void weft__sim_save_names(struct inode *directory, uint64_t last_change)
+void weft__sim_save_names(struct inode *directory, struct stamp sync)
 {
     struct disk *disk = directory->disk;
     bool needs_all = false;
 
-    directory->is_being_saved = true;
     for (struct weft__list *link = disk->name_changes.previous; link != &disk->name_changes;
          link = link->previous) {
         struct name_change *change = change_at(link);
         struct inode *first = change->names[0].directory;
         struct inode *last = change->names[change->count - 1].directory;
 
-        change->is_chosen = change->number <= last_change &&
-                            (needs_all || first->is_being_saved || last->is_being_saved);
+        change->is_chosen =
+            needs_all || first->is_being_saved || last->is_being_saved ||
+            ((first == directory || last == directory) && weft__sim_covers(sync, change->stamp));
         if (change->is_chosen) {
             first->is_being_saved = last->is_being_saved = true;
             needs_all |= moves_or_removes_directory(change);
         }
     }
-    directory->is_being_saved = false;
     WEFT__LIST_EACH(link, &disk->name_changes) {
         struct name_change *change = change_at(link);
 

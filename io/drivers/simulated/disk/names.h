@@ -25,8 +25,8 @@ const struct entry *weft__sim_entry_from(const struct inode *directory, uint64_t
 /* Makes one or two namings, as one change. Returns 0 or -ENOMEM. */
 int weft__sim_change_names(const struct naming *namings, int count);
 
-/* Saves a directory's changes up to that number, and those of others on which they build. */
-void weft__sim_save_names(struct inode *directory, uint64_t last_change);
+/* Saves a directory's changes that the sync covers, and any others on which they build. */
+void weft__sim_save_names(struct inode *directory, struct stamp sync);
 
 /* Saves some of the disk's changes, forgets the rest, and makes the cached names the saved ones.
  * Every inode's count of links starts at 0, and rises with each name. */

@@ -41,7 +41,7 @@ static int create_at(struct walk *walk, mode_t mode, const char *target)
         ssize_t size = weft__sim_write(inode, 0, &(struct weft__cursor){&part, 1, 0}, part.iov_len);
 
         status = size < 0 ? (int)size : (size_t)size < part.iov_len ? -ENOSPC : 0;
-        weft__sim_save_contents(inode, inode->disk->last_change);
+        weft__sim_save_one_change(inode, inode->disk->last_change);
     }
     if (status == 0 && (status = set_name(walk, inode)) == 0)
         walk->inode = inode;
@@ -258,6 +258,7 @@ static ssize_t perform(struct disk *disk, const struct weft__operation *operatio
 enum outcome weft__sim_attempt_on_path(struct weft__machine *machine,
                                        struct weft__operation *operation)
 {
+    weft__sim_begin_on_disk(machine->disk);
     return weft__sim_finish_on_disk(machine->disk, operation, perform(machine->disk, operation),
                                     NULL);
 }
