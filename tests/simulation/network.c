@@ -1,6 +1,8 @@
 /* The network between hosts. The conformance suite covers what sockets do within one. */
 #include "simulation/scenario.h"
 
+#include <netinet/tcp.h>
+
 #define SIZE ((size_t)1024 * 1024)
 
 static async int echo(weft_socket socket)
@@ -226,6 +228,99 @@ SCENARIO(tcp, a_sender_that_waits_for_room_learns_of_a_restart, 3)
     CHECK_EQ(weft_host_crash(server), 0);
     CHECK_EQ(weft_host_start(server), 0);
     CHECK_EQ(await(weft_send_all(socket, data, SIZE)), -ECONNRESET);
+}
+
+#define WINDOW 4096
+
+static async weft_host *fill_window(weft_socket *ours, weft_socket *theirs)
+{
+    static const char data[WINDOW];
+    weft_address address = address_of("10.0.0.1:7");
+    weft_socket listener = listen_on("0.0.0.0:7");
+    weft_host *peer = idle_host("peer");
+
+    CHECK_EQ(ON(peer, weft_connect(theirs, &address, .receive_buffer = WINDOW)), 0);
+    CHECK_EQ(await(weft_accept(listener, ours)), 0);
+    CHECK_EQ(await(weft_send_all(*ours, data, WINDOW)), WINDOW);
+    await(weft_sleep(WEFT_SECONDS(1)));
+    return peer;
+}
+
+SCENARIO(tcp, a_send_into_a_shut_window_learns_of_an_earlier_restart, 3)
+{
+    weft_socket ours, theirs;
+    weft_host *peer = await(fill_window(&ours, &theirs));
+
+    CHECK_EQ(weft_host_crash(peer) ?: weft_host_start(peer), 0);
+    CHECK_EQ(await(ping(ours)), -ECONNRESET);
+}
+
+SCENARIO(tcp, a_sender_that_waits_for_room_learns_that_its_peer_gave_up, 3)
+{
+    weft_socket ours, theirs;
+    weft_host *peer = await(fill_window(&ours, &theirs));
+
+    CHECK_EQ(weft_network_partition(peer, NULL), 0);
+    CHECK_EQ(ON(peer, transfer(theirs, true)), 1);
+    CHECK_EQ(await(ping(ours)), -ETIMEDOUT);
+}
+
+static async int shrink_window(weft_socket socket)
+{
+    return weft_socket_set_option(socket, SOL_SOCKET, SO_RCVBUF, (int[]){WINDOW / 2}, sizeof(int));
+}
+
+static async int read_to_end(weft_socket socket)
+{
+    char data[WINDOW];
+
+    while (try(await(weft_recv(socket, data, sizeof data))) > 0) {
+    }
+    return 0;
+}
+
+SCENARIO(tcp, the_end_of_the_output_passes_a_window_that_has_shrunk, 1)
+{
+    weft_socket ours, theirs;
+    weft_host *peer = await(fill_window(&ours, &theirs));
+
+    CHECK_EQ(ON(peer, shrink_window(theirs)), 0);
+    CHECK_EQ(weft_socket_shutdown(ours, SHUT_WR), 0);
+    CHECK_EQ(ON(peer, read_to_end(theirs)), 0);
+}
+
+SCENARIO(tcp, a_connect_whose_answer_is_lost_gives_up_in_time, 1)
+{
+    weft_address address = address_of("10.0.0.2:7");
+    WEFT_HANDLE(int) connector;
+    weft_time began = weft_now();
+    weft_socket socket;
+    int status;
+
+    CHECK_EQ(weft_network_set(NULL, NULL, .min_delay = WEFT_MS(10)), 0);
+    CHECK_EQ(weft_host_create(NULL, "server", serve_echo()), 0);
+    CHECK_EQ(weft_spawn(weft_connect(&socket, &address), &connector), 0);
+    await(weft_sleep(WEFT_MS(15)));
+    CHECK_EQ(weft_network_partition(NULL, NULL), 0);
+    CHECK_EQ(await(weft_join(&connector, &status)), 0);
+    CHECK_EQ(status, -ETIMEDOUT);
+    CHECK_BETWEEN(weft_now() - began, WEFT_SECONDS(127), WEFT_SECONDS(128));
+}
+
+SCENARIO(tcp, keep_alive_gives_up_after_its_probes, 1)
+{
+    weft_socket socket;
+    weft_host *server = await(connect_to_echo(&socket));
+    weft_time began = weft_now();
+    char byte;
+
+    CHECK_EQ(await(weft_connect_host(&socket, "server", 7, .keep_alive = WEFT_SECONDS(10))), 0);
+    CHECK_EQ(weft_socket_set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, (int[]){2}, sizeof(int)),
+             0);
+    CHECK_EQ(weft_socket_set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, (int[]){3}, sizeof(int)), 0);
+    CHECK_EQ(weft_host_crash(server), 0);
+    CHECK_EQ(await(weft_recv(socket, &byte, 1)), -ETIMEDOUT);
+    CHECK_BETWEEN(weft_now() - began, WEFT_SECONDS(16), WEFT_SECONDS(17));
 }
 
 SCENARIO(tcp, a_killed_program_s_host_closes_its_sockets, 3)

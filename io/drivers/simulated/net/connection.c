@@ -90,6 +90,20 @@ void weft__sim_reset_end(struct end *end, int error)
     weft__sim_mark_changed(end->object);
 }
 
+/* An end that waits for room has no packet on its way. Linux would go on probing the window, which
+ * here would hide a deadlock, so the probes begin only once they would find the peer gone. */
+static void probe_window(struct end *end)
+{
+    if (end->sent < end->written && is_gone(end->peer) && end->connection->is_tcp)
+        note_loss(end);
+}
+
+static void time_out(struct end *end)
+{
+    weft__sim_reset_end(end, -ETIMEDOUT);
+    probe_window(end->peer);
+}
+
 static bool gets_through(const struct end *from)
 {
     return !from->connection->is_tcp || weft__sim_gets_through(from->machine, from->peer->machine);
@@ -124,6 +138,7 @@ static void acknowledge(struct end *from)
     bool was_full = weft__sim_output_room(from) == 0;
 
     from->retries = 0;
+    from->last_heard = from->machine->world->now;
     from->acknowledged = from->arrived;
     from->has_lost_packet &= from->acknowledged < from->sent;
     if (was_full)
@@ -137,12 +152,16 @@ static void on_packet(struct end *from, uint64_t position)
 
     if (!gets_through(from)) {
         note_loss(from);
+        /* A client whose answer is lost sends its handshake again. */
+        if (!to->is_established)
+            note_loss(to);
     } else if (is_gone(to) || (to->is_closed && has_new_bytes)) {
         refuse(from);
     } else {
         if (position > from->arrived)
             from->arrived = position;
         to->is_established = true;
+        to->last_heard = to->machine->world->now;
         weft__sim_mark_changed(to->object);
         if (from->connection->is_tcp)
             acknowledge(from);
@@ -181,28 +200,58 @@ static void on_retry_timer(struct end *end)
     if (is_gone(end) || !end->has_lost_packet)
         return;
     if (++end->retries > (end->is_established ? MOST_RETRIES : MOST_HANDSHAKE_RETRIES))
-        weft__sim_reset_end(end, -ETIMEDOUT);
+        time_out(end);
     else
         send_packet(end, end->is_established ? end->sent : HANDSHAKE, 0);
 }
 
-void weft__sim_set_keep_alive(struct end *end, int64_t interval)
+static void plan_probe(struct end *end, int64_t time)
 {
-    end->keep_alive = interval;
-    if (interval == 0 || end->has_keep_alive_timer || !end->connection->is_tcp)
+    end->next_probe = time;
+    schedule(end, time, KEEP_ALIVE_TIMER);
+}
+
+void weft__sim_set_keep_alive(struct end *end, struct keep_alive keep_alive)
+{
+    int64_t now = end->machine->world->now;
+
+    if (!end->connection->is_tcp || memcmp(&keep_alive, &end->keep_alive, sizeof keep_alive) == 0)
         return;
-    end->has_keep_alive_timer = true;
-    schedule(end, end->machine->world->now + interval, KEEP_ALIVE_TIMER);
+    end->keep_alive = keep_alive;
+    end->last_heard = now;
+    end->next_probe = WEFT__NEVER;
+    if (keep_alive.idle > 0)
+        plan_probe(end, now + keep_alive.idle);
+}
+
+/* Like an acknowledgement, a probe takes no time. */
+static void probe(struct end *end)
+{
+    if (!gets_through(end))
+        return;
+    if (is_gone(end->peer))
+        send_packet(end->peer, RESET, 0);
+    else if (!weft__sim_is_blocked(end->peer->machine, end->machine))
+        end->last_heard = end->machine->world->now;
 }
 
 static void on_keep_alive_timer(struct end *end)
 {
-    end->has_keep_alive_timer = false;
-    if (is_gone(end) || end->is_closed || end->keep_alive == 0)
+    const struct keep_alive *keep_alive = &end->keep_alive;
+    int64_t now = end->machine->world->now;
+
+    if (is_gone(end) || end->is_closed || now != end->next_probe)
         return;
-    if (end->is_established && !end->has_lost_packet)
-        send_packet(end, end->sent, 0);
-    weft__sim_set_keep_alive(end, end->keep_alive);
+    if (now >= end->last_heard + keep_alive->idle && end->is_established && !end->has_lost_packet) {
+        if (now >= end->last_heard + keep_alive->idle + keep_alive->probes * keep_alive->interval) {
+            time_out(end);
+            return;
+        }
+        probe(end);
+    }
+
+    int64_t due = end->last_heard + keep_alive->idle;
+    plan_probe(end, due > now ? due : now + keep_alive->interval);
 }
 
 static void handle(struct end *end, uint64_t value)
@@ -257,13 +306,14 @@ void weft__sim_transmit(struct end *end)
 
     /* A window that is nearly shut would be used up in many tiny packets. */
     if (last < end->written && last < end->sent + WORTHWHILE_PACKET && end->sent > end->read)
-        return;
+        last = end->sent;
     while (end->sent < last && !is_gone(end)) {
         size_t size = weft__sim_smaller(last - end->sent, LARGEST_PACKET);
 
         end->sent += size;
         send_packet(end, end->sent, size);
     }
+    probe_window(end);
 }
 
 void weft__sim_end_output(struct end *end)
@@ -289,11 +339,7 @@ void weft__sim_close_end(struct end *end, bool aborts)
             send_packet(end, RESET, 0);
         end->is_reset = true;
     }
-    /* A peer that waits for room, or for the answer to its handshake, has no packet on its way. It
-     * must send one to learn of this. */
-    if (end->connection->is_tcp && (peer->sent < peer->written || !peer->is_established) &&
-        peer->object)
-        note_loss(peer);
+    probe_window(peer);
     release(end->connection);
 }
 
@@ -360,6 +406,6 @@ void weft__sim_consume(struct end *end, size_t size)
     peer->read += size;
     if (!end->connection->is_tcp)
         weft__sim_mark_changed(peer->object);
-    else if (peer->sent < peer->written)
+    else if (peer->sent < peer->written + peer->has_ended_output)
         weft__sim_transmit(peer);
 }

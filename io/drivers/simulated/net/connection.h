@@ -14,6 +14,11 @@
 #include "io/drivers/simulated/net/routes.h"
 #include "io/drivers/simulated/object.h"
 
+struct keep_alive {
+    int64_t idle; /* before the first probe, or 0 for none */
+    int64_t interval, probes;
+};
+
 struct end {
     struct connection *connection;
     struct end *peer;
@@ -31,9 +36,11 @@ struct end {
     size_t send_buffer, receive_buffer;
 
     int64_t last_arrival; /* of its packets, which a reset must not overtake */
-    bool has_lost_packet, has_retry_timer, has_keep_alive_timer;
+    bool has_lost_packet, has_retry_timer;
     unsigned retries;
-    int64_t keep_alive; /* the interval between probes, or 0 */
+    struct keep_alive keep_alive;
+    int64_t last_heard; /* from the peer */
+    int64_t next_probe; /* a timer for any other instant is stale */
 
     struct endpoint endpoint;
     struct weft__list in_backlog;
@@ -65,7 +72,7 @@ void weft__sim_close_end(struct end *end, bool aborts);
 void weft__sim_reset_end(struct end *end, int error);
 
 void weft__sim_end_output(struct end *end);
-void weft__sim_set_keep_alive(struct end *end, int64_t interval);
+void weft__sim_set_keep_alive(struct end *end, struct keep_alive keep_alive);
 
 static inline bool weft__sim_input_has_ended(const struct end *end)
 {

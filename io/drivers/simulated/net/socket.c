@@ -17,6 +17,8 @@ static const struct {
 } known[SETTING_COUNT] = {
     [KEEPS_ALIVE] = {SOL_SOCKET, SO_KEEPALIVE, 0},
     [KEEP_ALIVE_SECONDS] = {IPPROTO_TCP, TCP_KEEPIDLE, 7200},
+    [PROBE_SECONDS] = {IPPROTO_TCP, TCP_KEEPINTVL, 75},
+    [PROBE_COUNT] = {IPPROTO_TCP, TCP_KEEPCNT, 9},
     [SEND_BUFFER] = {SOL_SOCKET, SO_SNDBUF, DEFAULT_BUFFER},
     [RECEIVE_BUFFER] = {SOL_SOCKET, SO_RCVBUF, DEFAULT_BUFFER},
     [REUSES_PORT] = {SOL_SOCKET, SO_REUSEPORT, 0},
@@ -30,8 +32,6 @@ static const struct {
     [IPV4_TRAFFIC_CLASS] = {IPPROTO_IP, IP_TOS, 0},
     [IPV6_TRAFFIC_CLASS] = {IPPROTO_IPV6, IPV6_TCLASS, 0},
     {SOL_SOCKET, SO_REUSEADDR, 1},
-    {IPPROTO_TCP, TCP_KEEPINTVL, 75},
-    {IPPROTO_TCP, TCP_KEEPCNT, 9},
     {IPPROTO_TCP, TCP_CORK, 0},
     {IPPROTO_TCP, TCP_QUICKACK, 1},
     {IPPROTO_IP, IP_TTL, 64},
@@ -48,7 +48,7 @@ static void set(struct settings *settings, int setting, int64_t value)
 {
     if (setting == SEND_BUFFER || setting == RECEIVE_BUFFER)
         value = clamp(value, SMALLEST_BUFFER, LARGEST_BUFFER);
-    else if (setting == KEEP_ALIVE_SECONDS)
+    else if (setting >= KEEP_ALIVE_SECONDS && setting <= PROBE_COUNT)
         value = clamp(value, 1, LONGEST_KEEP_ALIVE);
     settings->values[setting] = (int)value;
 }

@@ -8,6 +8,8 @@
 enum setting {
     KEEPS_ALIVE,
     KEEP_ALIVE_SECONDS,
+    PROBE_SECONDS,
+    PROBE_COUNT,
     SEND_BUFFER,
     RECEIVE_BUFFER,
     REUSES_PORT,
@@ -20,7 +22,7 @@ enum setting {
     IPV6_GROUP_HOPS,
     IPV4_TRAFFIC_CLASS,
     IPV6_TRAFFIC_CLASS,
-    SETTING_COUNT = IPV6_TRAFFIC_CLASS + 9
+    SETTING_COUNT = IPV6_TRAFFIC_CLASS + 7
 };
 
 struct settings {

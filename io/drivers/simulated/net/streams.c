@@ -228,8 +228,9 @@ void weft__sim_tune_end(struct end *end, const struct settings *settings)
 
     end->send_buffer = (size_t)values[SEND_BUFFER];
     end->receive_buffer = (size_t)values[RECEIVE_BUFFER];
-    weft__sim_set_keep_alive(end,
-                             values[KEEPS_ALIVE] ? WEFT_SECONDS(values[KEEP_ALIVE_SECONDS]) : 0);
+    weft__sim_set_keep_alive(
+        end, (struct keep_alive){values[KEEPS_ALIVE] ? WEFT_SECONDS(values[KEEP_ALIVE_SECONDS]) : 0,
+                                 WEFT_SECONDS(values[PROBE_SECONDS]), values[PROBE_COUNT]});
 }
 
 void weft__sim_attach_end(struct stream *stream, struct end *end)
