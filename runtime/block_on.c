@@ -51,6 +51,9 @@ int weft__block_on(weft_runtime *runtime, const weft__call *call, void *result)
 {
     if (weft__worker_context())
         return -EDEADLK;
+    /* A simulation's job cannot wait, and the call must not outlive what it borrows. */
+    if (weft__is_simulated())
+        return -ENOTSUP;
     if (runtime)
         return (runtime->registry.options.on_caller_thread ? run_on_caller
                                                            : run_on_workers)(runtime, call, result);

@@ -48,7 +48,7 @@ int weft__host_create(weft_host **created, const char *name, const weft__call *c
 
     if (created)
         *created = NULL;
-    if (!caller)
+    if (weft__check_host(caller) < 0)
         return -EPERM;
     if (weft__copy_sized(&known, sizeof known, options, options_size) < 0)
         return -EINVAL;

@@ -53,12 +53,14 @@ static void fire_timers(struct program *program, int64_t now)
     weft__here = previous;
 }
 
+/* A worker that is not in service counts too, since another host may add it and spawn on it. */
 static void park_workers(struct weft__registry *registry)
 {
     for (unsigned number = 0; number < registry->slot_count; number++) {
         struct weft__worker *worker = registry->workers[number];
 
-        if (worker->driver && weft__load(&worker->park, RELAXED) != WEFT__PARKED) {
+        if (weft__load(&worker->park, RELAXED) != WEFT__PARKED) {
+            worker->driver = registry->workers[0]->driver;
             weft__fetch_add(&registry->parked, 1, RELAXED);
             weft__store(&worker->park, WEFT__PARKED, RELAXED);
         }

@@ -132,8 +132,11 @@ int weft__program_start(struct weft_host *host)
                  ?: weft__spawn(program->runtime, WEFT__SPAWN_PLACED, host->call, &program->main,
                                 NULL, 0);
     weft__here = caller;
-    if (status < 0)
+    if (status < 0) {
+        /* The caller hears of the failure, so no restart may follow. */
+        program->is_cancelled = true;
         weft__program_kill(host, false);
+    }
     return status;
 }
 

@@ -97,12 +97,15 @@ static inline struct weft_host *weft__calling_host(void)
     return weft__is_simulated() ? weft__program_of(weft__here->host)->host : NULL;
 }
 
-/* Returns 0; -EPERM outside a simulation; or -EINVAL unless the host is of the caller's. */
+/* Returns 0; -EPERM outside a simulation's tasks and jobs; or -EINVAL unless the host is of the
+ * caller's. A hook is refused because it runs within another step, whose host it could kill. */
 static inline int weft__check_host(const struct weft_host *host)
 {
     const struct weft_host *caller = weft__calling_host();
 
-    return !caller ? -EPERM : host && host->simulation == caller->simulation ? 0 : -EINVAL;
+    if (!caller || !weft__task_context())
+        return -EPERM;
+    return host && host->simulation == caller->simulation ? 0 : -EINVAL;
 }
 
 /* A program's clock is set only when it is about to be read. */

@@ -206,6 +206,41 @@ SCENARIO(hosts, bad_requests_are_refused_and_leave_no_host, 1)
     CHECK(strcmp(weft_host_name(weft_host_current()), "test") == 0);
 }
 
+static void crash_from_hook(void *victim, unsigned worker)
+{
+    (void)worker;
+    CHECK_EQ(weft_host_crash(victim), -EPERM);
+    CHECK_EQ(weft_host_create(NULL, "other", weft_yield()), -EPERM);
+}
+
+static async int create_and_listen(void)
+{
+    weft_runtime_options options = {.on_worker_start = crash_from_hook,
+                                    .hook_context = weft_host_current()};
+
+    try(weft_host_create(NULL, "inner", weft_yield(), .runtime = &options));
+    return weft_close(listen_on("0.0.0.0:7"));
+}
+
+SCENARIO(hosts, a_hook_cannot_crash_the_host_whose_task_runs_it, 1)
+{
+    CHECK_EQ(ON(idle_host("outer"), create_and_listen()), 0);
+}
+
+SCENARIO(hosts, a_program_that_could_not_be_created_never_starts, 1)
+{
+    weft_runtime_options counted = {.allocator = counted_allocator()};
+    struct tally tally = {0};
+
+    test_memory.refuse = true;
+    CHECK_EQ(weft_host_create(NULL, "node", tallied(&tally, 0, 0), .runtime = &counted,
+                              .restart_delay = WEFT_MS(1)),
+             -ENOMEM);
+    test_memory.refuse = false;
+    await(weft_sleep(HOUR));
+    CHECK_EQ(tally.starts, 0);
+}
+
 Test(hosts, need_a_simulation)
 {
     cr_assert_null(weft_host_current());

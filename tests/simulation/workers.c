@@ -91,6 +91,23 @@ SCENARIO(workers, move_no_task_under_a_policy_that_does_not_steal, 2)
     CHECK_EQ(__builtin_popcount((unsigned)await(weft_host_join(host))), 1);
 }
 
+SCENARIO(workers, that_another_host_adds_hear_of_their_tasks, 2)
+{
+    WEFT_HANDLE(int) task;
+    weft_host *host;
+    int worker, visited;
+
+    CHECK_EQ(weft_host_create(&host, "node", weft_sleep(WEFT_FOREVER), .workers = 1,
+                              .runtime = &(weft_runtime_options){.max_workers = 2}),
+             0);
+    await(weft_sleep(WEFT_MS(1)));
+    CHECK((worker = weft_worker_add(weft_host_runtime(host))) >= 0);
+    await(weft_sleep(WEFT_MS(1)));
+    CHECK_EQ(weft_spawn_to(weft_host_runtime(host), worker, visit_workers(), &task), 0);
+    CHECK_EQ(await(weft_join(&task, &visited)), 0);
+    CHECK_EQ(visited, 2);
+}
+
 static int ran; /* a digit for each job or hook */
 
 WEFT_BLOCKING(void, append_digit, ((int, digit)))
@@ -147,6 +164,37 @@ SCENARIO(jobs, cannot_wait_for_a_task, 1)
     weft_notify_all(&notify);
     CHECK_EQ(await(weft_offload(wait_for_tasks(&notify, WEFT_FOREVER), &result)), 0);
     CHECK_EQ(result, 0);
+}
+
+static async int set_flag(atomic_bool *flag)
+{
+    *flag = true;
+    return 0;
+}
+
+WEFT_BLOCKING(int, block_on_other, ((weft_runtime *, runtime), (atomic_bool *, has_run)))
+{
+    return weft_block_on(runtime, set_flag(has_run), NULL);
+}
+
+static async int call_out_from_job(weft_runtime *real, atomic_bool *has_run)
+{
+    int result;
+
+    try(await(weft_offload(block_on_other(real, has_run), &result)));
+    return result != -ENOTSUP;
+}
+
+Test(jobs, cannot_block_on_a_real_runtime)
+{
+    atomic_bool has_run = false;
+    weft_runtime *real;
+
+    cr_assert_eq(weft_runtime_create(&real, &(weft_runtime_options){.workers = 1}), 0);
+    cr_assert_eq(weft_simulation_sweep(call_out_from_job(real, &has_run), .seeds = 1), 0);
+    cr_assert_eq(weft_runtime_shutdown(real, WEFT_SHUTDOWN_DRAIN, WEFT_FOREVER), 0);
+    weft_runtime_destroy(real);
+    cr_assert_not(has_run);
 }
 
 static void add_hook_digit(void *context)
