@@ -56,7 +56,7 @@ int weft_blocking_unblock_signals(void)
         return -EPERM;
     if (weft__is_simulated())
         return -ENOTSUP;
-    weft__admit_signals(weft__here->host->blocking->job_signals);
+    weft__admit_signals(weft__here->shared->blocking->job_signals);
     return 0;
 }
 
@@ -100,13 +100,13 @@ int weft__spawn_blocking_to(weft_blocking_pool *pool, const weft__call *job, voi
     if (!pool)
         return -EINVAL;
 
-    int status = weft__task_create(pool->threads.host, &plan, &task);
+    int status = weft__task_create(pool->threads.shared, &plan, &task);
     if (status < 0)
         return status;
     weft__handle_write(handle, task);
     if ((status = submit(pool, task, WEFT__REFUSE_IF_FULL)) < 0) {
         weft__handle_write(handle, NULL);
-        weft__task_discard(pool->threads.host, task);
+        weft__task_discard(pool->threads.shared, task);
     }
     return status;
 }
@@ -114,14 +114,14 @@ int weft__spawn_blocking_to(weft_blocking_pool *pool, const weft__call *job, voi
 int weft__spawn_blocking(weft_runtime *runtime, const weft__call *job, void *handle,
                          const weft_spawn_options *options, size_t options_size)
 {
-    return weft__spawn_blocking_to(runtime ? &weft__host_of(runtime)->blocking->jobs : NULL, job,
+    return weft__spawn_blocking_to(runtime ? &weft__shared_of(runtime)->blocking->jobs : NULL, job,
                                    handle, options, options_size);
 }
 
 static void discard(struct weft__context *here, struct offload *offload)
 {
     weft__ward_end(here, &offload->ward, here->strand->region);
-    weft__task_discard(here->host, offload->ward.task);
+    weft__task_discard(here->shared, offload->ward.task);
 }
 
 static int start(struct weft__context *here, struct offload *offload, weft_blocking_pool *pool,
@@ -133,11 +133,11 @@ static int start(struct weft__context *here, struct offload *offload, weft_block
                                    .inherits = here->strand->region};
     struct weft__task *task;
 
-    if (!pool || pool->threads.host != here->host)
+    if (!pool || pool->threads.shared != here->shared)
         return -EINVAL;
 
     int status = weft__cancel_error_in(here);
-    if (status < 0 || (status = weft__task_create(here->host, &plan, &task)) < 0)
+    if (status < 0 || (status = weft__task_create(here->shared, &plan, &task)) < 0)
         return status;
     weft__ward_begin_in(here, &offload->ward, here->strand->region, 0);
     weft__ward_adopt(&offload->ward, task);
@@ -185,7 +185,7 @@ static weft__step poll_offload(weft__frame *frame, weft_blocking_pool *pool, con
 weft__step weft__offload_step(weft__frame *frame, void *awaited_result)
 {
     (void)awaited_result;
-    return poll_offload(frame, &weft__here->host->blocking->jobs, weft__wrapper_inner(frame));
+    return poll_offload(frame, &weft__here->shared->blocking->jobs, weft__wrapper_inner(frame));
 }
 
 /* The pool comes before the job, in a word of its own. */

@@ -8,29 +8,29 @@
 #include <stdlib.h>
 
 static void add(struct weft__blocking_pool *pools, weft_blocking_pool *pool,
-                struct weft__host *host, const struct weft__blocking_limits *limits)
+                struct weft__shared *shared, const struct weft__blocking_limits *limits)
 {
     *pool = (weft_blocking_pool){.next = pools->first};
-    weft__thread_pool_init(&pool->threads, host, limits);
+    weft__thread_pool_init(&pool->threads, shared, limits);
     pools->first = pool;
 }
 
 static void add_built_in(struct weft__blocking_pool *pools, weft_blocking_pool *pool,
-                         struct weft__host *host, const char *role)
+                         struct weft__shared *shared, const char *role)
 {
-    add(pools, pool, host, &pools->limits);
+    add(pools, pool, shared, &pools->limits);
     weft__thread_pool_open(&pool->threads, &(struct weft__thread_setup){
                                                .role = role, .timer_slack = pools->timer_slack});
 }
 
-void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__host *host)
+void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__shared *shared)
 {
     *pools = (struct weft__blocking_pool){.timer_slack = weft__thread_timer_slack(),
                                           .job_signals = weft__signals_for_jobs()};
-    add_built_in(pools, &pools->calls, host, "file");
-    add_built_in(pools, &pools->lookups, host, "lookup");
-    add_built_in(pools, &pools->jobs, host, "block");
-    weft__thread_pool_init(&pools->starter, host, &pools->starter_limits);
+    add_built_in(pools, &pools->calls, shared, "file");
+    add_built_in(pools, &pools->lookups, shared, "lookup");
+    add_built_in(pools, &pools->jobs, shared, "block");
+    weft__thread_pool_init(&pools->starter, shared, &pools->starter_limits);
     weft__thread_pool_open(&pools->starter, &(struct weft__thread_setup){.role = "start"});
 }
 
@@ -76,7 +76,7 @@ bool weft__blocking_withdraw_call(struct weft__blocking_pool *pools,
 
 weft_blocking_pool *weft__lookup_pool(weft_runtime *runtime)
 {
-    return &weft__host_of(runtime)->blocking->lookups;
+    return &weft__shared_of(runtime)->blocking->lookups;
 }
 
 void weft__blocking_hold(struct weft__blocking_pool *pools, bool is_held)
@@ -95,7 +95,8 @@ static struct weft__blocking_counts count_one(weft_blocking_pool *pool)
 {
     struct weft__blocking_counts counts = weft__thread_pool_count(&pool->threads);
 
-    if (counts.queued > pool->threads.limits->queue && pool != &pool->threads.host->blocking->calls)
+    if (counts.queued > pool->threads.limits->queue &&
+        pool != &pool->threads.shared->blocking->calls)
         counts.queued = pool->threads.limits->queue;
     return counts;
 }
@@ -128,7 +129,8 @@ struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pool *po
 {
     struct weft__blocking_counts counts = count_all(pools);
 
-    for (uint64_t before = 0; pools->starter.host->has_virtual_time && counts.finished != before;) {
+    for (uint64_t before = 0;
+         pools->starter.shared->has_virtual_time && counts.finished != before;) {
         before = counts.finished;
         counts = count_all(pools);
     }
@@ -164,7 +166,7 @@ static int keep_starter(struct weft__blocking_pool *pools)
 }
 
 /* With the lock held. Gives a closed pool that is in the list, or NULL. */
-static weft_blocking_pool *obtain(struct weft__blocking_pool *pools, struct weft__host *host)
+static weft_blocking_pool *obtain(struct weft__blocking_pool *pools, struct weft__shared *shared)
 {
     for (weft_blocking_pool *pool = pools->first; pool; pool = pool->next) {
         if (pool->is_vacant)
@@ -173,7 +175,7 @@ static weft_blocking_pool *obtain(struct weft__blocking_pool *pools, struct weft
 
     weft_blocking_pool *pool = aligned_alloc(_Alignof(weft_blocking_pool), sizeof *pool);
     if (pool) {
-        add(pools, pool, host, &pool->limits);
+        add(pools, pool, shared, &pool->limits);
         weft__thread_pool_hold(&pool->threads, pools->is_held);
     }
     return pool;
@@ -211,9 +213,9 @@ int weft__blocking_pool_create(weft_blocking_pool **pool, weft_runtime *runtime,
         known.keep_alive < 0 || (unsigned)known.priority > WEFT_BLOCKING_PRIORITY_IDLE)
         return -EINVAL;
 
-    struct weft__host *host = weft__host_of(runtime);
-    struct weft__blocking_pool *pools = host->blocking;
-    bool needs_starter = !host->is_simulated &&
+    struct weft__shared *shared = weft__shared_of(runtime);
+    struct weft__blocking_pool *pools = shared->blocking;
+    bool needs_starter = !shared->is_simulated &&
                          (known.priority != WEFT_BLOCKING_PRIORITY_NORMAL || known.on_thread_start);
     int status = needs_starter ? keep_starter(pools) : 0;
 
@@ -222,7 +224,7 @@ int weft__blocking_pool_create(weft_blocking_pool **pool, weft_runtime *runtime,
     weft__lock(&pools->lock);
     if (pools->is_closed)
         status = -ESHUTDOWN;
-    else if ((*pool = obtain(pools, host)))
+    else if ((*pool = obtain(pools, shared)))
         open_with(pools, *pool, &known, needs_starter);
     else
         status = -ENOMEM;
@@ -237,7 +239,7 @@ int weft_blocking_pool_destroy(weft_blocking_pool *pool)
     if (weft__worker_context() || weft__thread_pool_current() == &pool->threads)
         return -EDEADLK;
 
-    struct weft__blocking_pool *pools = pool->threads.host->blocking;
+    struct weft__blocking_pool *pools = pool->threads.shared->blocking;
 
     weft__thread_pool_close(&pool->threads);
     weft__lock(&pools->lock);

@@ -41,7 +41,7 @@ struct weft__blocking_pool {
     bool is_held, is_closed;
 };
 
-void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__host *host);
+void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__shared *shared);
 
 /* Joins every thread, once the calls are done, and frees the program's pools. No job may be left.
  */

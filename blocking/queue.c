@@ -1,11 +1,12 @@
 /* A pool as its users see it: submitting, withdrawing, counting, opening and closing. */
 #include "blocking/staffing.h"
 
-void weft__thread_pool_init(struct weft__thread_pool *pool, struct weft__host *host,
+void weft__thread_pool_init(struct weft__thread_pool *pool, struct weft__shared *shared,
                             const struct weft__blocking_limits *limits)
 {
-    *pool = (struct weft__thread_pool){
-        .host = host, .limits = limits, .places = WEFT__POOL_HAS_NO_THREAD | WEFT__POOL_IS_CLOSED};
+    *pool = (struct weft__thread_pool){.shared = shared,
+                                       .limits = limits,
+                                       .places = WEFT__POOL_HAS_NO_THREAD | WEFT__POOL_IS_CLOSED};
     weft__list_init(&pool->queue);
     weft__list_init(&pool->sleepers);
 }

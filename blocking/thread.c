@@ -155,12 +155,12 @@ static bool has_spare_cpu(const struct weft__thread_pool *pool)
     int64_t running =
         (int64_t)(weft__load(&pool->started, RELAXED) - weft__load(&pool->finished, RELAXED));
 
-    return weft__schedule_spare_cpus(pool->host) > running;
+    return weft__schedule_spare_cpus(pool->shared) > running;
 }
 
 static void spin(const struct weft__thread_pool *pool, int64_t deadline)
 {
-    if (pool->host->has_virtual_time || !has_spare_cpu(pool))
+    if (pool->shared->has_virtual_time || !has_spare_cpu(pool))
         return;
     while (weft__current_cpu() != weft__load(&pool->submitter_cpu, RELAXED) &&
            weft__clock() < deadline) {
@@ -248,7 +248,7 @@ static void retire(struct weft__thread_pool *pool)
 void *weft__pool_run_thread(void *argument)
 {
     struct weft__thread_pool *pool = argument;
-    struct weft__context context = {.host = pool->host};
+    struct weft__context context = {.shared = pool->shared};
 
     own_pool = pool;
     weft__here = &context;
@@ -281,7 +281,7 @@ static struct weft__blocking_call *draw_call(struct weft__thread_pool *pool, uns
 
 bool weft__thread_pool_run_one(struct weft__thread_pool *pool, unsigned draw)
 {
-    struct weft__context context = {.host = pool->host}, *outer_context = weft__here;
+    struct weft__context context = {.shared = pool->shared}, *outer_context = weft__here;
     struct weft__thread_pool *outer_pool = own_pool;
 
     weft__lock(&pool->lock);

@@ -83,7 +83,7 @@ struct weft__sleeper {
 
 struct weft__thread_pool {
     /* These are constant while the pool is open. */
-    struct weft__host *host;
+    struct weft__shared *shared;
     const struct weft__blocking_limits *limits;
     struct weft__thread_setup setup;
 
@@ -107,7 +107,7 @@ struct weft__thread_pool {
 };
 
 /* Makes a pool that is closed. `limits` must be filled before the first submission. */
-void weft__thread_pool_init(struct weft__thread_pool *pool, struct weft__host *host,
+void weft__thread_pool_init(struct weft__thread_pool *pool, struct weft__shared *shared,
                             const struct weft__blocking_limits *limits);
 
 /* For a pool that is new, or that weft__thread_pool_close has finished with. */

@@ -25,7 +25,7 @@ static int spawn_copies(struct weft_scope *scope, const weft__call *call)
             weft__assign(own, worker, copy);
             weft__scope_admit(scope, copy);
         } else {
-            weft__task_discard(&registry->host, copy);
+            weft__task_discard(&registry->shared, copy);
         }
     }
     return 0;

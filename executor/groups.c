@@ -80,8 +80,8 @@ static int make_queues(struct weft__registry *registry, struct weft_group *group
 static int add_locked(struct weft__registry *registry, const weft_group_options *options,
                       weft_group **added)
 {
-    uint32_t number = weft__load(&registry->host.group_count, RELAXED);
-    struct weft_group made = {.host = &registry->host,
+    uint32_t number = weft__load(&registry->shared.group_count, RELAXED);
+    struct weft_group made = {.shared = &registry->shared,
                               .number = number,
                               .weight = options->weight ? options->weight : WEFT__DEFAULT_WEIGHT,
                               .is_background = options->is_background};
@@ -104,7 +104,7 @@ static int add_locked(struct weft__registry *registry, const weft_group_options 
     if (make_queues(registry, group) < 0)
         return -ENOMEM;
     /* Pairs with weft__group_count. */
-    weft__store(&registry->host.group_count, number + 1, RELEASE);
+    weft__store(&registry->shared.group_count, number + 1, RELEASE);
     *added = group;
     return 0;
 }
@@ -137,7 +137,7 @@ weft_group *weft_group_current(void)
 {
     struct weft__context *here = weft__here;
 
-    return here && here->task ? weft__group_of(here->host, here->task) : NULL;
+    return here && here->task ? weft__group_of(here->shared, here->task) : NULL;
 }
 
 int weft_group_set_weight(weft_group *group, unsigned weight)

@@ -4,10 +4,10 @@
 #include "executor/registry.h"
 
 /* Any thread. */
-static inline struct weft_group *weft__group_of(struct weft__host *host,
+static inline struct weft_group *weft__group_of(struct weft__shared *shared,
                                                 const struct weft__task *task)
 {
-    return &WEFT__CONTAINER(host, struct weft__registry, host)
+    return &WEFT__CONTAINER(shared, struct weft__registry, shared)
                 ->groups[task->flags >> WEFT__GROUP_SHIFT];
 }
 

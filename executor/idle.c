@@ -67,7 +67,7 @@ void weft__worker_announce_park(struct weft__worker *worker)
         weft__fetch_add(&registry->parked, 1, RELAXED);
     weft__park_announce(&worker->park);
     /* The fence pairs with a shutdown's: it sees the tasks that ended here, or is woken. */
-    if (weft__unlikely(weft__load(&registry->host.phase, RELAXED) != WEFT__PHASE_OPEN))
+    if (weft__unlikely(weft__load(&registry->shared.phase, RELAXED) != WEFT__PHASE_OPEN))
         weft__registry_note_progress(registry);
 }
 

@@ -269,7 +269,7 @@ static int check_resizable(const struct weft__registry *registry)
     /* A hook runs while a resize waits for it. */
     if (weft__own_worker(registry) && !weft__here->task)
         return -EDEADLK;
-    return weft__load(&registry->host.phase, RELAXED) == WEFT__PHASE_OPEN ? 0 : -ESHUTDOWN;
+    return weft__load(&registry->shared.phase, RELAXED) == WEFT__PHASE_OPEN ? 0 : -ESHUTDOWN;
 }
 
 int weft_worker_add(weft_runtime *runtime)

@@ -35,18 +35,18 @@ static size_t worker_size(const struct weft__registry *registry)
 static struct weft__worker *create_worker(struct weft__registry *registry, unsigned number)
 {
     const struct weft__topology *topology = &registry->topology;
-    struct weft__heap *heap = &registry->host.pool->heaps[number];
+    struct weft__heap *heap = &registry->shared.pool->heaps[number];
     struct weft__worker *worker = weft__large_allocate(heap, worker_size(registry));
 
     if (!worker)
         return NULL;
     memset(worker, 0, sizeof *worker);
     worker->context = (struct weft__context){.heap = heap,
-                                             .host = &registry->host,
+                                             .shared = &registry->shared,
                                              .timers = &worker->wheel,
                                              .forks = &worker->forks.deque,
-                                             .batch_start = registry->host.epoch};
-    weft__random_seed(&worker->context.random, (uint64_t)registry->host.epoch + number);
+                                             .batch_start = registry->shared.epoch};
+    weft__random_seed(&worker->context.random, (uint64_t)registry->shared.epoch + number);
     /* Thieves take the oldest offers, which are the largest, so a few feed them all. */
     worker->context.most_offers =
         registry->options.max_workers == 1
@@ -79,12 +79,12 @@ int weft__registry_init(struct weft__registry *registry)
         options->policy == WEFT_POLICY_HYBRID || options->policy == WEFT_POLICY_STEALING;
     registry->cpu_limit = weft__topology_default_workers(&registry->topology);
     registry->groups[0] = (struct weft_group){
-        .host = &registry->host, .weight = WEFT__DEFAULT_WEIGHT, .name = "default"};
-    registry->host.group_count = 1;
-    registry->host.epoch = weft__host_now(&registry->host);
-    registry->host.pool = weft__pool_create(slot_count, nodes, &options->allocator);
+        .shared = &registry->shared, .weight = WEFT__DEFAULT_WEIGHT, .name = "default"};
+    registry->shared.group_count = 1;
+    registry->shared.epoch = weft__runtime_now(&registry->shared);
+    registry->shared.pool = weft__pool_create(slot_count, nodes, &options->allocator);
     registry->workers = calloc(slot_count, sizeof(struct weft__worker *));
-    if (!registry->host.pool || !registry->workers)
+    if (!registry->shared.pool || !registry->workers)
         return -ENOMEM;
     for (; registry->slot_count < slot_count; registry->slot_count++) {
         if (!(registry->workers[registry->slot_count] =
@@ -112,8 +112,8 @@ void weft__registry_destroy(struct weft__registry *registry)
     }
     free(registry->workers);
     free(registry->trace.events);
-    if (registry->host.pool)
-        weft__pool_close(registry->host.pool);
+    if (registry->shared.pool)
+        weft__pool_close(registry->shared.pool);
 }
 
 int weft__registry_find(const struct weft__registry *registry, int number_or_reference,
@@ -155,12 +155,12 @@ void weft__worker_list_peers(struct weft__worker *worker)
  * counted has its start counted, and equal sums mean that there was a moment with no task. */
 struct weft__task_counts weft__registry_count_tasks(const struct weft__registry *registry)
 {
-    uint64_t finished = weft__striped_sum(&registry->host.finished);
+    uint64_t finished = weft__striped_sum(&registry->shared.finished);
 
     for (unsigned number = 0; number < registry->slot_count; number++)
         finished += weft__load(&registry->workers[number]->context.finished, ACQUIRE);
 
-    uint64_t spawned = weft__striped_sum(&registry->host.spawned);
+    uint64_t spawned = weft__striped_sum(&registry->shared.spawned);
     for (unsigned number = 0; number < registry->slot_count; number++)
         spawned += weft__load(&registry->workers[number]->context.spawned, RELAXED);
     return (struct weft__task_counts){spawned, finished};

@@ -9,7 +9,7 @@
 #include <weft/runtime.h>
 
 struct weft__registry {
-    struct weft__host host;
+    struct weft__shared shared;
 
     /* Constant. No option is left at its default. */
     weft_runtime_options options;
@@ -54,13 +54,13 @@ struct weft__registry {
         struct weft__lane outside_lane;
         int64_t (*clock)(struct weft__registry *registry); /* constant; NULL for the real one */
     } trace;
-    struct weft_group groups[WEFT_GROUPS_MAX]; /* the host has their count */
+    struct weft_group groups[WEFT_GROUPS_MAX]; /* `shared` has their count */
     struct weft__delay_probe delay_probes[WEFT__DELAY_PROBES];
 };
 
 static inline struct weft__registry *weft__registry_of(const weft_runtime *runtime)
 {
-    return WEFT__CONTAINER(weft__host_of(runtime), struct weft__registry, host);
+    return WEFT__CONTAINER(weft__shared_of(runtime), struct weft__registry, shared);
 }
 
 static inline bool weft__is_spare(const struct weft__worker *worker)
@@ -93,7 +93,7 @@ static inline struct weft__worker *weft__own_worker(const struct weft__registry 
 {
     struct weft__context *here = weft__worker_context();
 
-    return here && here->host == &registry->host ? weft__worker_of(here) : NULL;
+    return here && here->shared == &registry->shared ? weft__worker_of(here) : NULL;
 }
 
 /* Makes the slots and the memory pool, but no thread. `options`, `topology` and `drivers` are set.
@@ -121,7 +121,7 @@ struct weft__task_counts {
 
 struct weft__task_counts weft__registry_count_tasks(const struct weft__registry *registry);
 
-/* Says whether no task is alive. Once the host is closed, that is final. */
+/* Says whether no task is alive. Once a shutdown has closed `spawned`, that is final. */
 bool weft__registry_is_drained(const struct weft__registry *registry);
 
 /* Wakes whoever waits in a shutdown. */

@@ -147,7 +147,7 @@ static void call_if_held_up(struct weft__worker *to)
 {
     int64_t began = weft__load(&to->batch_began, RELAXED);
 
-    if (began != 0 && weft__policy_is_long_wait(weft__host_now(to->context.host) - began))
+    if (began != 0 && weft__policy_is_long_wait(weft__runtime_now(to->context.shared) - began))
         weft__call_watcher(to, 1);
 }
 
@@ -271,9 +271,9 @@ void weft__schedule_continuation(struct weft__task *task)
                              weft__run_queue_try_fresh(weft__worker_queue_for(own, task), task));
 }
 
-int weft__schedule_spare_cpus(const struct weft__host *host)
+int weft__schedule_spare_cpus(const struct weft__shared *shared)
 {
-    return weft__spare_cpus(WEFT__CONTAINER(host, struct weft__registry, host));
+    return weft__spare_cpus(WEFT__CONTAINER(shared, struct weft__registry, shared));
 }
 
 void weft__schedule_fork(struct weft__context *here)
@@ -284,13 +284,13 @@ void weft__schedule_fork(struct weft__context *here)
         weft__call_watcher(worker, SIZE_MAX);
 }
 
-void weft__schedule_progress(struct weft__host *host)
+void weft__schedule_progress(struct weft__shared *shared)
 {
-    struct weft__registry *registry = WEFT__CONTAINER(host, struct weft__registry, host);
+    struct weft__registry *registry = WEFT__CONTAINER(shared, struct weft__registry, shared);
 
     /* Pairs with the fence of a shutdown, between setting the phase and counting tasks. */
     weft__fence(SEQ_CST);
-    if (weft__load(&host->phase, RELAXED) == WEFT__PHASE_OPEN)
+    if (weft__load(&shared->phase, RELAXED) == WEFT__PHASE_OPEN)
         return;
     weft__registry_note_progress(registry);
     if (registry->options.on_caller_thread)

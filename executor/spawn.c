@@ -117,7 +117,7 @@ static int spawn_here(enum weft__spawn_kind kind, const struct weft__task_plan *
     if (weft__unlikely(!here))
         return -EPERM;
 
-    int status = weft__task_create(here->host, plan, &task);
+    int status = weft__task_create(here->shared, plan, &task);
     if (weft__unlikely(status < 0))
         return status;
     weft__handle_write(handle, task);
@@ -139,12 +139,12 @@ WEFT__OUT_OF_LINE static int spawn_anywhere(struct weft__registry *registry,
     int status =
         kind == WEFT__SPAWN_TO ? weft__registry_find(registry, worker, &home, &generation) : 0;
 
-    if (status < 0 || (status = weft__task_create(&registry->host, plan, &task)) < 0)
+    if (status < 0 || (status = weft__task_create(&registry->shared, plan, &task)) < 0)
         return status;
     if (!home) {
         home = place(registry, own, kind == WEFT__SPAWN_PINNED);
     } else if (!weft__service_pin(&home->service, generation)) {
-        weft__task_discard(&registry->host, task);
+        weft__task_discard(&registry->shared, task);
         return -ESRCH;
     }
     weft__handle_write(handle, task);

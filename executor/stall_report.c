@@ -12,10 +12,10 @@ static void report(struct weft__worker *worker, int64_t now)
 {
     struct weft__registry *registry = worker->registry;
 
-    weft__pool_hold_listed(registry->host.pool);
+    weft__pool_hold_listed(registry->shared.pool);
 
     struct weft__task *task = weft__load(&worker->context.task, RELAXED);
-    if (task && weft__pool_lists(registry->host.pool, task) &&
+    if (task && weft__pool_lists(registry->shared.pool, task) &&
         weft__state_try_retain(&task->state)) {
         const weft__function *function = weft__load(&worker->context.resumed_function, RELAXED);
         uint32_t line = weft__load(&worker->context.resumed_line, RELAXED);
@@ -30,7 +30,7 @@ static void report(struct weft__worker *worker, int64_t now)
                                                      .duration = now - worker->stall.since});
         weft__task_release(task);
     }
-    weft__pool_drop_listed(registry->host.pool);
+    weft__pool_drop_listed(registry->shared.pool);
 }
 
 /* A long batch is reason enough to rescue, but only one long poll has a culprit. */
@@ -47,7 +47,7 @@ void weft__track_stall(struct weft__worker *worker, int64_t now)
         worker->stall.is_reported = true;
         if (options->on_stall) {
             /* It is no worker's context, but tells the hook its runtime. */
-            weft__here = &(struct weft__context){.host = &worker->registry->host};
+            weft__here = &(struct weft__context){.shared = &worker->registry->shared};
             report(worker, now);
             weft__here = NULL;
         }

@@ -17,7 +17,8 @@ static void begin_sample(struct weft__registry *registry, struct weft__task *tas
     struct weft__task *none = NULL;
 
     /* The mark could change a replay. The exchange pairs with the store that freed the probe. */
-    if (registry->host.has_virtual_time || !weft__cas(&probe->task, &none, task, ACQUIRE, RELAXED))
+    if (registry->shared.has_virtual_time ||
+        !weft__cas(&probe->task, &none, task, ACQUIRE, RELAXED))
         return;
     probe->since = weft__clock();
     weft__state_wake(&task->state, WEFT__INTERRUPTED);

@@ -135,7 +135,7 @@ static inline struct weft__worker *weft__worker_of(struct weft__context *context
 static inline unsigned weft__group_count(const struct weft__worker *worker)
 {
     /* Pairs with the store in weft__group_create, so that every worker's new queue is seen. */
-    return weft__load(&worker->context.host->group_count, ACQUIRE);
+    return weft__load(&worker->context.shared->group_count, ACQUIRE);
 }
 
 static inline struct weft__run_queue *weft__worker_queue_for(const struct weft__worker *worker,

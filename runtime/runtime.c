@@ -15,7 +15,8 @@
 #include <weft/testing.h>
 #include <weft/worker.h>
 
-_Static_assert(offsetof(struct weft_runtime, registry.host) == 0, "weft__host_of relies on this");
+_Static_assert(offsetof(struct weft_runtime, registry.shared) == 0,
+               "weft__shared_of relies on this");
 
 static __thread const char *create_error;
 
@@ -169,8 +170,8 @@ int weft__runtime_build(weft_runtime **runtime, const weft_runtime_options *opti
     }
     memset(created, 0, sizeof *created);
     created->test = test;
-    created->registry.host.blocking = &created->blocking;
-    weft__blocking_init(&created->blocking, &created->registry.host);
+    created->registry.shared.blocking = &created->blocking;
+    weft__blocking_init(&created->blocking, &created->registry.shared);
 
     int status = weft__runtime_explain(
         weft__copy_sized(&created->registry.options, sizeof *options, options, options_size),

@@ -7,7 +7,7 @@
 #include "runtime/testing/test.h"
 
 struct weft_runtime {
-    struct weft__registry registry; /* first, and its host first in it */
+    struct weft__registry registry; /* first, with `shared` first in it */
     struct weft__blocking_pool blocking;
     struct weft__backend *backend;
     struct weft__test *test; /* NULL unless it is a test runtime */

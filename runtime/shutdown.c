@@ -8,12 +8,12 @@
 #define FIRST_SWEEP_PAUSE WEFT_MS(10)
 #define LONGEST_SWEEP_PAUSE WEFT_SECONDS(1)
 
-static void close_host(struct weft__host *host, enum weft__phase phase)
+static void close_to_outside_spawns(struct weft__shared *shared, enum weft__phase phase)
 {
-    uint32_t seen = weft__load(&host->phase, RELAXED);
+    uint32_t seen = weft__load(&shared->phase, RELAXED);
 
-    weft__striped_close(&host->spawned);
-    while (seen < phase && !weft__cas(&host->phase, &seen, phase, RELAXED, RELAXED)) {
+    weft__striped_close(&shared->spawned);
+    while (seen < phase && !weft__cas(&shared->phase, &seen, phase, RELAXED, RELAXED)) {
     }
     /* Pairs with the fences in announce_park and weft__schedule_progress. */
     weft__fence(SEQ_CST);
@@ -52,7 +52,7 @@ static bool wait_until_drained(struct weft__registry *registry, int64_t deadline
 static bool cancel_until_drained(struct weft__registry *registry, int64_t deadline)
 {
     for (int64_t pause = FIRST_SWEEP_PAUSE;; pause += pause < LONGEST_SWEEP_PAUSE ? pause : 0) {
-        weft__task_walk(&registry->host, cancel_task, NULL);
+        weft__task_walk(&registry->shared, cancel_task, NULL);
 
         int64_t next_sweep = weft__clock_after(pause);
         if (wait_until_drained(registry, next_sweep < deadline ? next_sweep : deadline))
@@ -62,17 +62,17 @@ static bool cancel_until_drained(struct weft__registry *registry, int64_t deadli
     }
 }
 
-void weft__cancel_all_tasks(struct weft__host *host)
+void weft__cancel_all_tasks(struct weft__shared *shared)
 {
-    close_host(host, WEFT__PHASE_CANCELLING);
-    weft__task_walk(host, cancel_task, NULL);
+    close_to_outside_spawns(shared, WEFT__PHASE_CANCELLING);
+    weft__task_walk(shared, cancel_task, NULL);
 }
 
 /* Only a spawn from another thread could escape the sweep, and a test does not race with itself. */
 static int drain_test_runtime(weft_runtime *runtime, bool cancels, weft_time timeout)
 {
     if (cancels)
-        weft__cancel_all_tasks(&runtime->registry.host);
+        weft__cancel_all_tasks(&runtime->registry.shared);
     return weft__test_run(runtime, &(struct weft__goal){.is_reached = is_drained}, timeout);
 }
 
@@ -91,7 +91,8 @@ int weft_runtime_shutdown(weft_runtime *runtime, weft_shutdown_mode mode, weft_t
 
     if (registry->options.on_caller_thread && weft__runtime_enter(runtime, &previous) < 0)
         return -EBUSY;
-    close_host(&registry->host, cancels ? WEFT__PHASE_CANCELLING : WEFT__PHASE_DRAINING);
+    close_to_outside_spawns(&registry->shared,
+                            cancels ? WEFT__PHASE_CANCELLING : WEFT__PHASE_DRAINING);
 
     int status = 0;
     if (runtime->test)

@@ -4,4 +4,4 @@
 #include "task/context.h"
 
 /* Refuses spawns from outside, and cancels every task. */
-void weft__cancel_all_tasks(struct weft__host *host);
+void weft__cancel_all_tasks(struct weft__shared *shared);

@@ -19,7 +19,7 @@ static struct simulation *simulation_of(struct weft__test *test)
 static bool have_hosts_stopped(struct weft__worker *worker, struct weft__goal *goal)
 {
     (void)goal;
-    FOR_EACH_HOST(host, weft__program_of(worker->context.host)->host->simulation) {
+    FOR_EACH_HOST(host, weft__program_of(worker->context.shared)->host->simulation) {
         if (host->program && host->machine.number > 0)
             return false;
     }
@@ -144,7 +144,7 @@ int weft_simulation_create(weft_runtime **runtime, uint64_t seed)
 
 uint64_t weft_simulation_digest(const weft_runtime *runtime)
 {
-    return runtime && runtime->registry.host.is_simulated
+    return runtime && runtime->registry.shared.is_simulated
                ? weft__simulation_of(runtime)->world.history.digest
                : 0;
 }

@@ -5,7 +5,7 @@
 
 static inline struct simulation *weft__simulation_of(const weft_runtime *runtime)
 {
-    return weft__program_of(&runtime->registry.host)->host->simulation;
+    return weft__program_of(&runtime->registry.shared)->host->simulation;
 }
 
 /* Cancels every host's program, and kills those that do not end. No program starts afterwards. */

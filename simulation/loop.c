@@ -93,7 +93,7 @@ static void collect(struct simulation *simulation)
 static void poll_one(struct simulation *simulation)
 {
     struct weft__task *task = weft__seeded_draw(&simulation->scheduler);
-    struct program *program = weft__program_of(task->home->host);
+    struct program *program = weft__program_of(task->home->shared);
     struct weft__worker *worker = weft__seeded_place(&simulation->scheduler, &program->test, task);
     const weft__frame *frame = weft__program_frame(task);
 

@@ -40,7 +40,7 @@ static void run_job(struct weft__world *world, const struct event *event)
 
 static void ask_for_turn(struct weft__thread_pool *pool)
 {
-    struct weft_host *host = weft__program_of(pool->host)->host;
+    struct weft_host *host = weft__program_of(pool->shared)->host;
     struct weft__world *world = host->machine.world;
 
     weft__sim_schedule(world, (struct event){.time = weft__sim_draw_instant(
@@ -59,7 +59,7 @@ int weft__program_choose_driver(struct weft__test *test, struct weft__backend *b
     program->host->has_run = true;
     program->runtime = WEFT__CONTAINER(test->registry, weft_runtime, registry);
     program->runtime->blocking.limits.ask_for_turn = ask_for_turn;
-    test->registry->host.is_simulated = true;
+    test->registry->shared.is_simulated = true;
     test->registry->trace.clock = weft__simulation_trace_clock;
     weft__sim_choose(backend, &program->host->machine);
     return 0;
@@ -175,7 +175,7 @@ void weft__program_check(struct program *program)
             host->result = -ENOMEM;
         program->main = NULL;
         program->is_exiting = true;
-        weft__cancel_all_tasks(&program->test.registry->host);
+        weft__cancel_all_tasks(&program->test.registry->shared);
     }
     if (program->is_exiting && weft__registry_is_drained(program->test.registry)) {
         bool may_restart = !program->is_cancelled;
@@ -201,7 +201,7 @@ void weft__program_kill(struct weft_host *host, bool cuts_power)
     if (!program)
         return;
     weft__finish_tracing(program);
-    weft__seeded_forget(&simulation->scheduler, &program->test.registry->host);
+    weft__seeded_forget(&simulation->scheduler, &program->test.registry->shared);
     program->next_killed = simulation->killed;
     simulation->killed = program;
     host->result = -EOWNERDEAD;
@@ -213,7 +213,7 @@ void weft__program_discard(struct program *program)
 {
     weft_runtime *runtime = program->runtime;
     struct weft__registry *registry = &runtime->registry;
-    struct weft__pool *pool = registry->host.pool;
+    struct weft__pool *pool = registry->shared.pool;
 
     weft__runtime_exit(runtime, weft__here);
     weft__test_release_workers(&program->test);

@@ -20,7 +20,7 @@ void weft__simulation_dump(struct weft__test *test, struct weft__printer *out)
         if (host->program) {
             weft__print(out, host->program->is_exiting ? ", exiting:\n" : ":\n");
             weft__set_clock_of(host->program);
-            weft__print_tasks(out, &host->program->test.registry->host);
+            weft__print_tasks(out, &host->program->test.registry->shared);
         } else if (!host->machine.is_on) {
             weft__print(out, ": crashed\n");
         } else if (host->result == -EOWNERDEAD) {
@@ -33,7 +33,7 @@ void weft__simulation_dump(struct weft__test *test, struct weft__printer *out)
 
 int64_t weft__simulation_trace_clock(struct weft__registry *registry)
 {
-    struct simulation *simulation = weft__program_of(&registry->host)->host->simulation;
+    struct simulation *simulation = weft__program_of(&registry->shared)->host->simulation;
     int64_t elapsed = simulation->world.now - simulation->world.first_instant;
     int64_t earliest = simulation->trace.last_time + TRACE_STEP;
 

@@ -85,7 +85,7 @@ static inline struct weft_host *weft__host_at(const struct simulation *simulatio
                     ? weft__host_at(simulation, host->machine.number + 1)    \
                     : NULL)
 
-static inline struct program *weft__program_of(const struct weft__host *runtime)
+static inline struct program *weft__program_of(const struct weft__shared *runtime)
 {
     return WEFT__CONTAINER(((const weft_runtime *)(const void *)runtime)->test, struct program,
                            test);
@@ -94,7 +94,7 @@ static inline struct program *weft__program_of(const struct weft__host *runtime)
 /* Gives the host of the calling task, job or hook, or NULL outside a simulation. */
 static inline struct weft_host *weft__calling_host(void)
 {
-    return weft__is_simulated() ? weft__program_of(weft__here->host)->host : NULL;
+    return weft__is_simulated() ? weft__program_of(weft__here->shared)->host : NULL;
 }
 
 /* Returns 0; -EPERM outside a simulation's tasks and jobs; or -EINVAL unless the host is of the
@@ -113,6 +113,6 @@ static inline void weft__set_clock_of(struct program *program)
 {
     const struct weft__machine *machine = &program->host->machine;
 
-    weft__store(&program->test.registry->host.virtual_time,
+    weft__store(&program->test.registry->shared.virtual_time,
                 machine->world->now + machine->clock_offset, RELAXED);
 }

@@ -17,8 +17,9 @@ enum weft__phase {
 
 #define WEFT__ROOM_HINTS 512
 
-/* The first member of a runtime. Any thread may use it. */
-struct weft__host {
+/* The part of a runtime that code below the executor sees. Any thread may use it. It is the first
+ * member of a runtime. */
+struct weft__shared {
     struct weft__pool *pool;
     struct weft__blocking_pool *blocking;
     int64_t epoch; /* task ages count from here */
@@ -62,7 +63,7 @@ struct weft__context {
         uint64_t poll_state; /* all of those, so that a poll resets them with one store */
     };
     struct weft__heap *heap; /* NULL unless this is a worker */
-    struct weft__host *host;
+    struct weft__shared *shared;
     struct weft__wheel *timers;
     struct weft__deque *forks; /* calls on offer to thieves */
     size_t most_offers;
@@ -84,9 +85,9 @@ struct weft__context {
 /* NULL on other threads. One pointer fits the static TLS that dlopen keeps spare. */
 extern __thread struct weft__context *weft__here __attribute__((tls_model("initial-exec")));
 
-static inline struct weft__host *weft__host_of(const weft_runtime *runtime)
+static inline struct weft__shared *weft__shared_of(const weft_runtime *runtime)
 {
-    return (struct weft__host *)(void *)runtime;
+    return (struct weft__shared *)(void *)runtime;
 }
 
 /* The calling thread's context if it is a worker of any runtime, or NULL. */
@@ -108,7 +109,7 @@ static inline struct weft__context *weft__task_context(void)
 /* Says whether the caller is a task, a job or a hook of a simulated host. */
 static inline bool weft__is_simulated(void)
 {
-    return weft__here && weft__here->host->is_simulated;
+    return weft__here && weft__here->shared->is_simulated;
 }
 
 static inline struct weft__heap *weft__own_heap(void)
@@ -116,8 +117,8 @@ static inline struct weft__heap *weft__own_heap(void)
     return weft__here ? weft__here->heap : NULL;
 }
 
-static inline int64_t weft__host_now(const struct weft__host *host)
+static inline int64_t weft__runtime_now(const struct weft__shared *shared)
 {
-    return weft__unlikely(host->has_virtual_time) ? weft__load(&host->virtual_time, RELAXED)
-                                                  : weft__clock();
+    return weft__unlikely(shared->has_virtual_time) ? weft__load(&shared->virtual_time, RELAXED)
+                                                    : weft__clock();
 }

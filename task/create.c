@@ -5,23 +5,23 @@
 #include "task/group.h"
 #include "task/region_frame.h"
 
-static void *allocate(struct weft__host *host, struct weft__context *worker, size_t size,
+static void *allocate(struct weft__shared *shared, struct weft__context *worker, size_t size,
                       bool listed)
 {
     if (!worker)
-        return weft__pool_allocate(host->pool, size, listed);
+        return weft__pool_allocate(shared->pool, size, listed);
     return listed ? weft__heap_allocate(worker->heap, size, true)
                   : weft__allocate(worker->heap, size);
 }
 
 /* Allocates the record, with `record_size` bytes before the stack, and places the first frame. */
-WEFT__INLINE struct weft__task *lay_out(struct weft__host *host, struct weft__context *worker,
+WEFT__INLINE struct weft__task *lay_out(struct weft__shared *shared, struct weft__context *worker,
                                         const weft__call *call, size_t record_size, uint32_t flags)
 {
-    size_t stack = weft__frame_space(call->function) + weft__callee_room(host, call->function);
+    size_t stack = weft__frame_space(call->function) + weft__callee_room(shared, call->function);
     bool near = stack <= WEFT__LARGEST_NEAR_FRAME;
     struct weft__task *task = allocate(
-        host, worker,
+        shared, worker,
         record_size + (near ? stack : sizeof(uint64_t)) + sizeof(struct weft__segment_end), true);
 
     if (weft__unlikely(!task))
@@ -37,7 +37,7 @@ WEFT__INLINE struct weft__task *lay_out(struct weft__host *host, struct weft__co
     if (weft__unlikely(!near)) {
         size_t size = sizeof(struct weft__segment) + stack + sizeof *end;
 
-        if (!(end->next = weft__segment_init(allocate(host, worker, size, false), size))) {
+        if (!(end->next = weft__segment_init(allocate(shared, worker, size, false), size))) {
             weft__heap_free(weft__own_heap(), task);
             return NULL;
         }
@@ -71,11 +71,11 @@ WEFT__OUT_OF_LINE static void store_extras(struct weft__task *task,
 }
 
 /* The runtime's own tasks and jobs may spawn while it shuts down. */
-static bool admit_from_outside(struct weft__host *host)
+static bool admit_from_outside(struct weft__shared *shared)
 {
-    if (!weft__here || weft__here->host != host || !weft__here->task)
-        return weft__striped_add_if_open(&host->spawned);
-    weft__striped_add(&host->spawned);
+    if (!weft__here || weft__here->shared != shared || !weft__here->task)
+        return weft__striped_add_if_open(&shared->spawned);
+    weft__striped_add(&shared->spawned);
     return true;
 }
 
@@ -106,20 +106,20 @@ WEFT__COLD static void start_during_shutdown(struct weft__task *task, struct wef
 }
 
 /* Ages are coarse, so a precise clock would be wasted. */
-static int64_t birth_time(const struct weft__host *host, const struct weft__context *worker)
+static int64_t birth_time(const struct weft__shared *shared, const struct weft__context *worker)
 {
     if (worker)
         return worker->batch_start;
 
-    int64_t now = host->has_virtual_time ? weft__host_now(host) : weft__coarse_clock();
-    return now > host->epoch ? now : host->epoch;
+    int64_t now = shared->has_virtual_time ? weft__runtime_now(shared) : weft__coarse_clock();
+    return now > shared->epoch ? now : shared->epoch;
 }
 
-int weft__task_create_slowly(struct weft__host *host, const struct weft__task_plan *plan,
+int weft__task_create_slowly(struct weft__shared *shared, const struct weft__task_plan *plan,
                              struct weft__task **created)
 {
     struct weft__context *here = weft__worker_context();
-    struct weft__context *worker = here && here->host == host ? here : NULL;
+    struct weft__context *worker = here && here->shared == shared ? here : NULL;
     size_t record_size = weft__record_size(plan->flags);
     uint32_t flags = plan->flags;
     weft_spawn_options options;
@@ -127,40 +127,40 @@ int weft__task_create_slowly(struct weft__host *host, const struct weft__task_pl
     if (plan->options) {
         if (weft__copy_sized(&options, sizeof options, plan->options, plan->options_size) < 0)
             return -EINVAL;
-        if (options.group && options.group->host != host)
+        if (options.group && options.group->shared != shared)
             return -EINVAL;
         flags |= WEFT__TASK_EXTRAS;
         record_size += sizeof(struct weft__task_extras);
     }
     if (plan->options && options.group)
         flags |= options.group->number << WEFT__GROUP_SHIFT;
-    else if (weft__here && weft__here->host == host && weft__here->task)
+    else if (weft__here && weft__here->shared == shared && weft__here->task)
         flags |= weft__here->task->flags & WEFT__TASK_GROUP;
 
-    struct weft__task *task = lay_out(host, worker, plan->call, record_size, flags);
+    struct weft__task *task = lay_out(shared, worker, plan->call, record_size, flags);
     if (weft__unlikely(!task))
         return -ENOMEM;
     if (worker && (worker->task || plan->inherits)) {
         weft__count_spawn(worker);
-    } else if (!admit_from_outside(host)) {
+    } else if (!admit_from_outside(shared)) {
         weft__task_free(task);
         return -ESHUTDOWN;
     }
-    weft__task_fill(task, plan, birth_time(host, worker) - host->epoch);
+    weft__task_fill(task, plan, birth_time(shared, worker) - shared->epoch);
     weft__region_retain_tokens(weft__first_frame(task));
     if (plan->options)
         store_extras(task, &options);
-    if (weft__unlikely(weft__load(&host->phase, RELAXED) == WEFT__PHASE_CANCELLING))
+    if (weft__unlikely(weft__load(&shared->phase, RELAXED) == WEFT__PHASE_CANCELLING))
         start_during_shutdown(task, worker);
     *created = weft__task_publish(task, plan);
     return 0;
 }
 
-void weft__task_discard(struct weft__host *host, struct weft__task *task)
+void weft__task_discard(struct weft__shared *shared, struct weft__task *task)
 {
     weft__region_release_tokens(weft__first_frame(task));
     if (weft__load(&task->state, RELAXED) & WEFT__HANDLE)
         weft__task_release(task);
     weft__task_release(task);
-    weft__count_finished_outside(host);
+    weft__count_finished_outside(shared);
 }

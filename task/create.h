@@ -14,7 +14,7 @@ struct weft__task_plan {
     size_t options_size;
 };
 
-int weft__task_create_slowly(struct weft__host *host, const struct weft__task_plan *plan,
+int weft__task_create_slowly(struct weft__shared *shared, const struct weft__task_plan *plan,
                              struct weft__task **created);
 
 /* For the task's owner. Whether a shutdown spares what it spawns in `region`, leaving out some of
@@ -57,17 +57,17 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
                                                           const struct weft__task_plan *plan)
 {
     const weft__function *function = plan->call->function;
-    struct weft__host *host = here->host;
+    struct weft__shared *shared = here->shared;
     uint32_t flags = plan->flags | (here->task->flags & WEFT__TASK_GROUP);
     size_t record_size = weft__record_size(plan->flags);
     /* A frame that only the runtime can align has an `inline_size` that no block has room for. */
     uint64_t size = (uint64_t)function->inline_size + record_size +
-                    weft__callee_room(host, function) + sizeof(struct weft__segment_end);
+                    weft__callee_room(shared, function) + sizeof(struct weft__segment_end);
 
     if (weft__unlikely(plan->options || size > WEFT__LARGEST_NEAR_FRAME ||
                        function->arguments_size > WEFT__FEW_ARGUMENT_BYTES ||
                        function->flags & WEFT__IS_REGION ||
-                       weft__load(&host->phase, RELAXED) != WEFT__PHASE_OPEN))
+                       weft__load(&shared->phase, RELAXED) != WEFT__PHASE_OPEN))
         return NULL;
 
     struct weft__task *task = weft__heap_take(here->heap, (size_t)size, true);
@@ -88,7 +88,7 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
     end->next = NULL;
     task->flags = flags | (uint32_t)record_size << WEFT__FRAME_OFFSET_SHIFT;
     weft__count_spawn(here);
-    weft__task_fill(task, plan, here->batch_start - host->epoch);
+    weft__task_fill(task, plan, here->batch_start - shared->epoch);
     weft__frame_begin(frame, end, function, NULL);
     weft__assume(function->arguments_size <= WEFT__FEW_ARGUMENT_BYTES);
     weft__copy_arguments((char *)(frame + 1), (const char *)(plan->call + 1),
@@ -98,15 +98,15 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
 
 /* Any thread. Makes an ACTIVE task that the caller owns, counts it as live, and leaves `home` to
  * the caller. Returns 0, -ENOMEM, -EINVAL or -ESHUTDOWN. */
-WEFT__INLINE int weft__task_create(struct weft__host *host, const struct weft__task_plan *plan,
+WEFT__INLINE int weft__task_create(struct weft__shared *shared, const struct weft__task_plan *plan,
                                    struct weft__task **created)
 {
     struct weft__context *here = weft__task_context();
 
-    if (here && here->host == host && (*created = weft__task_create_quickly(here, plan)))
+    if (here && here->shared == shared && (*created = weft__task_create_quickly(here, plan)))
         return 0;
-    return weft__task_create_slowly(host, plan, created);
+    return weft__task_create_slowly(shared, plan, created);
 }
 
 /* Undoes weft__task_create. */
-void weft__task_discard(struct weft__host *host, struct weft__task *task);
+void weft__task_discard(struct weft__shared *shared, struct weft__task *task);

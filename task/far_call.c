@@ -27,8 +27,8 @@ static void learn_room(struct weft__context *here, weft__frame *caller,
 
     size_t room = (size_t)((char *)caller - (char *)first) + caller->function->size + callee->size -
                   first->function->size;
-    if (room <= WEFT__MOST_CALLEE_ROOM && room > weft__callee_room(here->host, first->function))
-        weft__store(weft__room_hint(here->host, first->function),
+    if (room <= WEFT__MOST_CALLEE_ROOM && room > weft__callee_room(here->shared, first->function))
+        weft__store(weft__room_hint(here->shared, first->function),
                     (uint8_t)(weft__round_up(room - WEFT__CALLEE_ROOM, 8) / 8), RELAXED);
 }
 

@@ -57,7 +57,7 @@ static struct weft__task *make_child(struct weft__context *here, struct fork *fo
                                    .inherits = fork->region};
     struct weft__task *child;
 
-    if (weft__task_create(here->host, &plan, &child) < 0)
+    if (weft__task_create(here->shared, &plan, &child) < 0)
         return NULL;
     weft__schedule_assign(here, child, false);
     weft__ward_adopt(&fork->ward, child);
@@ -191,7 +191,7 @@ WEFT__OUT_OF_LINE static void expect_child(struct weft__context *here, struct fo
                                            unsigned inner_sections)
 {
     fork->child_flags = WEFT__TASK_AWAITED | (here->task->flags & WEFT__TASK_GROUP);
-    if (weft__unlikely(weft__load(&here->host->phase, RELAXED) == WEFT__PHASE_CANCELLING) &&
+    if (weft__unlikely(weft__load(&here->shared->phase, RELAXED) == WEFT__PHASE_CANCELLING) &&
         weft__is_shielded(here->task, fork->region, inner_sections))
         fork->child_flags |= WEFT__TASK_EXEMPT;
     weft__wakeup_init(&fork->wakeup, here->task);

@@ -7,7 +7,7 @@ struct weft_group {
     WEFT__ATOMIC(uint32_t) weight;
 
     /* Constant. */
-    struct weft__host *host;
+    struct weft__shared *shared;
     uint32_t number;
     bool is_background;
     char name[WEFT_TASK_NAME_MAX + 1];

@@ -39,7 +39,7 @@ static bool is_there(struct weft__context *here, const weft__region_head *head, 
     const struct weft_group *group = head->value;
 
     if (to == TO_GROUP)
-        return group && group->host == here->host &&
+        return group && group->shared == here->shared &&
                group->number == here->task->flags >> WEFT__GROUP_SHIFT;
     return here->task->flags & WEFT__TASK_PINNED && weft__schedule_is_on(here, (int)head->time);
 }
@@ -64,17 +64,17 @@ static int start(struct weft__context *here, struct visit *visit, const weft__re
         plan.options_size = sizeof in_group;
     }
     /* What the child spawns during a shutdown is spared if what the caller spawns would be. */
-    if (weft__unlikely(weft__load(&here->host->phase, RELAXED) == WEFT__PHASE_CANCELLING) &&
+    if (weft__unlikely(weft__load(&here->shared->phase, RELAXED) == WEFT__PHASE_CANCELLING) &&
         weft__is_shielded(here->task, region, 0))
         plan.flags |= WEFT__TASK_EXEMPT;
 
-    int status = weft__task_create(here->host, &plan, &child);
+    int status = weft__task_create(here->shared, &plan, &child);
     if (status < 0)
         return status;
     if (to == TO_GROUP) {
         weft__schedule_assign(here, child, false);
     } else if ((status = weft__schedule_assign_to(here, child, (int)head->time)) < 0) {
-        weft__task_discard(here->host, child);
+        weft__task_discard(here->shared, child);
         return status;
     }
     weft__ward_begin_in(here, &visit->ward, region, 0);

@@ -7,10 +7,10 @@ uint64_t weft_random(void)
 {
     static __thread struct weft__random own;
 
-    if (weft__here && weft__here->host->has_virtual_time) {
+    if (weft__here && weft__here->shared->has_virtual_time) {
         /* A test runtime's jobs draw from threads of their own. */
         struct weft__random seeded = {
-            weft__fetch_add(&weft__here->host->seeded_draws, WEFT__RANDOM_STEP, RELAXED)};
+            weft__fetch_add(&weft__here->shared->seeded_draws, WEFT__RANDOM_STEP, RELAXED)};
 
         return weft__random_next(&seeded);
     }

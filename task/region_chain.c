@@ -185,7 +185,7 @@ int weft_cancelled(void)
     /* Code that never suspends gives its timers no chance to start or fire. If the deadline is an
      * ancestor's, its timer is running, and will interrupt that task. */
     struct weft__timed_region *timed = deadline_in_force(here);
-    if (timed && timed->timer.deadline <= weft__host_now(here->host) &&
+    if (timed && timed->timer.deadline <= weft__runtime_now(here->shared) &&
         weft__region_cancel(&timed->region, -ETIMEDOUT))
         weft__task_interrupt(here->task);
     return weft__cancel_error_in(here);

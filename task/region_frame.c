@@ -92,9 +92,10 @@ static void enter(struct weft__context *here, const weft__region_head *head,
     case WEFT__REGION_TIMEOUT:
     case WEFT__REGION_DEADLINE:
         state->region.role = WEFT__ROLE_DEADLINE;
-        state->timed.timer.deadline = head->kind == WEFT__REGION_DEADLINE
-                                          ? head->time
-                                          : weft__later(weft__host_now(here->host), head->time);
+        state->timed.timer.deadline =
+            head->kind == WEFT__REGION_DEADLINE
+                ? head->time
+                : weft__later(weft__runtime_now(here->shared), head->time);
         break;
     case WEFT__REGION_SHIELD:
         state->region.role = WEFT__ROLE_BOUNDARY;

@@ -27,7 +27,7 @@ int weft__scope_create_child(struct weft_scope *scope, struct weft__task_plan *p
     plan->flags |= WEFT__TASK_SCOPED;
     plan->inherits = &scope->timed.region;
 
-    int status = weft__task_create(weft__here->host, plan, child);
+    int status = weft__task_create(weft__here->shared, plan, child);
     if (status == 0)
         (*child)->strand.root.site = WEFT__SITE_WARD;
     return status;
@@ -116,7 +116,7 @@ int weft__scope_spawn_to(struct weft_scope *scope, int worker, const weft__call 
     if (status < 0)
         return status;
     if ((status = weft__schedule_assign_to(weft__here, child, worker)) < 0)
-        weft__task_discard(weft__here->host, child);
+        weft__task_discard(weft__here->shared, child);
     else
         weft__scope_admit(scope, child);
     return status;

@@ -63,17 +63,17 @@ static inline size_t weft__frame_space(const weft__function *function)
 
 /* Functions that share a hint only cost each other some memory. The index uses the bits of the
  * address that are the same in every run. */
-static inline uint8_t *weft__room_hint(struct weft__host *host, const weft__function *function)
+static inline uint8_t *weft__room_hint(struct weft__shared *shared, const weft__function *function)
 {
-    return &host->extra_room[(uintptr_t)function / 8 % WEFT__ROOM_HINTS];
+    return &shared->extra_room[(uintptr_t)function / 8 % WEFT__ROOM_HINTS];
 }
 
 /* The room to leave after a new task's first frame. A task that outgrows its block makes later
  * tasks of its function start with more, so that a connection's I/O calls need no segment of their
  * own. */
-static inline size_t weft__callee_room(struct weft__host *host, const weft__function *function)
+static inline size_t weft__callee_room(struct weft__shared *shared, const weft__function *function)
 {
-    return WEFT__CALLEE_ROOM + (size_t)8 * weft__load(weft__room_hint(host, function), RELAXED);
+    return WEFT__CALLEE_ROOM + (size_t)8 * weft__load(weft__room_hint(shared, function), RELAXED);
 }
 
 /* Copies a value of a usual size with no call, and says whether it was one. */

@@ -12,10 +12,10 @@ void weft__task_free(struct weft__task *task)
     weft__heap_free(own, task);
 }
 
-void weft__count_finished_outside(struct weft__host *host)
+void weft__count_finished_outside(struct weft__shared *shared)
 {
-    weft__striped_add(&host->finished);
-    weft__schedule_progress(host);
+    weft__striped_add(&shared->finished);
+    weft__schedule_progress(shared);
 }
 
 const char *weft__task_name(struct weft__task *task)
@@ -46,8 +46,8 @@ static void visit_block(struct weft__block *block, void *context)
     }
 }
 
-void weft__task_walk(struct weft__host *host, void (*visit)(struct weft__task *, void *context),
+void weft__task_walk(struct weft__shared *shared, void (*visit)(struct weft__task *, void *context),
                      void *context)
 {
-    weft__pool_walk(host->pool, visit_block, &(struct walk){visit, context});
+    weft__pool_walk(shared->pool, visit_block, &(struct walk){visit, context});
 }

@@ -125,7 +125,7 @@ static inline const weft__frame *weft__program_frame(const struct weft__task *ta
 }
 
 /* Any thread. Visits each task with a reference held. That includes some that have ended. */
-void weft__task_walk(struct weft__host *host, void (*visit)(struct weft__task *, void *context),
+void weft__task_walk(struct weft__shared *shared, void (*visit)(struct weft__task *, void *context),
                      void *context);
 
 static inline bool weft__task_is_abandoned(struct weft__task *task)
@@ -143,7 +143,7 @@ void weft__schedule_interrupted(struct weft__task *task);
 void weft__task_hand_on(struct weft__task *task, enum weft__after_finish next);
 void weft__task_drop_result(struct weft__task *task);
 
-void weft__count_finished_outside(struct weft__host *host);
+void weft__count_finished_outside(struct weft__shared *shared);
 
 /* Hands on the result of a task whose first frame has ended. The task is not the caller's after. */
 WEFT__INLINE void weft__task_hand_over_result(struct weft__task *task)
@@ -172,7 +172,7 @@ WEFT__INLINE void weft__task_finish(struct weft__context *here, struct weft__tas
     if (here->heap)
         weft__count_finished(here);
     else
-        weft__count_finished_outside(here->host);
+        weft__count_finished_outside(here->shared);
 }
 
 #define WEFT__POLL_BUDGET 128

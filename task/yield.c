@@ -45,7 +45,7 @@ bool weft__slice_is_spent(struct weft__context *here)
         return false;
     }
     /* A test runtime must replay exactly, so there a slice is a number of calls. */
-    if (here->host->has_virtual_time)
+    if (here->shared->has_virtual_time)
         return --here->budget < 0;
 
     int64_t now = weft__clock();

@@ -39,7 +39,7 @@ struct weft__buffer_region *weft__buffer_region_add(struct weft__buffer_pool *po
 void weft__buffer_pool_init(struct weft__buffer_pool *pool, struct weft__registry *registry)
 {
     pool->registry = registry;
-    pool->memory = registry->host.pool;
+    pool->memory = registry->shared.pool;
     weft__pool_retain(pool->memory);
 }
 

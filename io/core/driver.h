@@ -90,7 +90,7 @@ static inline struct weft__backend *weft__current_backend(void)
     if (!weft__here)
         return NULL;
     return weft__backend_of(
-        WEFT__CONTAINER(weft__here->host, struct weft__registry, host)->drivers);
+        WEFT__CONTAINER(weft__here->shared, struct weft__registry, shared)->drivers);
 }
 
 /* Any thread. */

@@ -12,7 +12,7 @@
 #include <weft/dump.h>
 
 struct dump {
-    struct weft__host *host;
+    struct weft__shared *shared;
     struct weft__printer out;
     uint64_t tasks;
     struct weft__backtrace backtrace;
@@ -71,7 +71,8 @@ static void print_heading(struct dump *dump, struct weft__task *task,
                           const struct weft__worker *home, const char *state, const char *cause)
 {
     struct weft__printer *out = &dump->out;
-    uint32_t now = (uint32_t)((weft__host_now(dump->host) - dump->host->epoch) >> WEFT__AGE_SHIFT);
+    uint32_t now =
+        (uint32_t)((weft__runtime_now(dump->shared) - dump->shared->epoch) >> WEFT__AGE_SHIFT);
 
     weft__print(out, "task 0x%" PRIxPTR " \"", (uintptr_t)task);
     weft__print_escaped(out, weft__task_name(task), WEFT__FOR_TEXT);
@@ -82,7 +83,7 @@ static void print_heading(struct dump *dump, struct weft__task *task,
                     home->number);
     if (task->flags & WEFT__TASK_GROUP) {
         weft__print(out, ", in group \"");
-        weft__print_escaped(out, weft__group_of(dump->host, task)->name, WEFT__FOR_TEXT);
+        weft__print_escaped(out, weft__group_of(dump->shared, task)->name, WEFT__FOR_TEXT);
         weft__print(out, "\"");
     }
     if (!weft__region_is_plainly_live(&task->strand.root))
@@ -140,11 +141,11 @@ static void dump_task(struct weft__task *task, void *context)
         dump_active(dump, task, weft__worker_of(home));
 }
 
-void weft__print_tasks(struct weft__printer *out, struct weft__host *host)
+void weft__print_tasks(struct weft__printer *out, struct weft__shared *shared)
 {
-    struct dump dump = {.host = host, .out = *out};
+    struct dump dump = {.shared = shared, .out = *out};
 
-    weft__task_walk(host, dump_task, &dump);
+    weft__task_walk(shared, dump_task, &dump);
     weft__print(&dump.out, "%" PRIu64 " task%s\n", dump.tasks, dump.tasks == 1 ? "" : "s");
     *out = dump.out;
 }
@@ -158,6 +159,6 @@ int weft_dump_tasks(weft_runtime *runtime, FILE *stream)
     if (runtime->test && runtime->test->methods->dump)
         runtime->test->methods->dump(runtime->test, &out);
     else
-        weft__print_tasks(&out, &runtime->registry.host);
+        weft__print_tasks(&out, &runtime->registry.shared);
     return weft__print_end(&out);
 }

@@ -4,4 +4,4 @@
 #include "runtime/reports/printer.h"
 #include "task/context.h"
 
-void weft__print_tasks(struct weft__printer *out, struct weft__host *host);
+void weft__print_tasks(struct weft__printer *out, struct weft__shared *shared);

@@ -74,9 +74,9 @@ int weft__metrics_of_runtime(const weft_runtime *runtime, weft_runtime_metrics *
     if (!runtime || !metrics)
         return -EINVAL;
 
-    const struct weft__host *host = &runtime->registry.host;
+    const struct weft__shared *shared = &runtime->registry.shared;
     struct weft__task_counts tasks = weft__registry_count_tasks(&runtime->registry);
-    struct weft__blocking_counts jobs = weft__blocking_count(host->blocking);
+    struct weft__blocking_counts jobs = weft__blocking_count(shared->blocking);
     weft_runtime_metrics known = {.workers = weft_worker_count(runtime),
                                   .tasks = tasks.spawned - tasks.finished,
                                   .tasks_finished = tasks.finished,
@@ -86,8 +86,8 @@ int weft__metrics_of_runtime(const weft_runtime *runtime, weft_runtime_metrics *
                                   .blocking_running = jobs.started - jobs.finished,
                                   .blocking_finished = jobs.finished};
 
-    for (unsigned number = 0; number < host->pool->heap_count; number++) {
-        const struct weft__source *source = &host->pool->heaps[number].source;
+    for (unsigned number = 0; number < shared->pool->heap_count; number++) {
+        const struct weft__source *source = &shared->pool->heaps[number].source;
 
         known.memory_bytes += weft__load(&source->bytes, RELAXED);
         known.memory_allocations += weft__load(&source->allocations, RELAXED);
@@ -102,7 +102,7 @@ int weft__metrics_of_group(const weft_group *group, weft_group_metrics *metrics,
         return -EINVAL;
 
     const struct weft__registry *registry =
-        WEFT__CONTAINER(group->host, struct weft__registry, host);
+        WEFT__CONTAINER(group->shared, struct weft__registry, shared);
     weft_group_metrics known = {.name = group->name,
                                 .weight = weft__load(&group->weight, RELAXED),
                                 .is_background = group->is_background};

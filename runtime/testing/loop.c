@@ -40,14 +40,14 @@ static struct weft__driver *driver_of(const struct loop *loop)
 
 static int64_t now_in(const struct loop *loop)
 {
-    return weft__host_now(&loop->test.registry->host);
+    return weft__runtime_now(&loop->test.registry->shared);
 }
 
 static void move_clock(struct loop *loop, int64_t to)
 {
     if (to <= now_in(loop))
         return;
-    weft__store(&loop->test.registry->host.virtual_time, to, RELAXED);
+    weft__store(&loop->test.registry->shared.virtual_time, to, RELAXED);
     loop->busy_polls = 0;
 }
 
@@ -68,7 +68,7 @@ static bool advance(struct loop *loop, int64_t limit)
 
 static uint64_t jobs_left(const struct loop *loop)
 {
-    struct weft__blocking_counts jobs = weft__blocking_count(loop->test.registry->host.blocking);
+    struct weft__blocking_counts jobs = weft__blocking_count(loop->test.registry->shared.blocking);
 
     return jobs.queued + jobs.started - jobs.finished;
 }
@@ -96,7 +96,7 @@ static void collect(struct loop *loop)
 
 static void poll_one(struct loop *loop)
 {
-    struct weft__blocking_pool *jobs = loop->test.registry->host.blocking;
+    struct weft__blocking_pool *jobs = loop->test.registry->shared.blocking;
     struct weft__task *task = weft__seeded_draw(&loop->scheduler);
 
     weft__blocking_hold(jobs, true);

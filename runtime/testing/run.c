@@ -40,7 +40,7 @@ static void report_deadlock(weft_runtime *runtime)
 
 int weft__test_run(weft_runtime *runtime, struct weft__goal *goal, weft_time timeout)
 {
-    goal->deadline = weft__later(weft__host_now(&runtime->registry.host), timeout);
+    goal->deadline = weft__later(weft__runtime_now(&runtime->registry.shared), timeout);
 
     int status = runtime->test->methods->run(runtime->test, goal);
     if (status == -EDEADLK)
@@ -67,7 +67,7 @@ int weft__test_block_on(weft_runtime *runtime, struct weft__goal *goal, struct w
 weft_time weft_test_elapsed(const weft_runtime *runtime)
 {
     return runtime && runtime->test
-               ? weft__host_now(&runtime->registry.host) - runtime->test->first_instant
+               ? weft__runtime_now(&runtime->registry.shared) - runtime->test->first_instant
                : -EINVAL;
 }
 

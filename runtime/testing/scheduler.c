@@ -71,12 +71,13 @@ bool weft__seeded_collect(struct weft__seeded_scheduler *scheduler, struct weft_
     return true;
 }
 
-void weft__seeded_forget(struct weft__seeded_scheduler *scheduler, const struct weft__host *host)
+void weft__seeded_forget(struct weft__seeded_scheduler *scheduler,
+                         const struct weft__shared *shared)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < scheduler->count; i++) {
-        if (scheduler->runnable[i]->home->host != host)
+        if (scheduler->runnable[i]->home->shared != shared)
             scheduler->runnable[kept++] = scheduler->runnable[i];
     }
     scheduler->count = kept;
@@ -100,7 +101,7 @@ void weft__seeded_poll(struct weft__worker *worker, struct weft__task *task)
 {
     struct weft__context *previous = weft__worker_switch_to(worker);
 
-    worker->context.batch_start = weft__host_now(worker->context.host);
+    worker->context.batch_start = weft__runtime_now(worker->context.shared);
     weft__store(&worker->batch_began, worker->context.batch_start, RELAXED);
     (weft__is_tracing(worker->registry) ? weft__trace_task : weft__worker_run_task)(worker, task);
     weft__store(&worker->context.task, NULL, RELAXED);

@@ -24,7 +24,8 @@ bool weft__seeded_collect(struct weft__seeded_scheduler *scheduler,
                           struct weft__registry *registry);
 
 /* Drops the tasks of a runtime that will never run again. */
-void weft__seeded_forget(struct weft__seeded_scheduler *scheduler, const struct weft__host *host);
+void weft__seeded_forget(struct weft__seeded_scheduler *scheduler,
+                         const struct weft__shared *shared);
 
 /* Takes one of the runnable tasks, of which there must be some. */
 static inline struct weft__task *weft__seeded_draw(struct weft__seeded_scheduler *scheduler)

@@ -5,8 +5,8 @@ void weft__test_bind(struct weft__test *test, struct weft__registry *registry)
 {
     test->registry = registry;
     test->moves_tasks = registry->options.policy <= WEFT_POLICY_STEALING;
-    registry->host.has_virtual_time = true;
-    weft__store(&registry->host.virtual_time, test->first_instant, RELAXED);
+    registry->shared.has_virtual_time = true;
+    weft__store(&registry->shared.virtual_time, test->first_instant, RELAXED);
     weft__wheel_init(&test->wheel);
 }
 
@@ -16,7 +16,7 @@ void weft__test_take_workers(struct weft__test *test)
     /* The scheduler draws from the plain seed, and these draws must not repeat its own. */
     struct weft__random seeds = {~test->seed};
 
-    weft__store(&registry->host.seeded_draws, weft__random_next(&seeds), RELAXED);
+    weft__store(&registry->shared.seeded_draws, weft__random_next(&seeds), RELAXED);
     for (unsigned number = 0; number < registry->slot_count; number++) {
         struct weft__context *context = &registry->workers[number]->context;
 

@@ -182,8 +182,8 @@ def cause_of_wait(task: Value) -> str:
     return "a waker"
 
 
-def live_tasks(host: Value) -> Iterator[Value]:
-    head = host["pool"]["listed"]
+def live_tasks(shared: Value) -> Iterator[Value]:
+    head = shared["pool"]["listed"]
     for link in follow(head["next"], "next"):
         if link == head.address:
             return
@@ -200,8 +200,8 @@ def live_tasks(host: Value) -> Iterator[Value]:
 
 def clock_of(registry: Value) -> int:
     """A core file has no clock, so the start of its last batch stands in."""
-    if registry["host"]["has_virtual_time"]:
-        return int(registry["host"]["virtual_time"])
+    if registry["shared"]["has_virtual_time"]:
+        return int(registry["shared"]["virtual_time"])
     if gdb.selected_inferior().connection.type == "native":
         return time.monotonic_ns()
     slots = range(int(registry["slot_count"]))
@@ -239,10 +239,10 @@ def write(line: str) -> None:
 
 def dump(address: int) -> None:
     registry = at(address, "weft__registry")
-    since_epoch = clock_of(registry) - int(registry["host"]["epoch"])
+    since_epoch = clock_of(registry) - int(registry["shared"]["epoch"])
     count = 0
     write(f"runtime {address:#x}")
-    for task in live_tasks(registry["host"]):
+    for task in live_tasks(registry["shared"]):
         count += 1
         try:
             for line in task_lines(task, since_epoch):
@@ -273,7 +273,7 @@ def chain_in(context: Value) -> list[str]:
 
 
 def runtimes_of_threads() -> list[int]:
-    found = {int(here["host"]) for here in contexts()}
+    found = {int(here["shared"]) for here in contexts()}
     if not found:
         raise gdb.GdbError("no thread is in a runtime; name one, as in `weft tasks runtime`")
     return sorted(found)

@@ -26,7 +26,7 @@ static void release_reservation(struct weft__request *request)
 static bool withdraw(struct weft__request *request)
 {
     struct weft__reactor *reactor = request->reactor;
-    struct weft__blocking_pool *pool = reactor->base.backend->registry->host.blocking;
+    struct weft__blocking_pool *pool = reactor->base.backend->registry->shared.blocking;
 
     /* A close may come while the task is still submitting it. Admission then ends it. */
     if (request->state == WEFT__FINISHED || request->state == WEFT__SUBMITTED)

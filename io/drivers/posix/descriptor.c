@@ -179,7 +179,7 @@ static void close_later(int file)
 
     if (late) {
         *late = (struct late_close){.call.methods = &methods, .descriptor = file};
-        if (weft__blocking_submit_call(weft__here->host->blocking, &late->call) == 0)
+        if (weft__blocking_submit_call(weft__here->shared->blocking, &late->call) == 0)
             return;
     }
     free(late);

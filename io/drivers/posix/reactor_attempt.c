@@ -36,13 +36,13 @@ struct weft__request *weft__request_run(struct weft__request *request)
 void weft__request_offload(struct weft__request *request)
 {
     static const struct weft__blocking_call_methods methods = {attempt_on_pool, report_from_pool};
-    struct weft__host *host = &request->reactor->base.backend->registry->host;
+    struct weft__shared *shared = &request->reactor->base.backend->registry->shared;
 
     request->state = WEFT__OFFLOADED;
     request->edges = request->side ? request->side->edges : 0;
     request->call.methods = &methods;
 
-    int status = weft__blocking_submit_call(host->blocking, &request->call);
+    int status = weft__blocking_submit_call(shared->blocking, &request->call);
     if (status < 0)
         weft__request_fail(request, status);
 }

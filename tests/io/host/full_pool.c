@@ -42,7 +42,7 @@ static void hold_pool(struct scene *scene)
     static const struct weft__blocking_call_methods methods = {.run = occupy_thread};
 
     scene->holder.methods = &methods;
-    CHECK_EQ(weft__blocking_submit_call(weft__host_of(scene->runtime)->blocking, &scene->holder),
+    CHECK_EQ(weft__blocking_submit_call(weft__shared_of(scene->runtime)->blocking, &scene->holder),
              0);
     SPIN_UNTIL(scene->started);
 }

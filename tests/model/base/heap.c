@@ -115,13 +115,13 @@ WEFT_ASYNC(void, idle, (), (char ballast[BLOCK_SIZE];))
     WEFT_RETURN();
 }
 
-static void create_and_release(struct weft__host *host)
+static void create_and_release(struct weft__shared *shared)
 {
     __auto_type call = idle();
     struct weft__task_plan plan = {.call = &call.weft__head};
     struct weft__task *task;
 
-    MODEL_ASSERT(weft__task_create(host, &plan, &task) == 0);
+    MODEL_ASSERT(weft__task_create(shared, &plan, &task) == 0);
     weft__task_release(task);
 }
 
@@ -131,23 +131,23 @@ static void read_argument(struct weft__task *task, void *unused)
     weft__note_read(&argument);
 }
 
-static void walk(void *host)
+static void walk(void *shared)
 {
-    weft__task_walk(host, read_argument, NULL);
+    weft__task_walk(shared, read_argument, NULL);
 }
 
 static void walk_sees_only_whole_tasks_in_new_and_reused_blocks(void)
 {
-    static struct weft__host host;
+    static struct weft__shared shared;
 
     create_pool(0);
-    host = (struct weft__host){.pool = pool, .has_virtual_time = true};
-    model_ignore(&host, sizeof host);
+    shared = (struct weft__shared){.pool = pool, .has_virtual_time = true};
+    model_ignore(&shared, sizeof shared);
     if (model_choose(2))
-        create_and_release(&host);
-    model_spawn(walk, &host);
+        create_and_release(&shared);
+    model_spawn(walk, &shared);
     weft__note_write(&argument);
-    create_and_release(&host);
+    create_and_release(&shared);
     model_join_all();
     model_set_exploring(false);
     weft__pool_close(pool);

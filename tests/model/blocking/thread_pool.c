@@ -16,7 +16,7 @@ struct errand {
 };
 
 static struct shared {
-    struct weft__host host;
+    struct weft__shared runtime;
     struct weft__blocking_limits limits;
     struct weft__thread_pool *pool;
     struct errand errands[2];
@@ -91,12 +91,12 @@ static void open_pool(unsigned threads, weft_time keep_alive)
 
     /* Virtual time keeps the threads from spinning, which the real clock would make unrepeatable.
      */
-    shared = (struct shared){.host.has_virtual_time = true,
+    shared = (struct shared){.runtime.has_virtual_time = true,
                              .limits = {.threads = threads, .queue = 2, .keep_alive = keep_alive},
                              .pool = aligned_alloc(WEFT__CACHE_LINE, sizeof *shared.pool),
                              .starts_allowed = 3};
     shared.errands[0].has_run.orders_memory = shared.errands[1].has_run.orders_memory = true;
-    weft__thread_pool_init(shared.pool, &shared.host, &shared.limits);
+    weft__thread_pool_init(shared.pool, &shared.runtime, &shared.limits);
     weft__thread_pool_open(shared.pool, &setup);
     model_ignore(&shared.pool->submitter_cpu, sizeof shared.pool->submitter_cpu);
     model_ignore(&shared.pool->started, sizeof shared.pool->started);

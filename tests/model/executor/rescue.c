@@ -36,7 +36,7 @@ static void ignore_what_rescue_leaves_alone(struct weft__registry *registry)
     MODEL_IGNORE(registry->slots_used);
     MODEL_IGNORE(registry->parked);
     MODEL_IGNORE(registry->is_tracing);
-    MODEL_IGNORE(registry->host.phase);
+    MODEL_IGNORE(registry->shared.phase);
     for (unsigned number = 0; number < registry->slot_count; number++) {
         struct weft__worker *worker = registry->workers[number];
 

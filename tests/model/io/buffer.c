@@ -52,7 +52,7 @@ static void taker_keeps_it_only_after_every_use(void)
 {
     static struct weft__registry registry;
     static struct weft__io_driver driver;
-    static struct weft__worker worker = {.context = {.heap = &heap, .host = &registry.host},
+    static struct weft__worker worker = {.context = {.heap = &heap, .shared = &registry.shared},
                                          .driver = &driver.driver};
     weft_buffer *visible = &buffer.visible;
 

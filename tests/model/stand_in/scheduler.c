@@ -12,18 +12,18 @@ static struct runner {
 } runners[MODEL_THREADS];
 static unsigned runner_count;
 
-static struct weft__host host;
+static struct weft__shared shared;
 static struct weft__heap heap;
 static struct weft__wheel wheel;
 static struct weft__deque no_offers;
 
 void model_scheduler_reset(void)
 {
-    host = (struct weft__host){.has_virtual_time = true, .virtual_time = 1};
+    shared = (struct weft__shared){.has_virtual_time = true, .virtual_time = 1};
     runner_count = 0;
     weft__wheel_init(&wheel);
     model_thread_local(&weft__here);
-    model_ignore(&host, sizeof host);
+    model_ignore(&shared, sizeof shared);
     model_ignore(runners, sizeof runners);
     model_ignore(&no_offers, sizeof no_offers);
 }
@@ -58,7 +58,7 @@ void weft__schedule_continuation(struct weft__task *task)
     weft__schedule(task);
 }
 
-int weft__schedule_spare_cpus(const struct weft__host *asked)
+int weft__schedule_spare_cpus(const struct weft__shared *asked)
 {
     (void)asked;
     return 0;
@@ -71,7 +71,7 @@ void weft__schedule_assign(struct weft__context *here, struct weft__task *task, 
 
     struct runner *runner = &runners[runner_count++];
     *runner = (struct runner){
-        .context = {.heap = &heap, .host = &host, .timers = &wheel, .forks = &no_offers},
+        .context = {.heap = &heap, .shared = &shared, .timers = &wheel, .forks = &no_offers},
         .queued.orders_memory = true};
     task->home = &runner->context;
 }
@@ -92,7 +92,7 @@ void weft__schedule_interrupted(struct weft__task *task)
     (void)task;
 }
 
-void weft__schedule_progress(struct weft__host *ended_in)
+void weft__schedule_progress(struct weft__shared *ended_in)
 {
     (void)ended_in;
 }
@@ -104,7 +104,7 @@ void model_start(const weft__call *call, void *handle, const weft_spawn_options 
         .call = call, .has_handle = handle, .options = options, .options_size = options_size};
     struct weft__task *task;
 
-    MODEL_ASSERT(weft__task_create(&host, &plan, &task) == 0);
+    MODEL_ASSERT(weft__task_create(&shared, &plan, &task) == 0);
     weft__handle_write(handle, task);
     weft__schedule_assign(weft__here, task, false);
     weft__schedule_new(weft__here, task);
@@ -112,6 +112,6 @@ void model_start(const weft__call *call, void *handle, const weft_spawn_options 
 
 void model_advance_time(weft_time instant)
 {
-    host.virtual_time = instant;
+    shared.virtual_time = instant;
     weft__wheel_expire(&wheel, instant);
 }

@@ -186,14 +186,14 @@ weft_runtime *model_runtime_start(weft_runtime_options options)
     MODEL_IGNORE(registry->parked_set);
     MODEL_IGNORE(registry->started);
     MODEL_IGNORE(registry->stuck_set);
-    MODEL_IGNORE(registry->host.group_count);
+    MODEL_IGNORE(registry->shared.group_count);
 
     options.max_workers = options.max_workers ? options.max_workers : options.workers;
     options.stall_threshold = WEFT_MS(100);
     registry->options = options;
     registry->drivers = &drivers;
-    registry->host.blocking = &runtime->blocking;
-    weft__blocking_init(&runtime->blocking, &registry->host);
+    registry->shared.blocking = &runtime->blocking;
+    weft__blocking_init(&runtime->blocking, &registry->shared);
     runtime->blocking.limits =
         (struct weft__blocking_limits){.threads = 2, .queue = 1, .keep_alive = WEFT_SECONDS(10)};
     MODEL_ASSERT(weft__registry_init(registry) == 0);

@@ -156,7 +156,7 @@ static void create_worker(unsigned number)
     struct weft__worker *slot = &slots[number];
 
     /* No await bounces, since the stack has no limit. */
-    slot->context = (struct weft__context){.heap = &heap, .host = &registry.host};
+    slot->context = (struct weft__context){.heap = &heap, .shared = &registry.shared};
     slot->registry = &registry;
     slot->number = number;
     slot->queue.pinned = &other_tasks;
@@ -184,7 +184,7 @@ void model_workers_create(enum model_driver driver, unsigned count)
 
     runtime.backend = aligned_alloc(WEFT__CACHE_LINE, sizeof *runtime.backend);
     *runtime.backend = (struct weft__backend){.registry = &registry, .buffers.registry = &registry};
-    registry.host = (struct weft__host){.has_virtual_time = true};
+    registry.shared = (struct weft__shared){.has_virtual_time = true};
     registry.options.ring_entries = 2;
     registry.options.rescue = WEFT_SWITCH_ON;
     registry.drivers = &runtime.backend->factory;
@@ -207,7 +207,7 @@ struct weft__task *model_worker_spawn(unsigned worker, const weft__call *call, b
 
     model_set_exploring(false);
     MODEL_ASSERT(
-        weft__task_create(&registry.host, &(struct weft__task_plan){.call = call}, &task) == 0);
+        weft__task_create(&registry.shared, &(struct weft__task_plan){.call = call}, &task) == 0);
     if (is_kept)
         weft__fetch_add(&task->state, WEFT__REFERENCE, RELAXED);
     model_set_exploring(runtime.is_exploring);
