@@ -25,6 +25,17 @@ static void reset_requests(struct weft__slot *slot)
     }
 }
 
+/* The program does not know a replica's descriptor, so a child that closes whatever it does not
+ * need may give that number to another file. The child therefore keeps no replica. The new
+ * generation ends the chain that leads here from the original handle. */
+static void drop_replica_in_child(struct weft__handle *replica)
+{
+    weft__store(&replica->generation, (weft__load(&replica->generation, RELAXED) + 1) & ~1U,
+                RELAXED);
+    weft__handle_vacate(replica);
+    close(weft__descriptor_in(replica));
+}
+
 /* A forked child has none of its parent's threads, but shares its epoll sets, which it must not
  * change. So each handle becomes one that no runtime has used yet. */
 static void detach_handles_in_child(void)
@@ -35,12 +46,14 @@ static void detach_handles_in_child(void)
     for (struct weft__handle *handle; (handle = weft__handle_next(&number)); number++) {
         if (weft__load(&handle->lock.state, RELAXED) != WEFT__UNLOCKED)
             weft__store(&handle->lock.state, WEFT__UNLOCKED, RELAXED);
-        if (handle->is_occupied && handle->methods == &weft__native_io) {
-            weft__store(&handle->backend, NULL, RELAXED);
-            weft__store(&handle->users, 1, RELAXED);
-            weft__add_trait(handle, WEFT__INHERITED);
-            reset_requests(weft__slot_of(handle));
-        }
+        if (!handle->is_occupied || handle->methods != &weft__native_io)
+            continue;
+        weft__store(&handle->backend, NULL, RELAXED);
+        weft__store(&handle->users, 1, RELAXED);
+        weft__add_trait(handle, WEFT__INHERITED);
+        reset_requests(weft__slot_of(handle));
+        if (weft__load(&handle->traits, RELAXED) & WEFT__REPLICA)
+            drop_replica_in_child(handle);
     }
 }
 

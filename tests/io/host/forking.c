@@ -264,3 +264,56 @@ Test(forking, a_child_cannot_adopt_a_descriptor_whose_inherited_handle_it_uses,
     }
     check_child(child);
 }
+
+/* With rescue off, a second worker waits on a hidden duplicate of the listener. The child cannot
+ * know of that descriptor, so it may close it along with the rest and use its number again. */
+static void check_replica_s_number_can_be_reused(bool accepts)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .rescue = WEFT_SWITCH_OFF);
+    weft_address address;
+    weft_socket listener = open_listener(&address);
+    pending acceptors[2];
+
+    acceptors[0] = BEGIN_ON(runtime, 0, accept_and_close(listener));
+    settle_worker(runtime, 0);
+    settle_worker(runtime, 1);
+
+    int number = dup(STDERR_FILENO);
+    close(number);
+    acceptors[1] = BEGIN_ON(runtime, 1, accept_and_close(listener));
+    settle_worker(runtime, 1);
+    await_idleness(runtime);
+    CHECK(fcntl(number, F_GETFD) >= 0);
+
+    pid_t child = fork_child();
+    if (child == 0) {
+        CHECK_EQ(dup2(open("/dev/null", O_RDONLY), number), number);
+        if (accepts) {
+            weft_runtime *own = START_RUNTIME(.workers = 2, .rescue = WEFT_SWITCH_OFF);
+
+            (void)BEGIN_ON(own, 0, accept_and_close(listener));
+            settle_worker(own, 0);
+            CHECK_EQ(CALL_ON(own, 1, weft_timeout(WEFT_MS(1), accept_and_close(listener))),
+                     -ETIMEDOUT);
+        }
+        CHECK_EQ(weft_close(listener), 0);
+        CHECK(fcntl(number, F_GETFD) >= 0);
+        _exit(0);
+    }
+    check_child(child);
+    close(dial_directly(&address));
+    close(dial_directly(&address));
+    CHECK_EQ(finish(acceptors[0]), 0);
+    CHECK_EQ(finish(acceptors[1]), 0);
+    stop_runtime(runtime);
+}
+
+Test(forking, a_child_s_close_of_a_listener_spares_a_file_with_its_replica_s_number)
+{
+    check_replica_s_number_can_be_reused(false);
+}
+
+Test(forking, a_child_never_accepts_on_a_file_with_a_replica_s_number, CHILD_STARTS_THREADS)
+{
+    check_replica_s_number_can_be_reused(true);
+}
