@@ -14,8 +14,8 @@ WEFT_ASYNC(int, wait_in, ((weft_io, io), (enum weft__direction, direction), (uns
            (struct weft__operation operation;))
 {
     WEFT_BEGIN;
-    WEFT__RETURN_PERFORMED(self->io, .opcode = WEFT__OP_READY,
-                           .ready = {self->direction, self->interest});
+    WEFT__RETURN_PERFORMED(self->io, .opcode = WEFT__OP_READY, .direction = self->direction,
+                           .interest = self->interest);
 }
 
 WEFT_ASYNC_DEFINE(int, weft_io_ready, ((weft_io, io), (unsigned, interest)), (int input, output;))

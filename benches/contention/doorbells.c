@@ -85,7 +85,7 @@ void weft__poller_close(const struct weft__poller *poller)
     (void)poller;
 }
 
-void weft__poller_ring(const struct weft__poller *poller)
+void weft__poller_wake(const struct weft__poller *poller)
 {
     weft__alarm_ring(&doorbells[poller->doorbell]);
 }
@@ -104,8 +104,8 @@ static void collect(const struct weft__poller *poller, struct weft__events *even
     events->list[0] = (struct epoll_event){.events = EPOLLIN};
 }
 
-void weft__poller_harvest(const struct weft__poller *poller, struct weft__events *events,
-                          unsigned most)
+void weft__poller_poll(const struct weft__poller *poller, struct weft__events *events,
+                       unsigned most)
 {
     (void)most;
     collect(poller, events, 0);

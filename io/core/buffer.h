@@ -1,4 +1,4 @@
-/* A runtime's I/O buffers: regions cut into one power-of-two size each.
+/* A runtime's I/O buffers: slabs cut into one power-of-two size each.
  *
  * Each worker keeps free buffers in a cache of its own, and trades with its node's depot in
  * batches. A buffer that another worker frees goes back to the one that took it. If it stayed,
@@ -13,7 +13,7 @@
 
 #include <weft/buffer.h>
 
-#define WEFT__REGION_SIZE ((size_t)WEFT_BUFFER_MAX)
+#define WEFT__BUFFER_SLAB_SIZE ((size_t)WEFT_BUFFER_MAX)
 #define WEFT__SMALLEST_BUFFER ((size_t)4096)
 #define WEFT__BUFFER_CLASSES 9
 #define WEFT__RECEIVE_CLASS 3
@@ -22,21 +22,21 @@
 
 struct weft__buffer {
     _Alignas(WEFT__CACHE_LINE) weft_buffer visible;
-    struct weft__buffer_region *region; /* constant */
-    struct weft__link link;             /* while it is free */
-    struct weft__buffer_cache *taker;   /* the cache that it last left */
-    struct weft__operation *sender;     /* the driver's, while it lends the buffer */
-    WEFT__ATOMIC(uint32_t) holders;     /* its user, and each send that the kernel has not let go */
-    uint16_t size_class;                /* constant */
+    struct weft__buffer_slab *slab;    /* constant */
+    struct weft__link link;            /* while it is free */
+    struct weft__buffer_cache *origin; /* the cache that it last left */
+    struct weft__operation *sender;    /* the driver's, while it lends the buffer */
+    WEFT__ATOMIC(uint32_t) holders;    /* its user, and each send that the kernel has not let go */
+    uint16_t size_class;               /* constant */
     uint16_t page; /* constant: how many of the smallest buffers come before its bytes */
 };
 
 /* Follows the memory that it describes. Constant. */
-struct weft__buffer_region {
+struct weft__buffer_slab {
     char *memory;
     struct weft__buffer_pool *pool;
     struct weft__heap *heap;
-    struct weft__buffer_region *next;
+    struct weft__buffer_slab *next;
     unsigned size_class;
     struct weft__buffer buffers[];
 };
@@ -62,7 +62,7 @@ struct weft__buffer_depot {
     _Alignas(WEFT__CACHE_LINE) struct weft__lock lock; /* guards the rest */
     struct weft__buffer_stack used, untouched;         /* the free buffers that are in no cache */
     struct weft__buffer_cache *caches;
-    struct weft__buffer_region *regions;
+    struct weft__buffer_slab *slabs;
 };
 
 struct weft__buffer_pool {
@@ -85,7 +85,7 @@ static inline struct weft__buffer *weft__buffer_of(weft_buffer *buffer)
     return WEFT__CONTAINER(buffer, struct weft__buffer, visible);
 }
 
-static inline unsigned weft__buffers_in_region(unsigned size_class)
+static inline unsigned weft__buffers_in_slab(unsigned size_class)
 {
-    return (unsigned)(WEFT__REGION_SIZE / WEFT__SMALLEST_BUFFER) >> size_class;
+    return (unsigned)(WEFT__BUFFER_SLAB_SIZE / WEFT__SMALLEST_BUFFER) >> size_class;
 }

@@ -5,7 +5,7 @@
 #include "io/core/driver.h"
 
 enum {
-    CACHED_REGIONS = 16 /* a worker keeps this many regions' worth of each size */
+    CACHED_SLABS = 16 /* a worker keeps this many slabs' worth of each size */
 };
 
 static size_t buffer_size(unsigned size_class)
@@ -15,7 +15,7 @@ static size_t buffer_size(unsigned size_class)
 
 static char *bytes_of(const struct weft__buffer *buffer)
 {
-    return buffer->region->memory + buffer->page * WEFT__SMALLEST_BUFFER;
+    return buffer->slab->memory + buffer->page * WEFT__SMALLEST_BUFFER;
 }
 
 static struct weft__buffer *buffer_at(struct weft__link *link)
@@ -55,17 +55,17 @@ static void collect(struct weft__inbox *returned, struct weft__buffer_stack *int
 
 static bool is_full(const struct weft__buffer_stack *own, unsigned size_class)
 {
-    return own->count << size_class >= CACHED_REGIONS * weft__buffers_in_region(0);
+    return own->count << size_class >= CACHED_SLABS * weft__buffers_in_slab(0);
 }
 
-WEFT__COLD static void shed(struct weft__buffer_pool *pool, unsigned size_class,
-                            struct weft__buffer_stack *own)
+WEFT__COLD static void spill_to_depot(struct weft__buffer_pool *pool, unsigned size_class,
+                                      struct weft__buffer_stack *own)
 {
     struct weft__buffer_depot *depot = weft__buffer_depot_of(pool, weft__here->heap, size_class);
 
     weft__lock(&depot->lock);
     while (is_full(own, size_class))
-        move(own, &depot->used, weft__buffers_in_region(size_class));
+        move(own, &depot->used, weft__buffers_in_slab(size_class));
     weft__unlock(&depot->lock);
 }
 
@@ -91,7 +91,7 @@ static void draw_from_depot(struct weft__buffer_pool *pool, struct weft__buffer_
     if (!depot->used.top && !depot->untouched.top)
         reclaim_returned(depot, size_class);
     if (depot->used.top)
-        move(&depot->used, &cache->free[size_class], weft__buffers_in_region(size_class));
+        move(&depot->used, &cache->free[size_class], weft__buffers_in_slab(size_class));
     else
         move(&depot->untouched, &cache->free[size_class], 1);
     weft__unlock(&depot->lock);
@@ -100,18 +100,17 @@ static void draw_from_depot(struct weft__buffer_pool *pool, struct weft__buffer_
 static void grow(struct weft__buffer_pool *pool, unsigned size_class,
                  struct weft__buffer_stack *own)
 {
-    struct weft__buffer_region *region =
-        weft__buffer_region_add(pool, weft__here->heap, size_class);
+    struct weft__buffer_slab *slab = weft__buffer_slab_add(pool, weft__here->heap, size_class);
 
-    if (!region)
+    if (!slab)
         return;
 
-    struct weft__buffer_depot *depot = weft__buffer_depot_of(pool, region->heap, size_class);
+    struct weft__buffer_depot *depot = weft__buffer_depot_of(pool, slab->heap, size_class);
 
-    push(own, &region->buffers[0].link);
+    push(own, &slab->buffers[0].link);
     weft__lock(&depot->lock);
-    for (unsigned i = weft__buffers_in_region(size_class); --i > 0;)
-        push(&depot->untouched, &region->buffers[i].link);
+    for (unsigned i = weft__buffers_in_slab(size_class); --i > 0;)
+        push(&depot->untouched, &slab->buffers[i].link);
     weft__unlock(&depot->lock);
 }
 
@@ -122,7 +121,7 @@ WEFT__OUT_OF_LINE static bool refill(struct weft__io_driver *driver, unsigned si
 
     collect(&driver->buffers.returned[size_class], own);
     if (is_full(own, size_class))
-        shed(pool, size_class, own);
+        spill_to_depot(pool, size_class, own);
     if (!own->top)
         draw_from_depot(pool, &driver->buffers, size_class);
     if (!own->top)
@@ -135,7 +134,7 @@ WEFT__INLINE weft_buffer *take_from(struct weft__buffer_cache *cache, unsigned s
     struct weft__buffer *buffer = buffer_at(pop(&cache->free[size_class]));
 
     buffer->visible = (weft_buffer){bytes_of(buffer), 0, buffer_size(size_class)};
-    buffer->taker = cache;
+    buffer->origin = cache;
     weft__store(&buffer->holders, 1, RELAXED);
     return &buffer->visible;
 }
@@ -160,9 +159,9 @@ weft_buffer *weft__buffer_take_for_receive(struct weft__io_driver *own)
 /* Off the workers, the taker's cache may have gone with its driver. */
 WEFT__OUT_OF_LINE static void put_in_depot(struct weft__buffer *buffer)
 {
-    const struct weft__buffer_region *region = buffer->region;
+    const struct weft__buffer_slab *slab = buffer->slab;
     struct weft__buffer_depot *depot =
-        weft__buffer_depot_of(region->pool, region->heap, region->size_class);
+        weft__buffer_depot_of(slab->pool, slab->heap, slab->size_class);
 
     weft__lock(&depot->lock);
     push(&depot->used, &buffer->link);
@@ -171,31 +170,31 @@ WEFT__OUT_OF_LINE static void put_in_depot(struct weft__buffer *buffer)
 
 static void put_back(struct weft__buffer *buffer)
 {
-    struct weft__buffer_pool *pool = buffer->region->pool;
-    unsigned size_class = buffer->region->size_class;
-    struct weft__buffer_cache *taker = buffer->taker;
+    struct weft__buffer_pool *pool = buffer->slab->pool;
+    unsigned size_class = buffer->slab->size_class;
+    struct weft__buffer_cache *origin = buffer->origin;
     struct weft__worker *worker = weft__own_worker(pool->registry);
 
     if (weft__unlikely(!worker)) {
         put_in_depot(buffer);
-    } else if (weft__unlikely(taker != &weft__io_driver_of(worker->driver)->buffers)) {
-        weft__inbox_push(&taker->returned[size_class], &buffer->link);
+    } else if (weft__unlikely(origin != &weft__io_driver_of(worker->driver)->buffers)) {
+        weft__inbox_push(&origin->returned[size_class], &buffer->link);
     } else {
-        if (weft__unlikely(is_full(&taker->free[size_class], size_class)))
-            shed(pool, size_class, &taker->free[size_class]);
-        push(&taker->free[size_class], &buffer->link);
+        if (weft__unlikely(is_full(&origin->free[size_class], size_class)))
+            spill_to_depot(pool, size_class, &origin->free[size_class]);
+        push(&origin->free[size_class], &buffer->link);
     }
 }
 
 WEFT__COLD static void put_back_checked(struct weft__buffer *buffer)
 {
-    const struct weft__buffer_region *region = buffer->region;
-    size_t size = buffer_size(region->size_class);
+    const struct weft__buffer_slab *slab = buffer->slab;
+    size_t size = buffer_size(slab->size_class);
 
     weft__poison(bytes_of(buffer), size);
 
     struct weft__link *leaving =
-        weft__quarantine_swap(&region->pool->quarantines[region->size_class], &buffer->link, size);
+        weft__quarantine_swap(&slab->pool->quarantines[slab->size_class], &buffer->link, size);
     if (leaving)
         put_back(buffer_at(leaving));
 }
@@ -244,9 +243,9 @@ WEFT__INLINE bool can_keep(const struct weft__buffer *buffer)
     struct weft__context *here = weft__worker_context();
 
     /* Pairs with the other holders' drops. */
-    return here && buffer->taker == &weft__io_driver_of(weft__worker_of(here)->driver)->buffers &&
+    return here && buffer->origin == &weft__io_driver_of(weft__worker_of(here)->driver)->buffers &&
            weft__load(&buffer->holders, ACQUIRE) == 1 && !weft__memory_is_checked &&
-           !is_full(&buffer->taker->free[buffer->size_class], buffer->size_class);
+           !is_full(&buffer->origin->free[buffer->size_class], buffer->size_class);
 }
 
 void weft_buffer_release(weft_buffer **visible)
@@ -258,7 +257,7 @@ void weft_buffer_release(weft_buffer **visible)
     *visible = NULL;
     if (weft__likely(can_keep(buffer))) {
         weft__store(&buffer->holders, 0, RELAXED);
-        push(&buffer->taker->free[buffer->size_class], &buffer->link);
+        push(&buffer->origin->free[buffer->size_class], &buffer->link);
     } else {
         weft__buffer_drop(buffer);
     }

@@ -9,9 +9,9 @@ struct weft__registry;
 void weft__buffer_pool_init(struct weft__buffer_pool *pool, struct weft__registry *registry);
 void weft__buffer_pool_destroy(struct weft__buffer_pool *pool);
 
-/* Maps a region on `heap`'s node, and leaves its buffers to the caller. NULL without memory. */
-struct weft__buffer_region *weft__buffer_region_add(struct weft__buffer_pool *pool,
-                                                    struct weft__heap *heap, unsigned size_class);
+/* Maps a slab on `heap`'s node, and leaves its buffers to the caller. NULL without memory. */
+struct weft__buffer_slab *weft__buffer_slab_add(struct weft__buffer_pool *pool,
+                                                struct weft__heap *heap, unsigned size_class);
 
 /* On the worker whose driver `own` is. Gives WEFT__RECEIVE_BUFFER_SIZE bytes, or NULL without
  * memory. */

@@ -14,8 +14,8 @@ struct weft__cursor {
     size_t used;              /* bytes of that part that have moved */
 };
 
-/* The parts for one call. `parts` may point at `single`, so a window must not be copied. */
-struct weft__window {
+/* The parts for one call. `parts` may point at `single`, so a slice must not be copied. */
+struct weft__slice {
     const struct iovec *parts;
     size_t count, size;
     struct iovec single;
@@ -45,23 +45,23 @@ static inline ssize_t weft__cursor_init(struct weft__cursor *cursor, const struc
 }
 
 /* Shows as many of the next bytes as one call can take, up to `limit`. */
-static inline void weft__cursor_window(const struct weft__cursor *cursor, size_t limit,
-                                       struct weft__window *window)
+static inline void weft__cursor_slice(const struct weft__cursor *cursor, size_t limit,
+                                      struct weft__slice *slice)
 {
     const struct iovec *next = cursor->next;
 
     if (cursor->count > 0 && (cursor->used > 0 || next->iov_len > limit)) {
         size_t left = next->iov_len - cursor->used;
 
-        window->size = left < limit ? left : limit;
-        window->single = (struct iovec){(char *)next->iov_base + cursor->used, window->size};
-        window->parts = &window->single;
-        window->count = 1;
+        slice->size = left < limit ? left : limit;
+        slice->single = (struct iovec){(char *)next->iov_base + cursor->used, slice->size};
+        slice->parts = &slice->single;
+        slice->count = 1;
         return;
     }
-    window->parts = next;
-    window->count = window->size = 0;
-    while (window->count < cursor->count && window->count < WEFT__MOST_PARTS &&
-           next[window->count].iov_len <= limit - window->size)
-        window->size += next[window->count++].iov_len;
+    slice->parts = next;
+    slice->count = slice->size = 0;
+    while (slice->count < cursor->count && slice->count < WEFT__MOST_PARTS &&
+           next[slice->count].iov_len <= limit - slice->size)
+        slice->size += next[slice->count++].iov_len;
 }

@@ -63,7 +63,7 @@ static inline struct weft__handle *weft__handle_at(uint32_t number)
 }
 
 /* Any thread. Gives a slot, or NULL without memory. */
-struct weft__handle *weft__handle_reserve(uint32_t number);
+struct weft__handle *weft__handle_map_slot(uint32_t number);
 
 /* Any thread. Moves `*number` up to the first slot that may ever have been occupied, and gives that
  * slot; or gives NULL if there is none. */

@@ -16,7 +16,7 @@ WEFT__COLD static void add_chunk(uint32_t index)
         weft__pages_unmap(chunk, CHUNK_SIZE);
 }
 
-struct weft__handle *weft__handle_reserve(uint32_t number)
+struct weft__handle *weft__handle_map_slot(uint32_t number)
 {
     uint32_t seen = weft__load(&end, RELAXED);
 

@@ -19,7 +19,7 @@
  * direction for themselves until they complete, and a second in that direction gets -EBUSY. */
 enum weft__opcode {
     /* Any handle. */
-    WEFT__OP_READY,   /* ready: waits in `direction`, and gives what is ready among `interest` */
+    WEFT__OP_READY,   /* direction, interest: waits in the one, and gives what is ready */
     WEFT__OP_HANG_UP, /* none: gives 0 once the peer has ended its output or gone */
     WEFT__OP_RESERVE, /* direction: see io/core/reservation.h */
 
@@ -64,7 +64,7 @@ enum weft__opcode {
     WEFT__OP_SET_OWNER,     /* owner */
     WEFT__OP_SET_TIMES,     /* times */
     WEFT__OP_ALIGNMENT,     /* alignment */
-    WEFT__OP_WATCH,         /* path.name, and the kinds of change in path.flags */
+    WEFT__OP_WATCH,         /* watch */
     WEFT__OP_READ_CHANGES,  /* changes */
     WEFT__OP_LIST,          /* listing */
     WEFT__OP_SIGNAL,        /* none: takes the next from a set or a subscription */
@@ -85,12 +85,12 @@ enum weft__opcode {
     WEFT__OP_PATH_SET_OWNER,           /* path.name, path.flags, owner */
     WEFT__OP_PATH_SET_TIMES,           /* path.name, path.flags, times */
     WEFT__OP_FILE_SYSTEM,              /* path.name, system */
-    WEFT__OP_OPEN_TEMPORARY,           /* path.name, whose WEFT__BLANKS are at `data`; opened */
+    WEFT__OP_OPEN_TEMPORARY,           /* path.name, path.blanks, opened */
     WEFT__OP_MAKE_TEMPORARY_DIRECTORY, /* the same, without `opened` */
     WEFT__OP_CLOSE,                    /* closed */
     WEFT__OP_LIST_INTERFACES,          /* interfaces */
     /* It fills in the process's id and pipes, or leaves nothing. */
-    WEFT__OP_SPAWN, /* spawn; `data` is the `own_id` of io/process/process.h */
+    WEFT__OP_SPAWN, /* spawn */
 
     WEFT__OPCODE_COUNT,
     WEFT__FIRST_OPCODE_WITHOUT_HANDLE = WEFT__OP_OPEN
@@ -106,6 +106,14 @@ enum weft__direction {
 
 struct weft__file_times {
     int64_t accessed, modified;
+};
+
+struct weft__spawn_arguments {
+    weft_process *process;
+    const char *const *arguments;
+    const weft_process_options *options;
+    char *own_id;        /* see weft__process_start */
+    weft_io exit_handle; /* The driver may open it; it becomes readable when the child ends. */
 };
 
 struct weft__operation {
@@ -129,11 +137,10 @@ struct weft__operation {
     _Alignas(8) unsigned char driver[80];
 
     union {
-        enum weft__direction direction;
         struct {
             enum weft__direction direction;
             unsigned interest; /* enum weft_readiness */
-        } ready;
+        };
         weft_buffer *buffer;
         struct {
             struct weft__cursor parts;
@@ -179,7 +186,11 @@ struct weft__operation {
         } listing;
         struct {
             struct {
-                const char *name, *new_name;
+                const char *name;
+                union {
+                    const char *new_name;
+                    char *blanks; /* the WEFT__BLANKS at the end of `name` */
+                };
                 int flags;
                 mode_t mode;
             } path;
@@ -196,11 +207,10 @@ struct weft__operation {
             };
         };
         struct {
-            weft_process *process;
-            const char *const *arguments;
-            const weft_process_options *options;
-            weft_io *ending; /* becomes readable when the child ends; it may stay empty */
-        } spawn;
+            const char *path;
+            unsigned kinds; /* of change */
+        } watch;
+        struct weft__spawn_arguments *spawn;
     };
 };
 

@@ -81,7 +81,7 @@ bool weft__operation_start(struct weft__operation *operation, weft_io io)
     return give_to_driver(here, driver, operation);
 }
 
-bool weft__operation_may_go_on(struct weft__operation *operation)
+bool weft__operation_charge_budget(struct weft__operation *operation)
 {
     struct weft__context *here = weft__here;
     int extra = operation->result > 0 ? (int)(operation->result / BYTES_IN_BUDGET_UNIT) : 0;

@@ -41,7 +41,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__perform_reserved,
     if (is_any_closed(self->reservations))
         WEFT_RETURN(-ECANCELED);
     operation->is_reserved = true;
-    if (!weft__operation_start(operation, self->io) || !weft__operation_may_go_on(operation)) {
+    if (!weft__operation_start(operation, self->io) || !weft__operation_charge_budget(operation)) {
         for (;;) {
             WEFT_SUSPEND();
             if (weft__operation_poll(operation))

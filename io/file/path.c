@@ -153,8 +153,8 @@ WEFT_ASYNC_DEFINE(int, weft_file_create_temporary, ((weft_file *, file), (char *
     self->file->io = (weft_io){0};
     if (!blanks_in(self->pattern))
         WEFT_RETURN(-EINVAL);
-    RETURN_PERFORMED_ON(self->pattern, .data = blanks_in(self->pattern), .opened = &self->file->io,
-                        .opcode = WEFT__OP_OPEN_TEMPORARY);
+    RETURN_PERFORMED_ON(self->pattern, .path.blanks = blanks_in(self->pattern),
+                        .opened = &self->file->io, .opcode = WEFT__OP_OPEN_TEMPORARY);
 }
 
 WEFT_ASYNC_DEFINE(int, weft_directory_create_temporary, ((char *, pattern)),
@@ -163,6 +163,6 @@ WEFT_ASYNC_DEFINE(int, weft_directory_create_temporary, ((char *, pattern)),
     WEFT_BEGIN;
     if (!blanks_in(self->pattern))
         WEFT_RETURN(-EINVAL);
-    RETURN_PERFORMED_ON(self->pattern, .data = blanks_in(self->pattern),
+    RETURN_PERFORMED_ON(self->pattern, .path.blanks = blanks_in(self->pattern),
                         .opcode = WEFT__OP_MAKE_TEMPORARY_DIRECTORY);
 }

@@ -14,8 +14,8 @@ WEFT_ASYNC_DEFINE(int, weft_watcher_add,
     WEFT_BEGIN;
     if (!self->path || self->kinds == 0 || self->kinds & ~(unsigned)WEFT_CHANGE_ANY)
         WEFT_RETURN(-EINVAL);
-    WEFT__RETURN_PERFORMED(self->watcher.io, .opcode = WEFT__OP_WATCH, .path.name = self->path,
-                           .path.flags = (int)self->kinds);
+    WEFT__RETURN_PERFORMED(self->watcher.io, .opcode = WEFT__OP_WATCH,
+                           .watch = {self->path, self->kinds});
 }
 
 int weft_watcher_remove(weft_watcher watcher, int watch)

@@ -1,5 +1,14 @@
-/* Name look-up, as a blocking job that owns its data so that it can be abandoned, and connecting
- * by name. */
+/* Looking up the addresses of a name, and the name of an address.
+ *
+ * The system's resolver blocks and cannot be interrupted, so each query runs as a blocking job:
+ *
+ * 1. The task copies its query into a job on the look-up pool, and joins the job.
+ * 2. If the task is cancelled, it detaches the job and returns at once. The job borrows nothing
+ *    from the task, and drop_answer frees its result.
+ * 3. A runtime's shutdown cancels the job itself, even if the task is shielded and still needs an
+ *    answer. Such a task starts the job once more, and that job ignores cancellation. */
+#include "io/net/lookup.h"
+
 #include "blocking/pool.h"
 #include "io/core/address.h"
 #include "io/core/control.h"
@@ -9,39 +18,34 @@
 #include <string.h>
 #include <weft/blocking.h>
 #include <weft/cancel.h>
-#include <weft/event.h>
-#include <weft/lookup.h>
-#include <weft/select.h>
-#include <weft/time.h>
+#include <weft/network.h>
 #include <weft/worker.h>
 
-enum {
-    HOST_SIZE = 256,
-    MOST_TRIED = 16
-};
-
-#define ATTEMPT_DELAY WEFT_MS(250) /* as RFC 8305 recommends */
-#define PATIENCE_PER_ADDRESS WEFT_SECONDS(5)
-
-struct question {
-    char host[HOST_SIZE];
-    bool is_repeated; /* it is answered even if its job is cancelled */
+struct query {
+    bool is_reverse, ignores_cancellation;
+    union {
+        char host[WEFT_HOST_NAME_SIZE];
+        weft_address address; /* if it is a reverse query */
+    };
 };
 
 struct answer {
-    int count; /* or a negative errno */
-    weft_address *addresses;
+    int result;              /* how many addresses, 0 for a name, or a negative errno */
+    weft_address *addresses; /* from malloc, or NULL */
+    char name[WEFT_HOST_NAME_SIZE];
 };
 
-WEFT_BLOCKING(struct answer, resolve, ((struct question, question)))
+WEFT_BLOCKING(struct answer, resolve, ((struct query, query)))
 {
-    struct answer answer = {.count = question.is_repeated ? 0 : weft_cancelled()};
+    struct answer answer = {.result = query.ignores_cancellation ? 0 : weft_cancelled()};
+    const struct weft__control forward = {.kind = WEFT__RESOLVE,
+                                          .lookup = {query.host, &answer.addresses}};
+    const struct weft__control reverse = {.kind = WEFT__FIND_NAME,
+                                          .naming = {&query.address, answer.name}};
 
-    if (answer.count == 0)
-        answer.count = weft__control_system(
-            weft__current_io(),
-            &(struct weft__control){.kind = WEFT__RESOLVE,
-                                    .lookup = {question.host, &answer.addresses}});
+    if (answer.result == 0)
+        answer.result =
+            weft__control_system(weft__current_io(), query.is_reverse ? &reverse : &forward);
     return answer;
 }
 
@@ -50,16 +54,26 @@ static void drop_answer(void *result)
     free(((struct answer *)result)->addresses);
 }
 
-static int ask(const char *host, bool is_repeated, WEFT_HANDLE(struct answer) *job)
+/* Gives the answer's result, or the error of running the job. The caller frees the addresses. */
+WEFT_ASYNC(int, run_query, ((struct query *, query), (struct answer *, answer)),
+           (WEFT_HANDLE(struct answer) job; int status;))
 {
-    struct question question = {.is_repeated = is_repeated};
-    size_t length = strnlen(host, HOST_SIZE);
-
-    if (length == HOST_SIZE)
-        return -ENAMETOOLONG;
-    memcpy(question.host, host, length);
-    return weft_spawn_blocking_to(weft__lookup_pool(weft_runtime_current()), resolve(question), job,
-                                  .drop_result = drop_answer);
+    WEFT_BEGIN;
+    for (;;) {
+        WEFT_RETURN_IF_ERROR(weft_spawn_blocking_to(weft__lookup_pool(weft_runtime_current()),
+                                                    resolve(*self->query), &self->job,
+                                                    .drop_result = drop_answer));
+        WEFT_AWAIT(self->status, weft_join(&self->job, self->answer));
+        if (self->status < 0) {
+            weft_cancel(self->job);
+            weft_detach(&self->job);
+            WEFT_RETURN(self->status);
+        }
+        if (self->answer->result != -ECANCELED || self->query->ignores_cancellation)
+            WEFT_RETURN(self->answer->result);
+        WEFT__CHECKPOINT();
+        self->query->ignores_cancellation = true;
+    }
 }
 
 static int copy_out(const struct answer *answer, unsigned port, weft_address *addresses,
@@ -67,32 +81,11 @@ static int copy_out(const struct answer *answer, unsigned port, weft_address *ad
 {
     int count = 0;
 
-    for (; count < answer->count && (size_t)count < capacity; count++) {
+    for (; count < answer->result && (size_t)count < capacity; count++) {
         addresses[count] = answer->addresses[count];
         addresses[count].v4.sin_port = htons((uint16_t)port);
     }
     return count;
-}
-
-/* Gives how many addresses `host` has, at least one. They are the caller's to free. */
-WEFT_ASYNC(int, resolve_name, ((const char *, host), (struct answer *, answer)),
-           (WEFT_HANDLE(struct answer) job; int status; bool is_repeated;))
-{
-    WEFT_BEGIN;
-    for (self->is_repeated = false;; self->is_repeated = true) {
-        if ((self->status = ask(self->host, self->is_repeated, &self->job)) < 0)
-            WEFT_RETURN(self->status);
-        WEFT_AWAIT(self->status, weft_join(&self->job, self->answer));
-        if (self->status < 0) {
-            weft_cancel(self->job);
-            weft_detach(&self->job);
-            WEFT_RETURN(self->status);
-        }
-        if (self->answer->count != -ECANCELED || self->is_repeated)
-            WEFT_RETURN(self->answer->count);
-        /* A shutdown cancelled the job, but the caller may be shielded. */
-        WEFT__CHECKPOINT();
-    }
 }
 
 /* Makes the families take turns, and keeps the resolver's order within each. */
@@ -100,9 +93,9 @@ static void interleave(const struct answer *answer)
 {
     weft_address *addresses = answer->addresses;
 
-    for (int place = 1, other; place < answer->count; place++) {
+    for (int place = 1, other; place < answer->result; place++) {
         for (other = place; addresses[other].any.sa_family == addresses[place - 1].any.sa_family;) {
-            if (++other == answer->count)
+            if (++other == answer->result)
                 return;
         }
 
@@ -112,10 +105,10 @@ static void interleave(const struct answer *answer)
     }
 }
 
-WEFT_ASYNC(int, look_up,
-           ((const char *, host), (unsigned, port), (weft_address *, addresses), (size_t, capacity),
-            (bool, interleaves)),
-           (struct answer answer;))
+WEFT_ASYNC_DEFINE(int, weft__look_up,
+                  ((const char *, host), (unsigned, port), (weft_address *, addresses),
+                   (size_t, capacity), (bool, interleaves)),
+                  (struct query query; struct answer answer;))
 {
     WEFT_BEGIN;
     if (!self->host || !*self->host || self->port > UINT16_MAX || self->capacity == 0)
@@ -123,7 +116,11 @@ WEFT_ASYNC(int, look_up,
     WEFT__CHECKPOINT();
     if (weft_address_ip(self->addresses, self->host, self->port) == 0)
         WEFT_RETURN(1);
-    WEFT_TRY(resolve_name(self->host, &self->answer));
+    if (strnlen(self->host, sizeof self->query.host) == sizeof self->query.host)
+        WEFT_RETURN(-ENAMETOOLONG);
+    self->query = (struct query){0};
+    memcpy(self->query.host, self->host, strlen(self->host) + 1);
+    WEFT_TRY(run_query(&self->query, &self->answer));
     if (self->interleaves)
         interleave(&self->answer);
 
@@ -139,114 +136,26 @@ WEFT_ASYNC_DEFINE(int, weft_lookup,
 {
     WEFT_BEGIN;
     WEFT_AWAIT(self->count,
-               look_up(self->host, self->port, self->addresses, self->capacity, false));
+               weft__look_up(self->host, self->port, self->addresses, self->capacity, false));
     WEFT_RETURN(self->count);
 }
 
-/* Connecting by name is a race among the addresses, as RFC 8305 describes. All of its attempts are
- * branches of the caller's task, so they share this without a lock. */
-struct race {
-    const weft_socket_options *options;
-    weft_address addresses[MOST_TRIED];
-    int errors[MOST_TRIED];
-    int count, failures;
-    weft_notify failed;
-    weft_socket *winner; /* the caller's, and empty until an attempt succeeds */
-};
-
-/* It ends only when the race is decided, since its end stops the other attempts. */
-WEFT_ASYNC(int, attempt, ((struct race *, race), (int, index)), (weft_socket socket; int status;))
+WEFT_ASYNC_DEFINE(int, weft__reverse_lookup,
+                  ((weft_address, address), (char *, name), (size_t, size)),
+                  (struct query query; struct answer answer;))
 {
-    struct race *race = self->race;
-    const weft_address *address = &race->addresses[self->index];
-
     WEFT_BEGIN;
-    if (self->index + 1 == race->count)
-        WEFT_AWAIT(self->status, weft__connect(&self->socket, *address, *race->options));
-    else
-        WEFT_AWAIT(self->status,
-                   weft_timeout(PATIENCE_PER_ADDRESS,
-                                weft__connect(&self->socket, *address, *race->options)));
-    if (self->status == 0) {
-        /* Several may have connected before the task ran again. */
-        if (race->winner->io.id)
-            weft_close(self->socket);
-        else
-            *race->winner = self->socket;
-        WEFT_RETURN(0);
-    }
+    if (!self->name || !weft__address_is_valid(&self->address))
+        WEFT_RETURN(-EINVAL);
+    if (!weft__address_is_ip(&self->address))
+        WEFT_RETURN(-EAFNOSUPPORT);
     WEFT__CHECKPOINT();
-    race->errors[self->index] = self->status;
-    if (++race->failures < race->count) {
-        weft_notify_one(&race->failed);
-        WEFT_TRY(weft_sleep_until(WEFT_FOREVER));
-    }
-    WEFT_RETURN(0);
-}
+    self->query = (struct query){.is_reverse = true, .address = self->address};
+    WEFT_TRY(run_query(&self->query, &self->answer));
 
-WEFT_ASYNC_DECLARE(int, weft__race_from, ((struct race *, race), (int, index)));
-
-WEFT_ASYNC(int, race_after_delay, ((struct race *, race), (int, index)), (int status;))
-{
-    struct race *race = self->race;
-
-    WEFT_BEGIN;
-    /* Only one socket at a time can have the port that the program chose. */
-    WEFT_AWAIT(
-        self->status,
-        weft_timeout(weft_address_port(&race->options->source) > 0 ? WEFT_FOREVER : ATTEMPT_DELAY,
-                     weft_notified(&race->failed)));
-    if (self->status == -ENOMEM)
-        WEFT_RETURN(-ENOMEM);
-    WEFT_TRY(weft__race_from(race, self->index));
-    WEFT_RETURN(0);
-}
-
-/* Races the addresses from `index` on. Gives 0 once the race is decided. */
-WEFT_ASYNC_DEFINE(int, weft__race_from, ((struct race *, race), (int, index)), (int own, later;))
-{
-    WEFT_BEGIN;
-    WEFT__CHECKPOINT();
-    if (self->index + 1 == self->race->count) {
-        WEFT_AWAIT(self->own, attempt(self->race, self->index));
-        WEFT_RETURN(self->own);
-    }
-    self->own = self->later = 0;
-    WEFT_TRY(weft_select_biased(
-        WEFT_BRANCH(&self->own, attempt(self->race, self->index)),
-        WEFT_BRANCH(&self->later, race_after_delay(self->race, self->index + 1))));
-    /* The branch that did not end the select gives -ECANCELED. */
-    WEFT_RETURN(self->own == -ECANCELED ? self->later : self->own);
-}
-
-/* Such an error says only that this machine lacks, say, IPv6. */
-static bool is_about_family(int error)
-{
-    return error == -EAFNOSUPPORT || error == -ENETUNREACH || error == -EADDRNOTAVAIL;
-}
-
-static int most_telling_error(const struct race *race)
-{
-    int index = 0;
-
-    while (index + 1 < race->count && is_about_family(race->errors[index]))
-        index++;
-    return race->errors[index];
-}
-
-WEFT_ASYNC_DEFINE(int, weft__connect_host,
-                  ((weft_socket *, socket), (const char *, host), (unsigned, port),
-                   (weft_socket_options, options)),
-                  (struct race race; int status;))
-{
-    struct race *race = &self->race;
-
-    WEFT_BEGIN;
-    *self->socket = (weft_socket){{0}};
-    *race = (struct race){.options = &self->options, .winner = self->socket};
-    WEFT_TRY(race->count, look_up(self->host, self->port, race->addresses, MOST_TRIED, true));
-    WEFT_AWAIT(self->status, weft__race_from(race, 0));
-    if (race->winner->io.id)
-        WEFT_RETURN(0);
-    WEFT_RETURN(race->failures == race->count ? most_telling_error(race) : self->status);
+    size_t length = strlen(self->answer.name);
+    if (length >= self->size)
+        WEFT_RETURN(-ERANGE);
+    memcpy(self->name, self->answer.name, length + 1);
+    WEFT_RETURN((int)length);
 }

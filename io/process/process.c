@@ -19,7 +19,7 @@ enum {
 };
 
 struct __attribute__((may_alias)) child {
-    weft_io ending; /* constant: readable once it has ended, or empty if the driver has no such */
+    weft_io exit_handle; /* constant: readable once the child has ended; it may be empty */
     const struct weft__io_methods *driver; /* constant */
     struct weft__lock lock;
     int status;       /* -EAGAIN until a wait has seen it end */
@@ -70,7 +70,7 @@ static bool are_valid(const weft_process_options *options)
 WEFT_ASYNC_DEFINE(int, weft__process_start,
                   ((weft_process *, process), (const char *const *, arguments),
                    (const weft_process_options *, options), (char *, own_id)),
-                  (struct weft__operation operation; weft_io ending;))
+                  (struct weft__operation operation; struct weft__spawn_arguments spawn;))
 {
     const weft_process_options *options = self->options;
 
@@ -78,15 +78,15 @@ WEFT_ASYNC_DEFINE(int, weft__process_start,
     *self->process = (weft_process){0};
     if (!self->arguments || !self->arguments[0] || !are_valid(options))
         WEFT_RETURN(-EINVAL);
-    self->ending = (weft_io){0};
-    self->operation =
-        (struct weft__operation){.opcode = WEFT__OP_SPAWN,
-                                 .data = self->own_id,
-                                 .spawn = {self->process, self->arguments, options, &self->ending}};
+    self->spawn = (struct weft__spawn_arguments){.process = self->process,
+                                                 .arguments = self->arguments,
+                                                 .options = options,
+                                                 .own_id = self->own_id};
+    self->operation = (struct weft__operation){.opcode = WEFT__OP_SPAWN, .spawn = &self->spawn};
     WEFT__PERFORM(&self->operation, (weft_io){0});
     if (self->operation.result == 0)
         *child_of(self->process) = (struct child){
-            .ending = self->ending,
+            .exit_handle = self->spawn.exit_handle,
             .driver = weft__current_io(),
             .status = -EAGAIN,
             .leads_group = options->new_session || options->new_group || options->terminal.io.id,
@@ -120,7 +120,7 @@ static bool holds_id(const struct child *child)
 }
 
 /* Gives the child's status, or -EAGAIN. */
-static int look_for_end(weft_process *process)
+static int poll_status(weft_process *process)
 {
     struct child *child = child_of(process);
 
@@ -145,10 +145,11 @@ WEFT_ASYNC_DEFINE(int, weft_process_join, ((weft_process *, process)),
     WEFT__CHECKPOINT();
     if (self->process->id <= 0)
         WEFT_RETURN(-ECHILD);
-    for (self->pause = 0; (self->status = look_for_end(self->process)) == -EAGAIN;) {
+    for (self->pause = 0; (self->status = poll_status(self->process)) == -EAGAIN;) {
         if (self->pause > 0)
             WEFT_TRY(weft_sleep(self->pause));
-        WEFT_AWAIT(self->status, weft_io_ready(child_of(self->process)->ending, WEFT_READABLE));
+        WEFT_AWAIT(self->status,
+                   weft_io_ready(child_of(self->process)->exit_handle, WEFT_READABLE));
         if (self->pause < LONGEST_PAUSE)
             self->pause = self->pause * 2 ?: SHORTEST_PAUSE;
     }
@@ -184,7 +185,7 @@ int weft_process_detach(weft_process *process)
             return status;
     }
     close_pipes(process);
-    weft_io_close(child->ending);
+    weft_io_close(child->exit_handle);
     *process = (weft_process){0};
     return 0;
 }
@@ -204,7 +205,7 @@ static void finish_closing(weft_process *process)
         weft__control_system(child->driver, &(struct weft__control){
                                                 .kind = WEFT__REAP_CHILD,
                                                 .child = {.id = process->id, .may_block = true}});
-    weft_io_close(child->ending);
+    weft_io_close(child->exit_handle);
     *process = (weft_process){0};
 }
 

@@ -1,5 +1,6 @@
 /* Taking the sockets that a service manager or a predecessor has passed, as sd_listen_fds(3)
  * describes them. A predecessor adds one more descriptor after those: see successor.c. */
+#include "base/text.h"
 #include "io/core/control.h"
 
 #include <limits.h>
@@ -9,16 +10,12 @@
 /* Gives a whole decimal number, or -EINVAL. */
 static int read_number(const char *text)
 {
-    int number = 0;
+    uint64_t number;
 
-    if (!text || !*text)
-        return -EINVAL;
-    for (; *text; text++) {
-        if (*text < '0' || *text > '9' || number >= INT_MAX / 10)
-            return -EINVAL;
-        number = number * 10 + (*text - '0');
-    }
-    return number;
+    /* The bound leaves room to add WEFT__FIRST_ACTIVATED and one more descriptor. */
+    return text && weft__text_number(weft__text_of(text), &number) && number / 10 < INT_MAX / 10
+               ? (int)number
+               : -EINVAL;
 }
 
 /* Fills in the entries, with empty handles. Says whether there is one name for each. */

@@ -29,7 +29,7 @@ enum {
 };
 
 /* What the child is started with. The pointers are from malloc. */
-struct bequest {
+struct child_setup {
     weft_child_descriptor *descriptors;
     const char **environment;
     char *names;
@@ -49,9 +49,10 @@ static bool is_valid_name(const weft_named_socket *socket)
     return length < sizeof socket->name;
 }
 
-static int list_names(struct bequest *bequest, const weft_named_socket *sockets, size_t count)
+static int list_names(struct child_setup *child_setup, const weft_named_socket *sockets,
+                      size_t count)
 {
-    char *end = bequest->names = malloc(sizeof NAMES_VARIABLE + count * sizeof sockets->name);
+    char *end = child_setup->names = malloc(sizeof NAMES_VARIABLE + count * sizeof sockets->name);
 
     if (!end)
         return -ENOMEM;
@@ -66,17 +67,17 @@ static int list_names(struct bequest *bequest, const weft_named_socket *sockets,
     return 0;
 }
 
-static int list_descriptors(struct bequest *bequest, const weft_named_socket *sockets, size_t count,
-                            weft_socket link)
+static int list_descriptors(struct child_setup *child_setup, const weft_named_socket *sockets,
+                            size_t count, weft_socket link)
 {
-    if (!(bequest->descriptors = calloc(count + 1, sizeof *bequest->descriptors)))
+    if (!(child_setup->descriptors = calloc(count + 1, sizeof *child_setup->descriptors)))
         return -ENOMEM;
     for (size_t i = 0; i <= count; i++) {
         int descriptor = weft_descriptor(i < count ? sockets[i].socket : link);
 
         if (descriptor < 0)
             return descriptor;
-        bequest->descriptors[i] =
+        child_setup->descriptors[i] =
             (weft_child_descriptor){descriptor, WEFT__FIRST_ACTIVATED + (int)i};
     }
     return 0;
@@ -94,28 +95,28 @@ static bool is_about_activation(const char *variable)
     return false;
 }
 
-static int list_variables(struct bequest *bequest, const char *const *given, int count)
+static int list_variables(struct child_setup *child_setup, const char *const *given, int count)
 {
     size_t length = 0;
 
     while (given && given[length])
         length++;
 
-    const char **next = bequest->environment = calloc(length + OWN_VARIABLES + 1, sizeof *next);
+    const char **next = child_setup->environment = calloc(length + OWN_VARIABLES + 1, sizeof *next);
     if (!next)
         return -ENOMEM;
     for (size_t i = 0; i < length; i++) {
         if (!is_about_activation(given[i]))
             *next++ = given[i];
     }
-    memcpy(bequest->process, PROCESS_VARIABLE, sizeof PROCESS_VARIABLE);
-    (void)snprintf(bequest->count, sizeof bequest->count, "LISTEN_FDS=%d", count);
-    (void)snprintf(bequest->predecessor, sizeof bequest->predecessor, "WEFT_PREDECESSOR=%d",
+    memcpy(child_setup->process, PROCESS_VARIABLE, sizeof PROCESS_VARIABLE);
+    (void)snprintf(child_setup->count, sizeof child_setup->count, "LISTEN_FDS=%d", count);
+    (void)snprintf(child_setup->predecessor, sizeof child_setup->predecessor, "WEFT_PREDECESSOR=%d",
                    WEFT__FIRST_ACTIVATED + count);
-    *next++ = bequest->process;
-    *next++ = bequest->count;
-    *next++ = bequest->names;
-    *next = bequest->predecessor;
+    *next++ = child_setup->process;
+    *next++ = child_setup->count;
+    *next++ = child_setup->names;
+    *next = child_setup->predecessor;
     return 0;
 }
 
@@ -124,27 +125,27 @@ WEFT_ASYNC(int, start_successor,
            ((weft_process *, process), (const char *const *, arguments),
             (const weft_named_socket *, sockets), (size_t, count),
             (weft_process_options *, options), (weft_socket, link)),
-           (struct bequest bequest;))
+           (struct child_setup child_setup;))
 {
-    struct bequest *bequest = &self->bequest;
+    struct child_setup *child_setup = &self->child_setup;
     weft_process_options *options = self->options;
 
     WEFT_BEGIN;
-    *bequest = (struct bequest){0};
+    *child_setup = (struct child_setup){0};
     WEFT_DEFER {
-        free(bequest->descriptors);
-        free(bequest->environment);
-        free(bequest->names);
+        free(child_setup->descriptors);
+        free(child_setup->environment);
+        free(child_setup->names);
     }
-    WEFT_RETURN_IF_ERROR(list_names(bequest, self->sockets, self->count));
-    WEFT_RETURN_IF_ERROR(list_descriptors(bequest, self->sockets, self->count, self->link));
+    WEFT_RETURN_IF_ERROR(list_names(child_setup, self->sockets, self->count));
+    WEFT_RETURN_IF_ERROR(list_descriptors(child_setup, self->sockets, self->count, self->link));
     WEFT_RETURN_IF_ERROR(list_variables(
-        bequest, options->environment ?: (const char *const *)environ, (int)self->count));
-    options->descriptors = bequest->descriptors;
+        child_setup, options->environment ?: (const char *const *)environ, (int)self->count));
+    options->descriptors = child_setup->descriptors;
     options->descriptor_count = self->count + 1;
-    options->environment = bequest->environment;
+    options->environment = child_setup->environment;
     WEFT_TRY(weft__process_start(self->process, self->arguments, options,
-                                 bequest->process + strlen(PROCESS_VARIABLE)));
+                                 child_setup->process + strlen(PROCESS_VARIABLE)));
     WEFT_RETURN(0);
 }
 

@@ -1,6 +1,7 @@
 /* A byte queue's memory: from the buffer pool where it can serve, and otherwise from malloc. */
 #include "io/stream/byte_queue.h"
 
+#include "io/core/buffer.h"
 #include "io/core/handle.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <string.h>
 
 enum {
-    SMALLEST_BUFFER = 4096,
     /* A queue that has just grown is at least a quarter full, so it does not shrink back. */
     SPARSENESS = 8,
 };
@@ -65,7 +65,7 @@ int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size, weft_io io)
 void weft__bytes_shrink(struct weft__byte_queue *queue, weft_io io)
 {
     weft__bytes_trim(queue);
-    if (queue->capacity > SMALLEST_BUFFER &&
+    if (queue->capacity > WEFT__SMALLEST_BUFFER &&
         weft__bytes_length(queue) < queue->capacity / SPARSENESS)
         (void)reallocate(queue, weft__bytes_length(queue), io);
 }

@@ -7,9 +7,9 @@
 
 struct copy {
     weft_time idle_timeout, last_moved;
-    uint64_t allowance; /* bytes; without a limit, it starts too high ever to run out */
-    int directions;     /* that have not ended */
-    int result;         /* the first error */
+    uint64_t bytes_left; /* bytes; without a limit, it starts too high ever to run out */
+    int directions;      /* that have not ended */
+    int result;          /* the first error */
     bool is_two_way, is_decided;
 };
 
@@ -28,8 +28,8 @@ static void decide(struct copy *copy, int result)
 
 static size_t allowed_part(const struct copy *copy, const struct weft__byte_queue *input)
 {
-    return copy->allowance < weft__bytes_length(input) ? (size_t)copy->allowance
-                                                       : weft__bytes_length(input);
+    return copy->bytes_left < weft__bytes_length(input) ? (size_t)copy->bytes_left
+                                                        : weft__bytes_length(input);
 }
 
 WEFT_ASYNC(ssize_t, pump,
@@ -48,13 +48,13 @@ WEFT_ASYNC(ssize_t, pump,
                                                    weft__bytes_length(queued)));
             queued->start += (size_t)self->moved;
             weft__bytes_trim(queued);
-        } else if (self->copy->allowance == 0) {
+        } else if (self->copy->bytes_left == 0) {
             WEFT_TRY(weft__stream_drain(self->to));
             break;
         } else if (weft__bytes_length(input) > 0) {
             WEFT_TRY(self->moved, weft__stream_put(self->to, weft__bytes_front(input),
                                                    allowed_part(self->copy, input)));
-            self->copy->allowance -= (uint64_t)self->moved;
+            self->copy->bytes_left -= (uint64_t)self->moved;
             input->start += (size_t)self->moved;
             if (self->count)
                 *self->count += (uint64_t)self->moved;
@@ -134,11 +134,11 @@ WEFT_ASYNC(int, run_copy,
     branches[1] = copy->is_two_way ? -ENOMEM : 0;
     /* Every side is claimed before either direction starts. Otherwise one's flush before a read
      * could take the side that the other writes to. */
-    WEFT__CLAIM(first, WEFT__READER)
-    WEFT__CLAIM(second, WEFT__WRITER)
+    WEFT__HOLD_ROLE(first, WEFT__READER)
+    WEFT__HOLD_ROLE(second, WEFT__WRITER)
     if (copy->is_two_way) {
-        WEFT__CLAIM(second, WEFT__READER)
-        WEFT__CLAIM(first, WEFT__WRITER)
+        WEFT__HOLD_ROLE(second, WEFT__READER)
+        WEFT__HOLD_ROLE(first, WEFT__WRITER)
         WEFT_AWAIT(
             self->status,
             weft_select(
@@ -162,7 +162,7 @@ WEFT_ASYNC_DEFINE(int, weft__stream_copy,
                   (struct copy copy;))
 {
     WEFT_BEGIN;
-    self->copy = (struct copy){.allowance = UINT64_MAX, .is_two_way = self->is_two_way};
+    self->copy = (struct copy){.bytes_left = UINT64_MAX, .is_two_way = self->is_two_way};
     WEFT_TRY(run_copy(&self->copy, self->first, self->second, &self->options));
     WEFT_RETURN(0);
 }
@@ -175,7 +175,7 @@ WEFT_ASYNC_DEFINE(int64_t, weft__stream_copy_up_to,
     WEFT_BEGIN;
     if (self->limit > INT64_MAX)
         WEFT_RETURN(-EINVAL);
-    self->copy = (struct copy){.allowance = self->limit};
+    self->copy = (struct copy){.bytes_left = self->limit};
     WEFT_TRY(run_copy(&self->copy, self->from, self->to, &self->options));
-    WEFT_RETURN((int64_t)(self->limit - self->copy.allowance));
+    WEFT_RETURN((int64_t)(self->limit - self->copy.bytes_left));
 }

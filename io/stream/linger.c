@@ -51,7 +51,7 @@ static int measure(const struct weft__stream *stream, struct delivery *delivery)
 /* How long to wait after the last acknowledgement. A server that still owes its tickets will almost
  * surely send input, so it gets longer. It gets a moment even when it has every byte, because some
  * systems discard what their program has not read when a reset comes. */
-static weft_time patience(const struct delivery *delivery, enum weft__peer_state peer)
+static weft_time linger_timeout(const struct delivery *delivery, enum weft__peer_state peer)
 {
     if (peer == WEFT__PEER_OWES_TICKETS)
         return delivery->is_complete ? WEFT_MS(250) : WEFT_SECONDS(30);
@@ -61,24 +61,24 @@ static weft_time patience(const struct delivery *delivery, enum weft__peer_state
 /* Gives 1 if the reader has got data, the end or an error; 0 if the filter may have more input; or
  * an error, which is -ETIMEDOUT if nothing happened. */
 WEFT_ASYNC(int, await_input,
-           ((struct weft__stream *, stream), (uint32_t, feedings), (weft_time, pause)), ())
+           ((struct weft__stream *, stream), (uint32_t, feed_sequence), (weft_time, pause)), ())
 {
     struct weft__stream *stream = self->stream;
 
     WEFT_BEGIN;
     /* A reader feeds the filter itself, and would have to poll while this side did. The flag only
      * chooses how to wait, so a stale value costs one pause. */
-    if (weft__load(&stream->is_claimed[WEFT__READER], RELAXED)) {
-        WEFT_TRY(weft_timeout(self->pause, weft_notified(&stream->filter->answered)));
+    if (weft__load(&stream->is_held[WEFT__READER], RELAXED)) {
+        WEFT_TRY(weft_timeout(self->pause, weft_notified(&stream->filter->stop_lingering)));
         WEFT_RETURN(1);
     }
-    WEFT_TRY(weft_timeout(self->pause, weft__stream_feed_filter(stream, self->feedings)));
+    WEFT_TRY(weft_timeout(self->pause, weft__stream_feed_filter(stream, self->feed_sequence)));
     WEFT_RETURN(0);
 }
 
 WEFT_ASYNC_DEFINE(int, weft__stream_linger, ((struct weft__stream *, stream)),
-                  (struct delivery delivery; weft_time pause; uint32_t feedings; int peer, status;
-                   bool is_last_round;))
+                  (struct delivery delivery; weft_time pause; uint32_t feed_sequence;
+                   int peer, status; bool is_last_round;))
 {
     struct weft__filter *filter = self->stream->filter;
     struct delivery *delivery = &self->delivery;
@@ -99,10 +99,10 @@ WEFT_ASYNC_DEFINE(int, weft__stream_linger, ((struct weft__stream *, stream)),
     self->peer = WEFT__PEER_IS_QUIET;
     self->is_last_round = false;
     for (;;) {
-        self->feedings = weft__filter_feedings(filter);
+        self->feed_sequence = weft__filter_feed_sequence(filter);
 
-        int peer = filter->methods->skim(filter);
-        if (peer < 0 || peer == WEFT__PEER_HAS_SPOKEN)
+        int peer = filter->methods->peek(filter);
+        if (peer < 0 || peer == WEFT__PEER_HAS_SENT)
             WEFT_RETURN(peer < 0 ? peer : 0);
         /* The first ticket shows that the server has just got to this connection. More tickets may
          * follow, so the time that it took must not count against the shorter patience. */
@@ -113,8 +113,8 @@ WEFT_ASYNC_DEFINE(int, weft__stream_linger, ((struct weft__stream *, stream)),
         self->peer = peer;
         /* The last round does not wait. It takes what has come, or learns of a reset. */
         self->is_last_round =
-            weft_now() - delivery->last_progress >= patience(delivery, self->peer);
-        WEFT_AWAIT(self->status, await_input(self->stream, self->feedings,
+            weft_now() - delivery->last_progress >= linger_timeout(delivery, self->peer);
+        WEFT_AWAIT(self->status, await_input(self->stream, self->feed_sequence,
                                              self->is_last_round ? 0 : self->pause));
         if (self->status > 0)
             WEFT_RETURN(0);
@@ -126,7 +126,7 @@ WEFT_ASYNC_DEFINE(int, weft__stream_linger, ((struct weft__stream *, stream)),
          * likely to lose data. */
         if (weft_cancelled())
             WEFT_RETURN(!delivery->is_complete &&
-                                filter->methods->skim(filter) == WEFT__PEER_OWES_TICKETS
+                                filter->methods->peek(filter) == WEFT__PEER_OWES_TICKETS
                             ? weft_cancelled()
                             : 0);
         if (self->pause < LONGEST_PAUSE)

@@ -19,7 +19,7 @@ if openssl.found()
     'tls/context.c',
     'tls/create.c',
     'tls/credentials.c',
-    'tls/gate.c',
+    'tls/exit_guard.c',
     'tls/handshake.c',
     'tls/identity.c',
     'tls/name.c',

@@ -32,7 +32,7 @@ WEFT_ASYNC(ssize_t, receive_from,
     struct weft__stream *inner = self->inner;
 
     WEFT_BEGIN;
-    WEFT__CLAIM(inner, WEFT__READER)
+    WEFT__HOLD_ROLE(inner, WEFT__READER)
     if ((self->result = (ssize_t)weft__bytes_length(&inner->input)) == 0)
         WEFT_TRY(self->result, weft__stream_fill(inner));
     WEFT_RETURN(weft__bytes_move(self->queue, &inner->input, inner->io) ?: self->result);
@@ -69,7 +69,7 @@ WEFT_ASYNC(ssize_t, send_to, ((struct weft__stream *, inner), (const void *, dat
            (ssize_t result;))
 {
     WEFT_BEGIN;
-    WEFT__CLAIM(self->inner, WEFT__WRITER)
+    WEFT__HOLD_ROLE(self->inner, WEFT__WRITER)
     if (weft__bytes_length(&self->inner->output) > 0)
         WEFT_TRY(weft__stream_drain(self->inner));
     WEFT_AWAIT(self->result, weft__stream_put(self->inner, self->data, self->size));

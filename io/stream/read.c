@@ -47,7 +47,7 @@ WEFT_ASYNC(ssize_t, receive, ((struct weft__stream *, stream), (struct weft__byt
 }
 
 WEFT_ASYNC_DEFINE(int, weft__stream_feed_filter,
-                  ((struct weft__stream *, stream), (uint32_t, feedings)), (ssize_t result;))
+                  ((struct weft__stream *, stream), (uint32_t, feed_sequence)), (ssize_t result;))
 {
     struct weft__filter *filter = self->stream->filter;
 
@@ -55,21 +55,21 @@ WEFT_ASYNC_DEFINE(int, weft__stream_feed_filter,
     /* A writer needs input only while TLS has half of a message that the peer split after the
      * handshake, or while it lingers and no reader has come yet. The sides meet too rarely, and
      * too briefly, to deserve a signal. */
-    if (weft__unlikely(self->feedings % 2))
+    if (weft__unlikely(self->feed_sequence % 2))
         WEFT_TRY(weft_sleep(WEFT_MS(1)));
-    if (self->feedings % 2 ||
-        !weft__cas(&filter->feedings, &self->feedings, self->feedings + 1, RELAXED, RELAXED))
+    if (self->feed_sequence % 2 || !weft__cas(&filter->feed_sequence, &self->feed_sequence,
+                                              self->feed_sequence + 1, RELAXED, RELAXED))
         WEFT_RETURN(0);
     WEFT_DEFER {
-        /* Pairs with weft__filter_feedings, and hands `incoming` on. */
-        weft__store(&filter->feedings, self->feedings + 2, RELEASE);
+        /* Pairs with weft__filter_feed_sequence, and hands `incoming` on. */
+        weft__store(&filter->feed_sequence, self->feed_sequence + 2, RELEASE);
     }
     if (weft__bytes_length(&filter->incoming) == 0) {
         WEFT_AWAIT(self->result, receive(self->stream, &filter->incoming));
         if (self->result < 0)
             WEFT_RETURN((int)self->result);
     }
-    WEFT_RETURN(filter->methods->absorb(filter, &filter->incoming));
+    WEFT_RETURN(filter->methods->feed_input(filter, &filter->incoming));
 }
 
 WEFT_ASYNC_DEFINE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)), (ssize_t result;))
@@ -81,9 +81,9 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)),
     /* A long message may have left a large buffer behind, with only the next one's start in it. */
     if (weft__unlikely(stream->input.capacity > 2 * FIRST_ROOM))
         weft__bytes_shrink(&stream->input, stream->io);
-    if (stream->flushes_on_read && weft__stream_claim(stream, WEFT__WRITER) == 0) {
+    if (stream->flushes_on_read && weft__stream_acquire(stream, WEFT__WRITER) == 0) {
         WEFT_AWAIT(self->result, weft__stream_drain(stream));
-        weft__stream_unclaim(stream, WEFT__WRITER);
+        weft__stream_release(stream, WEFT__WRITER);
         if (self->result < 0)
             WEFT_RETURN(self->result);
     }
@@ -92,19 +92,19 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)),
         WEFT_RETURN(self->result);
     }
     for (;;) {
-        uint32_t feedings = weft__filter_feedings(filter);
+        uint32_t feed_sequence = weft__filter_feed_sequence(filter);
 
         if ((self->result = filter->methods->decode(filter, &stream->input)) != -EAGAIN)
             break;
         weft__bytes_trim(&stream->input);
-        WEFT_AWAIT(self->result, weft__stream_feed_filter(stream, feedings));
+        WEFT_AWAIT(self->result, weft__stream_feed_filter(stream, feed_sequence));
         if (self->result < 0)
             break;
     }
     /* Once the peer has answered, the reader may take the shutdown for finished and close the
      * stream, so the writer must leave first. Pairs with the release in weft__stream_linger. */
     if (weft__unlikely(weft__load(&filter->is_lingering, ACQUIRE)) && !weft_cancelled()) {
-        weft_notify_one(&filter->answered);
+        weft_notify_one(&filter->stop_lingering);
         WEFT_AWAIT(weft_wait_group_join(&filter->lingering));
     }
     WEFT_RETURN(self->result);
@@ -139,7 +139,7 @@ WEFT_ASYNC(ssize_t, read_message,
 
     WEFT_BEGIN;
     *self->message = (weft_bytes){"", 0};
-    WEFT__CLAIM(stream, WEFT__READER)
+    WEFT__HOLD_ROLE(stream, WEFT__READER)
     *self->message = all_of(input);
     WEFT__CHECKPOINT();
     if (self->framing.size == 0)
@@ -208,7 +208,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft_stream_peek,
 
     WEFT_BEGIN;
     *self->bytes = (weft_bytes){"", 0};
-    WEFT__CLAIM(stream, WEFT__READER)
+    WEFT__HOLD_ROLE(stream, WEFT__READER)
     *self->bytes = all_of(&stream->input);
     WEFT__CHECKPOINT();
     for (self->result = 1; self->result > 0 && self->bytes->length < self->count;) {
@@ -221,7 +221,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft_stream_peek,
 int weft_stream_consume(weft_stream *visible, size_t count)
 {
     struct weft__stream *stream = weft__stream_of(visible);
-    int status = weft__stream_claim(stream, WEFT__READER);
+    int status = weft__stream_acquire(stream, WEFT__READER);
 
     if (status < 0)
         return status;
@@ -229,19 +229,19 @@ int weft_stream_consume(weft_stream *visible, size_t count)
         stream->input.start += count;
     else
         status = -EINVAL;
-    weft__stream_unclaim(stream, WEFT__READER);
+    weft__stream_release(stream, WEFT__READER);
     return status;
 }
 
 int weft_stream_trim(weft_stream *visible)
 {
     struct weft__stream *stream = weft__stream_of(visible);
-    int status = weft__stream_claim(stream, WEFT__READER);
+    int status = weft__stream_acquire(stream, WEFT__READER);
 
     if (status < 0)
         return status;
     weft__bytes_shrink(&stream->input, stream->io);
-    weft__stream_unclaim(stream, WEFT__READER);
+    weft__stream_release(stream, WEFT__READER);
     return 0;
 }
 
@@ -254,7 +254,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft_stream_read,
     WEFT_BEGIN;
     if (self->size == 0)
         WEFT_RETURN(-EINVAL);
-    WEFT__CLAIM(stream, WEFT__READER)
+    WEFT__HOLD_ROLE(stream, WEFT__READER)
     WEFT__CHECKPOINT();
     if (weft__bytes_length(input) == 0) {
         WEFT_AWAIT(self->result, weft__stream_fill(stream));

@@ -16,7 +16,7 @@ void weft__stream_init(weft_stream *visible, weft_io io, const weft_stream_optio
                               .traits = (uint8_t)traits,
                               .flushes_on_read = options->flush_on_read,
                               .allows_unterminated = options->allow_unterminated,
-                              .flaw = is_valid ? 0 : -EINVAL};
+                              .fatal_error = is_valid ? 0 : -EINVAL};
 }
 
 void weft__stream_init_own(weft_stream *visible, weft_stream *inner,
@@ -33,7 +33,7 @@ void weft__stream_init_own(weft_stream *visible, weft_stream *inner,
                               .inner = weft__stream_of(inner),
                               .flushes_on_read = options->flush_on_read,
                               .allows_unterminated = options->allow_unterminated,
-                              .flaw = is_valid ? 0 : -EINVAL};
+                              .fatal_error = is_valid ? 0 : -EINVAL};
 }
 
 WEFT_ASYNC_DEFINE(int, weft_stream_hung_up, ((weft_stream *, stream)),
@@ -42,7 +42,7 @@ WEFT_ASYNC_DEFINE(int, weft_stream_hung_up, ((weft_stream *, stream)),
     struct weft__stream *stream = weft__stream_of(self->stream);
 
     WEFT_BEGIN;
-    WEFT__CLAIM(stream, WEFT__WATCHER)
+    WEFT__HOLD_ROLE(stream, WEFT__WATCHER)
     if (stream->methods) {
         WEFT_TRY(weft__own_hang_up(stream));
         WEFT_RETURN(0);
@@ -65,9 +65,9 @@ int weft_stream_close(weft_stream *visible)
 {
     struct weft__stream *stream = weft__stream_of(visible);
 
-    for (int side = 0; side < WEFT__SIDES; side++) {
-        /* Pairs with the release in weft__stream_unclaim. */
-        if (weft__load(&stream->is_claimed[side], ACQUIRE))
+    for (int role = 0; role < WEFT__ROLES; role++) {
+        /* Pairs with the release in weft__stream_release. */
+        if (weft__load(&stream->is_held[role], ACQUIRE))
             return -EBUSY;
     }
 

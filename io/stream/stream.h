@@ -15,7 +15,7 @@
 enum weft__peer_state {
     WEFT__PEER_IS_QUIET,
     WEFT__PEER_OWES_TICKETS, /* it is quiet, but will probably send more for the filter */
-    WEFT__PEER_HAS_SPOKEN,   /* data or the end is waiting for the reader */
+    WEFT__PEER_HAS_SENT,     /* data or the end is waiting for the reader */
 };
 
 /* A layer between the buffers and the transport, which does no I/O itself. The reader and the
@@ -23,40 +23,40 @@ enum weft__peer_state {
 struct weft__filter {
     const struct weft__filter_methods {
         /* For the feeding side. Takes all of `received`; none means that no more will come. */
-        int (*absorb)(struct weft__filter *, struct weft__byte_queue *received);
+        int (*feed_input)(struct weft__filter *, struct weft__byte_queue *received);
         /* For the reader. Adds to `input`, and gives how much: 0 at the end, or -EAGAIN. */
         ssize_t (*decode)(struct weft__filter *, struct weft__byte_queue *input);
         /* For the writer. Gives how many bytes it took, or -EAGAIN if it must absorb more first. A
          * NULL `data` ends the output. */
         ssize_t (*encode)(struct weft__filter *, const void *data, size_t size);
         /* For the writer. Moves to `outgoing` all that should be sent. */
-        int (*emit)(struct weft__filter *);
+        int (*take_output)(struct weft__filter *);
         /* For the writer. Deals with absorbed input up to the first that is meant for the reader,
          * and gives a weft__peer_state. */
-        int (*skim)(struct weft__filter *);
+        int (*peek)(struct weft__filter *);
         void (*destroy)(struct weft__filter *);
     } * methods;
-    weft_io io;                       /* the stream's */
-    WEFT__ATOMIC(uint32_t) feedings;  /* odd while a side is feeding it */
-    struct weft__byte_queue incoming; /* the feeding side's */
-    struct weft__byte_queue outgoing; /* the writer's */
-    WEFT__ATOMIC(bool) is_lingering;  /* set by the writer, while it is in weft__stream_linger */
-    weft_notify answered;             /* the reader asks a lingering writer to stop */
-    weft_wait_group lingering;        /* and waits here until it has */
+    weft_io io;                           /* the stream's */
+    WEFT__ATOMIC(uint32_t) feed_sequence; /* odd while a side is feeding it */
+    struct weft__byte_queue incoming;     /* the feeding side's */
+    struct weft__byte_queue outgoing;     /* the writer's */
+    WEFT__ATOMIC(bool) is_lingering; /* set by the writer, while it is in weft__stream_linger */
+    weft_notify stop_lingering;      /* the reader asks a lingering writer to stop */
+    weft_wait_group lingering;       /* and waits here until it has */
 };
 
 /* Read this before the call that may ask for more input. */
-static inline uint32_t weft__filter_feedings(const struct weft__filter *filter)
+static inline uint32_t weft__filter_feed_sequence(const struct weft__filter *filter)
 {
     /* Pairs with the release in weft__stream_feed_filter. */
-    return weft__load(&filter->feedings, ACQUIRE);
+    return weft__load(&filter->feed_sequence, ACQUIRE);
 }
 
-enum weft__side {
+enum weft__stream_role {
     WEFT__READER,
     WEFT__WRITER,
     WEFT__WATCHER, /* waits for a hang-up, and has no fields */
-    WEFT__SIDES
+    WEFT__ROLES
 };
 
 struct __attribute__((may_alias)) weft__stream {
@@ -69,11 +69,11 @@ struct __attribute__((may_alias)) weft__stream {
     struct weft__filter *filter;
     struct weft__byte_queue input;  /* the reader's */
     struct weft__byte_queue output; /* the writer's */
-    WEFT__ATOMIC(bool) is_claimed[WEFT__SIDES];
+    WEFT__ATOMIC(bool) is_held[WEFT__ROLES];
     bool flushes_on_read : 1, allows_unterminated : 1;
     /* What every operation gives, if it was set up wrongly or its handshake failed. The claims
      * order it for the reader and the writer, and the watcher may see it late. */
-    WEFT__ATOMIC(int16_t) flaw;
+    WEFT__ATOMIC(int16_t) fatal_error;
     /* The writer's. They are kept apart from the bits above, which other sides read. */
     bool is_shut : 1, owes_flush : 1, owes_shutdown : 1;
     uint8_t traits;
@@ -84,41 +84,41 @@ static inline struct weft__stream *weft__stream_of(weft_stream *stream)
     return (struct weft__stream *)stream;
 }
 
-/* Returns 0, -EBADF, -EBUSY or the stream's flaw. */
-static inline int weft__stream_claim(struct weft__stream *stream, enum weft__side side)
+/* Returns 0, -EBADF, -EBUSY or the stream's fatal_error. */
+static inline int weft__stream_acquire(struct weft__stream *stream, enum weft__stream_role role)
 {
-    int flaw = weft__load(&stream->flaw, RELAXED);
+    int fatal_error = weft__load(&stream->fatal_error, RELAXED);
 
-    if (weft__unlikely(flaw || (!stream->io.id && !stream->methods)))
-        return flaw ?: -EBADF;
-    /* Pairs with the release in weft__stream_unclaim. */
-    return weft__exchange(&stream->is_claimed[side], true, ACQUIRE) ? -EBUSY : 0;
+    if (weft__unlikely(fatal_error || (!stream->io.id && !stream->methods)))
+        return fatal_error ?: -EBADF;
+    /* Pairs with the release in weft__stream_release. */
+    return weft__exchange(&stream->is_held[role], true, ACQUIRE) ? -EBUSY : 0;
 }
 
-static inline void weft__stream_unclaim(struct weft__stream *stream, enum weft__side side)
+static inline void weft__stream_release(struct weft__stream *stream, enum weft__stream_role role)
 {
     /* Hands the side's fields to its next claimant. */
-    weft__store(&stream->is_claimed[side], false, RELEASE);
+    weft__store(&stream->is_held[role], false, RELEASE);
 }
 
 /* Claims a side until the async function ends, or returns the error. */
-#define WEFT__CLAIM(stream, side)                             \
-    {                                                         \
-        int weft__refusal = weft__stream_claim(stream, side); \
-        if (weft__refusal < 0)                                \
-            WEFT_RETURN(weft__refusal);                       \
-    }                                                         \
-    WEFT_DEFER {                                              \
-        weft__stream_unclaim(stream, side);                   \
+#define WEFT__HOLD_ROLE(stream, role)                          \
+    {                                                          \
+        int weft__status = weft__stream_acquire(stream, role); \
+        if (weft__status < 0)                                  \
+            WEFT_RETURN(weft__status);                         \
+    }                                                          \
+    WEFT_DEFER {                                               \
+        weft__stream_release(stream, role);                    \
     }
 
 /* For the reader. Adds to `input`, and gives how much, or 0 at the end. */
 WEFT_ASYNC_DECLARE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)));
 
 /* For either side. Gives the filter more from the transport, or tells it of the end, unless the
- * other side has been at that since `feedings` was read. After 0, ask the filter again. */
+ * other side has been at that since `feed_sequence` was read. After 0, ask the filter again. */
 WEFT_ASYNC_DECLARE(int, weft__stream_feed_filter,
-                   ((struct weft__stream *, stream), (uint32_t, feedings)));
+                   ((struct weft__stream *, stream), (uint32_t, feed_sequence)));
 
 /* For the writer. Gives how many bytes it took. With a filter, they go at the next put or drain. */
 WEFT_ASYNC_DECLARE(ssize_t, weft__stream_put,

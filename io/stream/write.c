@@ -29,7 +29,7 @@ WEFT_ASYNC(int, send_encoded, ((struct weft__stream *, stream)), (ssize_t sent;)
     struct weft__byte_queue *outgoing = &stream->filter->outgoing;
 
     WEFT_BEGIN;
-    self->sent = stream->filter->methods->emit(stream->filter);
+    self->sent = stream->filter->methods->take_output(stream->filter);
     while (self->sent >= 0 && weft__bytes_length(outgoing) > 0) {
         SEND_SOME(self->sent, stream, weft__bytes_front(outgoing), weft__bytes_length(outgoing));
         outgoing->start += self->sent > 0 ? (size_t)self->sent : 0;
@@ -54,11 +54,11 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_put,
     }
     WEFT_TRY(send_encoded(stream));
     for (;;) {
-        uint32_t feedings = weft__filter_feedings(filter);
+        uint32_t feed_sequence = weft__filter_feed_sequence(filter);
 
         if ((self->result = filter->methods->encode(filter, self->data, self->size)) != -EAGAIN)
             WEFT_RETURN(self->result);
-        WEFT_TRY(weft__stream_feed_filter(stream, feedings));
+        WEFT_TRY(weft__stream_feed_filter(stream, feed_sequence));
     }
 }
 
@@ -98,7 +98,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_write,
     WEFT_BEGIN;
     if (self->size > SSIZE_MAX)
         WEFT_RETURN(-EINVAL);
-    WEFT__CLAIM(stream, WEFT__WRITER)
+    WEFT__HOLD_ROLE(stream, WEFT__WRITER)
     self->done = 0;
     WEFT_DEFER {
         if (self->taken)
@@ -124,14 +124,14 @@ static ssize_t end_queueing(struct weft__stream *stream, int status)
 {
     ssize_t result = status < 0 ? status : (ssize_t)weft__bytes_length(&stream->output);
 
-    weft__stream_unclaim(stream, WEFT__WRITER);
+    weft__stream_release(stream, WEFT__WRITER);
     return result;
 }
 
 ssize_t weft_stream_queue(weft_stream *visible, const void *data, size_t size)
 {
     struct weft__stream *stream = weft__stream_of(visible);
-    int status = weft__stream_claim(stream, WEFT__WRITER);
+    int status = weft__stream_acquire(stream, WEFT__WRITER);
 
     if (status < 0)
         return status;
@@ -162,7 +162,7 @@ __attribute__((format(printf, 2, 0))) static int append_text(struct weft__stream
 ssize_t weft_stream_printf(weft_stream *visible, const char *format, ...)
 {
     struct weft__stream *stream = weft__stream_of(visible);
-    int status = weft__stream_claim(stream, WEFT__WRITER);
+    int status = weft__stream_acquire(stream, WEFT__WRITER);
     va_list arguments;
 
     if (status < 0)
@@ -178,7 +178,7 @@ WEFT_ASYNC_DEFINE(int, weft_stream_flush, ((weft_stream *, stream)), ())
     struct weft__stream *stream = weft__stream_of(self->stream);
 
     WEFT_BEGIN;
-    WEFT__CLAIM(stream, WEFT__WRITER)
+    WEFT__HOLD_ROLE(stream, WEFT__WRITER)
     WEFT__CHECKPOINT();
     WEFT_TRY(weft__stream_drain(stream));
     WEFT_RETURN(0);
@@ -219,7 +219,7 @@ WEFT_ASYNC_DEFINE(int, weft_stream_shutdown, ((weft_stream *, stream)), ())
     struct weft__stream *stream = weft__stream_of(self->stream);
 
     WEFT_BEGIN;
-    WEFT__CLAIM(stream, WEFT__WRITER)
+    WEFT__HOLD_ROLE(stream, WEFT__WRITER)
     WEFT_TRY(weft__stream_end_output(stream));
     if (stream->filter)
         WEFT_TRY(weft__stream_linger(stream));

@@ -14,9 +14,9 @@ static long count_holds_in(struct weft__buffer_depot *depot)
     long count = 0;
 
     weft__lock(&depot->lock);
-    for (struct weft__buffer_region *region = depot->regions; region; region = region->next) {
-        for (unsigned i = 0; i < weft__buffers_in_region(region->size_class); i++)
-            count += weft__load(&region->buffers[i].holders, RELAXED);
+    for (struct weft__buffer_slab *slab = depot->slabs; slab; slab = slab->next) {
+        for (unsigned i = 0; i < weft__buffers_in_slab(slab->size_class); i++)
+            count += weft__load(&slab->buffers[i].holders, RELAXED);
     }
     weft__unlock(&depot->lock);
     return count;

@@ -43,7 +43,7 @@ static bool withdraw(struct weft__request *request)
 
     /* Every request gets one attempt, or a select with a busier branch would starve it. And at a
      * deadline, epoll may have an event that nobody has harvested yet. */
-    bool may_succeed = request->refusals == 0 || request->state == WEFT__RUNNABLE ||
+    bool may_succeed = request->would_block_count == 0 || request->state == WEFT__RUNNABLE ||
                        request->cancel_error == -ETIMEDOUT;
     weft__request_take(request);
     if (may_succeed && !request->blocks)
@@ -96,7 +96,7 @@ static struct weft__request *close_side(struct weft__handle *handle, struct weft
     if (!home)
         return NULL;
     weft__reactor_lock(home);
-    for (struct weft__request *request = weft__side_take_resting(side), *next; request;
+    for (struct weft__request *request = weft__side_take_waiters(side), *next; request;
          request = next) {
         next = request->next;
         weft__request_fail(request, -ECANCELED);
@@ -139,8 +139,8 @@ void weft__posix_close(struct weft__handle *handle)
     weft__chain_init(&last_sends);
     weft__chain_init(&finished);
     weft__lock(&handle->lock);
-    for (int way = WEFT__INPUT; way <= WEFT__OUTPUT; way++)
-        weft__chain_extend(&finished, close_side(handle, &slot->sides[way], &last_sends));
+    for (int direction = WEFT__INPUT; direction <= WEFT__OUTPUT; direction++)
+        weft__chain_extend(&finished, close_side(handle, &slot->sides[direction], &last_sends));
     WEFT__LIST_EACH(link, &slot->listed)
         end_listed(WEFT__CONTAINER(link, struct weft__request, on_handle), &finished);
 

@@ -18,7 +18,7 @@ static void reset_requests(struct weft__slot *slot)
     for (struct weft__side *side = slot->sides; side <= &slot->sides[WEFT__OUTPUT]; side++) {
         /* A task that still names the slot's last handle may be reading the two atomic fields. */
         weft__store(&side->home, NULL, RELAXED);
-        weft__store(&side->refused, WEFT__NONE_REFUSED, RELAXED);
+        weft__store(&side->would_block_opcode, WEFT__NO_OPCODE, RELAXED);
         side->first_waiting = NULL;
         side->active = 0;
         side->is_busy = side->is_watched = side->has_exception = side->is_closed = false;
@@ -76,7 +76,7 @@ static int occupy(weft_io *io, int descriptor, unsigned traits)
     struct weft__handle *handle =
         descriptor >= WEFT__NATIVE_SLOTS || weft__inject_shortage() || prepare_for_forks() < 0
             ? NULL
-            : weft__handle_reserve((uint32_t)descriptor);
+            : weft__handle_map_slot((uint32_t)descriptor);
 
     if (!handle)
         return -ENOMEM;
@@ -173,10 +173,10 @@ static bool has_slow_last_close(int file, unsigned traits)
     struct stat status;
 
     /* In a child that a task has forked, the blocking pool is the parent's. */
-    if (!(traits & (WEFT__CACHED | WEFT__IN_MEMORY | WEFT__DIRECT | WEFT__WATCHER)) ||
+    if (!(traits & (WEFT__CACHED | WEFT__IN_MEMORY | WEFT__DIRECT | WEFT__INOTIFY)) ||
         traits & WEFT__INHERITED || !weft__worker_context())
         return false;
-    if (traits & WEFT__WATCHER)
+    if (traits & WEFT__INOTIFY)
         return true;
     if (fstat(file, &status) < 0 || status.st_blocks < BLOCKS_WORTH_OFFLOADING)
         return false;

@@ -15,7 +15,6 @@
 
 enum {
     ANY_FILE = WEFT__NOT_SOCKET | WEFT__BLOCKING,
-    OWN_POSITION = -1,
     BOUNCE_SIZE = 64 * 1024,
 };
 
@@ -52,7 +51,7 @@ int weft__adopt_file(weft_io *io, int descriptor)
 }
 
 /* O_NONBLOCK keeps a FIFO from holding the thread for ever. It also refuses to wait for a lease. */
-static int open_patiently(const char *path, int flags, mode_t mode)
+static int open_without_hanging(const char *path, int flags, mode_t mode)
 {
     int descriptor = open(path, flags | O_NONBLOCK, mode);
 
@@ -81,7 +80,7 @@ ssize_t weft__attempt_open(struct weft__operation *operation)
 {
     const char *name = operation->path.name;
     int flags = operation->path.flags;
-    int descriptor = open_patiently(name, flags | O_CLOEXEC | O_NOCTTY, operation->path.mode);
+    int descriptor = open_without_hanging(name, flags | O_CLOEXEC | O_NOCTTY, operation->path.mode);
 
     if (descriptor < 0)
         return descriptor;
@@ -104,17 +103,17 @@ ssize_t weft__attempt_temporary(struct weft__operation *operation)
              (status = open_handle(operation->opened, status, 0)) < 0)
         (void)TEMP_FAILURE_RETRY(unlinkat(AT_FDCWD, name, 0));
     if (status < 0)
-        memcpy(operation->data, WEFT__BLANKS, sizeof WEFT__BLANKS);
+        memcpy(operation->path.blanks, WEFT__BLANKS, sizeof WEFT__BLANKS);
     return status;
 }
 
 static ssize_t transfer_at(struct weft__operation *operation, int flags)
 {
-    struct weft__window window;
+    struct weft__slice slice;
 
-    weft__cursor_window(&operation->parts, WEFT__LONGEST_TRANSFER, &window);
+    weft__cursor_slice(&operation->parts, WEFT__LONGEST_TRANSFER, &slice);
     return weft__system_result((operation->opcode == WEFT__OP_READ_AT ? preadv2 : pwritev2)(
-        weft__descriptor_of(operation), window.parts, (int)window.count,
+        weft__descriptor_of(operation), slice.parts, (int)slice.count,
         (off_t)(operation->offset + operation->moved), flags));
 }
 
@@ -135,7 +134,7 @@ static ssize_t read_in_order(struct weft__operation *operation, int flags)
     struct iovec part = {operation->data, weft__attempt_size(operation)};
 
     return weft__system_result(
-        preadv2(weft__descriptor_of(operation), &part, 1, OWN_POSITION, flags));
+        preadv2(weft__descriptor_of(operation), &part, 1, WEFT__OWN_POSITION, flags));
 }
 
 /* Reads the aligned blocks around the file's position, and copies out the bytes that follow it. */

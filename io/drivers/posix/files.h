@@ -7,6 +7,9 @@
  * microseconds. */
 #define WEFT__LONGEST_FILE_STEP ((size_t)256 * 1024)
 
+/* As the offset of preadv2 or pwritev2, this means the position that the file keeps. */
+#define WEFT__OWN_POSITION (-1)
+
 /* Enough for direct I/O on any usual device. */
 #define WEFT__DIRECT_ALIGNMENT 4096
 

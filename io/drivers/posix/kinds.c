@@ -18,7 +18,7 @@ enum {
     SMALLEST_SECTOR = 512
 };
 
-#define WAITS_FOR(way) .waits = true, .direction = (way)
+#define WAITS_FOR(which) .waits = true, .direction = (which)
 #define READER WAITS_FOR(WEFT__INPUT), .is_exclusive = true
 #define WRITER WAITS_FOR(WEFT__OUTPUT), .is_exclusive = true
 #define BY_HANDLE .route = WEFT__BLOCKS_BY_HANDLE
@@ -108,7 +108,7 @@ const struct weft__kind weft__kinds[WEFT__OPCODE_COUNT] = {
     [WEFT__OP_SPAWN] = {weft__attempt_spawn, ON_POOL},
 };
 
-static enum weft__verdict judge_error(struct weft__operation *operation, ssize_t error)
+static enum weft__attempt_outcome apply_error(struct weft__operation *operation, ssize_t error)
 {
     /* To a connect, -EAGAIN means a Unix listener's full backlog, and no event says when it has
      * room. */
@@ -116,54 +116,56 @@ static enum weft__verdict judge_error(struct weft__operation *operation, ssize_t
 
     operation->result = error;
     if (error == would_block && weft__request_of(operation)->side)
-        return WEFT__WOULD_BLOCK;
-    return error == -EINTR ? WEFT__TRY_AGAIN : WEFT__DONE_WITH;
+        return WEFT__OUTCOME_WOULD_BLOCK;
+    return error == -EINTR || error == WEFT__ATTEMPT_AGAIN ? WEFT__OUTCOME_RETRY
+                                                           : WEFT__OUTCOME_DONE;
 }
 
-static enum weft__verdict judge_received(struct weft__operation *operation, ssize_t length)
+static enum weft__attempt_outcome apply_received(struct weft__operation *operation, ssize_t length)
 {
     operation->result = length;
     if (length > 0 && (size_t)length <= operation->size)
-        return WEFT__DONE_WITH;
+        return WEFT__OUTCOME_DONE;
     if (operation->opcode == WEFT__OP_RECEIVE_POOLED)
         weft_buffer_release(&operation->buffer);
-    return length == 0 ? WEFT__DONE_WITH : judge_error(operation, length < 0 ? length : -EMSGSIZE);
+    return length == 0 ? WEFT__OUTCOME_DONE
+                       : apply_error(operation, length < 0 ? length : -EMSGSIZE);
 }
 
-static enum weft__verdict judge_moved(struct weft__operation *operation,
-                                      enum weft__progress progress, size_t moved)
+static enum weft__attempt_outcome apply_moved(struct weft__operation *operation,
+                                              enum weft__progress progress, size_t moved)
 {
     operation->moved += moved;
     operation->result = (ssize_t)operation->moved;
     if (weft__likely(operation->moved == operation->size))
-        return WEFT__DONE_WITH;
+        return WEFT__OUTCOME_DONE;
     if (progress == WEFT__READS_TO_END) {
         /* Only the end of the file leaves a direct read unaligned, and another might be refused. */
         if (moved == 0 || (weft__request_of(operation)->traits & WEFT__DIRECT &&
                            operation->moved % SMALLEST_SECTOR))
-            return WEFT__DONE_WITH;
+            return WEFT__OUTCOME_DONE;
     } else if (moved == 0 && (operation->opcode == WEFT__OP_WRITE_AT ||
                               operation->opcode == WEFT__OP_WRITE_DURABLY)) {
-        return judge_error(operation, -ENOSPC);
+        return apply_error(operation, -ENOSPC);
     }
     if (progress != WEFT__MOVES_ALL)
         weft__cursor_advance(&operation->parts, moved);
-    return WEFT__TRY_AGAIN;
+    return WEFT__OUTCOME_RETRY;
 }
 
-enum weft__verdict weft__judge(struct weft__operation *operation, ssize_t result)
+enum weft__attempt_outcome weft__apply_result(struct weft__operation *operation, ssize_t result)
 {
     enum weft__progress progress = weft__kind_of(operation)->progress;
-    enum weft__verdict verdict;
+    enum weft__attempt_outcome outcome;
 
-    if (weft__judge_usual(operation, result, &verdict))
-        return verdict;
+    if (weft__apply_usual_result(operation, result, &outcome))
+        return outcome;
     if (progress == WEFT__RECEIVES)
-        return judge_received(operation, result);
+        return apply_received(operation, result);
     if (weft__unlikely(result < 0))
-        return judge_error(operation, result);
+        return apply_error(operation, result);
     if (progress != WEFT__ONE_ATTEMPT)
-        return judge_moved(operation, progress, (size_t)result);
+        return apply_moved(operation, progress, (size_t)result);
     operation->result = result;
-    return WEFT__DONE_WITH;
+    return WEFT__OUTCOME_DONE;
 }

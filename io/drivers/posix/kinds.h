@@ -38,30 +38,31 @@ static inline const struct weft__kind *weft__kind_of(const struct weft__operatio
     return &weft__kinds[operation->opcode];
 }
 
-enum weft__verdict {
-    WEFT__DONE_WITH, /* the operation has its result */
-    WEFT__DRAINED,   /* the same, and another like it would block */
-    WEFT__TRY_AGAIN,
-    WEFT__WOULD_BLOCK,
+enum weft__attempt_outcome {
+    WEFT__OUTCOME_DONE,    /* the operation has its result */
+    WEFT__OUTCOME_DRAINED, /* the same, and another like it would block */
+    WEFT__OUTCOME_RETRY,
+    WEFT__OUTCOME_WOULD_BLOCK,
 };
 
 /* Takes the result of an attempt into the operation. It makes no system call. */
-enum weft__verdict weft__judge(struct weft__operation *operation, ssize_t result);
+enum weft__attempt_outcome weft__apply_result(struct weft__operation *operation, ssize_t result);
 
 /* The part of that which nearly every transfer takes: a receive with room to spare, or everything
  * moved at once. Says whether the result was one of those. */
-WEFT__INLINE bool weft__judge_usual(struct weft__operation *operation, ssize_t result,
-                                    enum weft__verdict *verdict)
+WEFT__INLINE bool weft__apply_usual_result(struct weft__operation *operation, ssize_t result,
+                                           enum weft__attempt_outcome *outcome)
 {
     enum weft__progress progress = weft__kind_of(operation)->progress;
 
     if (progress == WEFT__RECEIVES && result > 0 && (size_t)result < operation->size &&
         (size_t)result < WEFT__LONGEST_STEP) {
-        *verdict = weft__request_of(operation)->traits & WEFT__SHORT_READ_DRAINS ? WEFT__DRAINED
-                                                                                 : WEFT__DONE_WITH;
+        *outcome = weft__request_of(operation)->traits & WEFT__SHORT_READ_DRAINS
+                       ? WEFT__OUTCOME_DRAINED
+                       : WEFT__OUTCOME_DONE;
     } else if (progress >= WEFT__MOVES_ALL && (size_t)result == operation->size) {
         operation->moved = operation->size;
-        *verdict = WEFT__DONE_WITH;
+        *outcome = WEFT__OUTCOME_DONE;
     } else {
         return false;
     }

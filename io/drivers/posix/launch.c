@@ -71,7 +71,7 @@ static int move_descriptors(const struct weft__launch *launch, int reports)
                   : 0;
 }
 
-static int become(const weft_credentials *wanted)
+static int set_credentials(const weft_credentials *wanted)
 {
     /* A process with no privilege cannot drop its groups, but may ask to stay who it is. */
     if (setgroups(wanted->group_count, wanted->groups) < 0 &&
@@ -143,7 +143,7 @@ static void run_program(const struct weft__launch *launch, int reports)
 
     /* The directory comes after the user, so that the child enters none that is closed to it. */
     if (join_group(launch) < 0 || move_descriptors(launch, reports) < 0 ||
-        (options->credentials && become(options->credentials) < 0) ||
+        (options->credentials && set_credentials(options->credentials) < 0) ||
         (options->directory && chdir(options->directory) < 0))
         return;
     if (launch->own_id)
@@ -156,8 +156,8 @@ static void run_program(const struct weft__launch *launch, int reports)
                        arguments, environment);
 }
 
-__attribute__((noreturn, noinline)) static void be_child(const struct weft__launch *launch,
-                                                         struct report *report)
+__attribute__((noreturn, noinline)) static void run_child(const struct weft__launch *launch,
+                                                          struct report *report)
 {
     report->was_written = true;
     run_program(launch, report->pipe);
@@ -175,7 +175,7 @@ __attribute__((noinline)) static pid_t make_child(const struct weft__launch *lau
     pid_t id = launch->options->credentials ? fork() : vfork();
 
     if (id == 0)
-        be_child(launch, report);
+        run_child(launch, report);
     /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     return weft__system_status(id);
 }

@@ -11,11 +11,11 @@ static struct weft__reactor *reactor_of(struct weft__driver *driver)
     return WEFT__CONTAINER(driver, struct weft__reactor, base.driver);
 }
 
-static void gather(struct weft__reactor *reactor, const struct weft__events *events)
+static void lock_and_collect(struct weft__reactor *reactor, const struct weft__events *events)
 {
     weft__reactor_lock(reactor);
     if (events)
-        weft__reactor_signal(reactor, events);
+        weft__reactor_dispatch(reactor, events);
     weft__reactor_resume_paused(reactor);
     if (reactor->ring && (events || !weft__list_is_empty(&reactor->on_ring)))
         reactor->ring->reap(reactor);
@@ -30,7 +30,7 @@ static void finish_batch(struct weft__reactor *reactor, struct weft__request *re
         if (weft__unlikely(request->blocks)) {
             /* Its next start takes it to the blocking pool. */
             request->avoids_ring = true;
-            operation->result = -EINTR;
+            operation->result = WEFT__ATTEMPT_AGAIN;
         } else {
             weft__count_system_call(&reactor->base);
             operation->result = weft__kind_of(operation)->attempt(operation);
@@ -39,7 +39,7 @@ static void finish_batch(struct weft__reactor *reactor, struct weft__request *re
     weft__reactor_lock(reactor);
     for (struct weft__request *request = rest, *next; request; request = next) {
         next = request->next;
-        weft__request_settle(request, weft__operation_of(request)->result);
+        weft__request_end_attempt(request, weft__operation_of(request)->result);
     }
     if (reactor->ring)
         reactor->ring->reap(reactor);
@@ -49,7 +49,7 @@ static void finish_batch(struct weft__reactor *reactor, struct weft__request *re
 /* The owner. */
 static void run_batch(struct weft__reactor *reactor, const struct weft__events *events)
 {
-    gather(reactor, events);
+    lock_and_collect(reactor, events);
     if (weft__unlikely(reactor->has_ring_cancellations)) {
         reactor->has_ring_cancellations = false;
         reactor->ring->cancel(reactor);
@@ -88,7 +88,7 @@ static void poll_reactor(struct weft__driver *driver, unsigned most)
     } else if (weft__load(&reactor->expects_events, RELAXED) ||
                weft__load(&reactor->is_embedded, RELAXED)) {
         weft__count_system_call(&reactor->base);
-        weft__poller_harvest(&reactor->poller, &reactor->events, most);
+        weft__poller_poll(&reactor->poller, &reactor->events, most);
     } else {
         reactor->events.count = 0;
     }
@@ -126,7 +126,7 @@ static bool has_doorbell(const struct weft__events *events)
 
 /* Input that the monitor took would only wait for its task, which may be pinned. So the monitor
  * leaves it in the kernel, and wakes the task to ask again on whichever worker runs it next. */
-static void give_back_inputs(struct weft__reactor *reactor)
+static void return_inputs_to_tasks(struct weft__reactor *reactor)
 {
     struct weft__list *kept = &reactor->runnable;
 
@@ -136,7 +136,7 @@ static void give_back_inputs(struct weft__reactor *reactor)
 
         if (request->side && !weft__is_output(request)) {
             weft__request_take(request);
-            weft__request_give_back(request);
+            weft__request_return_to_task(request);
         } else {
             kept = kept->next;
         }
@@ -145,15 +145,15 @@ static void give_back_inputs(struct weft__reactor *reactor)
 
 /* The monitor never submits to the ring, since a request there depends on its thread. Says whether
  * more events may be waiting. */
-static bool rescue_once(struct weft__reactor *reactor, bool *was_rung)
+static bool rescue_once(struct weft__reactor *reactor, bool *took_doorbell)
 {
     struct weft__events events;
 
     weft__count_system_call(&reactor->base);
-    weft__poller_harvest(&reactor->poller, &events, WEFT__MOST_EVENTS);
-    *was_rung |= has_doorbell(&events);
-    gather(reactor, &events);
-    give_back_inputs(reactor);
+    weft__poller_poll(&reactor->poller, &events, WEFT__MOST_EVENTS);
+    *took_doorbell |= has_doorbell(&events);
+    lock_and_collect(reactor, &events);
+    return_inputs_to_tasks(reactor);
 
     struct weft__request *batch = weft__reactor_take_batch(reactor);
     weft__complete(weft__reactor_unlock(reactor), NULL);
@@ -165,14 +165,14 @@ static bool rescue_once(struct weft__reactor *reactor, bool *was_rung)
 static void rescue(struct weft__driver *driver)
 {
     enum {
-        MOST_HARVESTS = 8 /* so that the monitor gets on to timers and to other workers */
+        MOST_POLLS = 8 /* so that the monitor gets on to timers and to other workers */
     };
-    bool was_rung = false;
+    bool took_doorbell = false;
 
-    for (int i = 0; i < MOST_HARVESTS && rescue_once(reactor_of(driver), &was_rung); i++) {
+    for (int i = 0; i < MOST_POLLS && rescue_once(reactor_of(driver), &took_doorbell); i++) {
     }
     /* The owner may be back, and about to wait for the doorbell that was taken from it. */
-    if (was_rung)
+    if (took_doorbell)
         interrupt(driver);
 }
 
@@ -190,10 +190,10 @@ static bool evict_handle(struct weft__reactor *reactor, struct weft__handle *han
     for (struct weft__side *side = sides; side <= &sides[WEFT__OUTPUT]; side++) {
         if (weft__load(&side->home, RELAXED) != reactor)
             continue;
-        for (struct weft__request *request = weft__side_take_resting(side), *next; request;
+        for (struct weft__request *request = weft__side_take_waiters(side), *next; request;
              request = next) {
             next = request->next;
-            weft__request_give_back(request);
+            weft__request_return_to_task(request);
         }
         if (weft__side_is_idle(side))
             weft__side_evict(handle, side);

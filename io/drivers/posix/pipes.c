@@ -120,7 +120,7 @@ ssize_t weft__attempt_write(struct weft__operation *operation)
     if (status < 0)
         return status;
     if (!(request->traits & WEFT__STREAM)) {
-        ssize_t written = pwritev2(weft__descriptor_of(operation), &part, 1, -1, 0);
+        ssize_t written = pwritev2(weft__descriptor_of(operation), &part, 1, WEFT__OWN_POSITION, 0);
 
         /* The caller would otherwise ask again for ever. */
         return written == 0 && part.iov_len > 0 ? -ENOSPC : weft__system_result(written);

@@ -28,7 +28,7 @@ void weft__poller_close(const struct weft__poller *poller)
     close(poller->set);
 }
 
-void weft__poller_ring(const struct weft__poller *poller)
+void weft__poller_wake(const struct weft__poller *poller)
 {
     while (eventfd_write(poller->doorbell, 1) < 0 && errno == EINTR) {
     }
@@ -49,22 +49,22 @@ int weft__poller_watch(const struct weft__poller *poller, int descriptor, uint32
     return -errno;
 }
 
-static void keep(struct weft__events *events, long count)
+static void set_count(struct weft__events *events, long count)
 {
     events->count = count > 0 ? (int)count : 0;
 }
 
-void weft__poller_harvest(const struct weft__poller *poller, struct weft__events *events,
-                          unsigned most)
+void weft__poller_poll(const struct weft__poller *poller, struct weft__events *events,
+                       unsigned most)
 {
-    keep(events, epoll_wait(poller->set, events->list,
-                            most < WEFT__MOST_EVENTS ? (int)most : WEFT__MOST_EVENTS, 0));
+    set_count(events, epoll_wait(poller->set, events->list,
+                                 most < WEFT__MOST_EVENTS ? (int)most : WEFT__MOST_EVENTS, 0));
 }
 
 void weft__poller_wait(struct weft__poller *poller, struct weft__events *events, int64_t deadline)
 {
     if (deadline == WEFT__NEVER) {
-        keep(events, epoll_wait(poller->set, events->list, WEFT__MOST_EVENTS, -1));
+        set_count(events, epoll_wait(poller->set, events->list, WEFT__MOST_EVENTS, -1));
         return;
     }
 
@@ -79,10 +79,10 @@ void weft__poller_wait(struct weft__poller *poller, struct weft__events *events,
 
         if (count < 0 && errno != EINTR)
             weft__store(&poller->lacks_precise, true, RELAXED);
-        keep(events, count);
+        set_count(events, count);
     } else if (ppoll(&(struct pollfd){poller->set, POLLIN, 0}, 1, &timeout, NULL) > 0) {
         /* epoll_wait itself counts only in milliseconds. */
-        weft__poller_harvest(poller, events, WEFT__MOST_EVENTS);
+        weft__poller_poll(poller, events, WEFT__MOST_EVENTS);
     } else {
         events->count = 0;
     }

@@ -24,7 +24,7 @@ struct weft__events {
 int weft__poller_open(struct weft__poller *poller);
 void weft__poller_close(const struct weft__poller *poller);
 
-void weft__poller_ring(const struct weft__poller *poller);
+void weft__poller_wake(const struct weft__poller *poller);
 
 /* Changes what is watched of a descriptor from `old_mask` to `mask`, either of which may be 0.
  * Afterwards the set reports what is ready already. Returns 0 or a negative errno. */
@@ -32,8 +32,8 @@ int weft__poller_watch(const struct weft__poller *poller, int descriptor, uint32
                        uint32_t mask, void *tag);
 
 /* Takes up to `most` of the events that are there. */
-void weft__poller_harvest(const struct weft__poller *poller, struct weft__events *events,
-                          unsigned most);
+void weft__poller_poll(const struct weft__poller *poller, struct weft__events *events,
+                       unsigned most);
 
 /* Takes the events that are there, after waiting for one until `deadline`. It may return early. */
 void weft__poller_wait(struct weft__poller *poller, struct weft__events *events, int64_t deadline);

@@ -12,7 +12,7 @@ enum {
 
     /* An unconnected Unix datagram socket is reported as writable even while its receiver is full.
      * So a datagram that is refused this often in a row pauses between its attempts. */
-    REFUSALS_BEFORE_PAUSING = 3,
+    ATTEMPTS_BEFORE_PAUSING = 3,
 };
 
 #define PAUSE WEFT_MS(1)
@@ -28,7 +28,7 @@ WEFT__INLINE void finish(struct weft__request *request)
     weft__chain_append(&request->reactor->finished, request);
 }
 
-void weft__request_refuse(struct weft__request *request, int error)
+void weft__request_reject(struct weft__request *request, int error)
 {
     weft__operation_of(request)->result = error;
     finish(request);
@@ -43,9 +43,9 @@ WEFT__INLINE void begin_waiting(struct weft__request *request, bool is_first)
     if (weft__unlikely(!side->is_watched) &&
         !weft__side_is_ready(side, weft__operation_of(request)) &&
         (status = weft__side_set_watched(weft__operation_of(request)->handle, side, true)) < 0) {
-        weft__request_refuse(request, status);
+        weft__request_reject(request, status);
         /* No event will come, so whoever is next must try for itself. */
-        weft__store(&side->refused, WEFT__NONE_REFUSED, RELAXED);
+        weft__store(&side->would_block_opcode, WEFT__NO_OPCODE, RELAXED);
         start_next_waiter(side);
         return;
     }
@@ -147,7 +147,7 @@ void weft__request_fail(struct weft__request *request, int error)
     finish_active(request);
 }
 
-void weft__request_give_back(struct weft__request *request)
+void weft__request_return_to_task(struct weft__request *request)
 {
     weft__operation_of(request)->must_resubmit = true;
     finish_active(request);
@@ -169,19 +169,19 @@ WEFT__INLINE void admit(struct weft__request *request)
              * come back to this point for ever. */
             operation->must_resubmit =
                 weft__handle_is_open(operation->handle, operation->generation);
-            weft__request_refuse(request, -ECANCELED);
+            weft__request_reject(request, -ECANCELED);
             return;
         }
         if (weft__likely(request->holds_side)) {
             if (weft__unlikely(side->is_busy)) {
                 request->holds_side = false;
-                weft__request_refuse(request, -EBUSY);
+                weft__request_reject(request, -EBUSY);
                 return;
             }
             side->is_busy = true;
         }
     } else if (request->cancel_error) {
-        weft__request_refuse(request, request->cancel_error);
+        weft__request_reject(request, request->cancel_error);
         return;
     }
     schedule(request, false);
@@ -208,7 +208,7 @@ void weft__request_take(struct weft__request *request)
     begin_running(request);
 }
 
-struct weft__request *weft__side_take_resting(struct weft__side *side)
+struct weft__request *weft__side_take_waiters(struct weft__side *side)
 {
     struct weft__reactor *home = weft__load(&side->home, RELAXED);
     struct weft__chain taken;
@@ -239,33 +239,34 @@ static void pause_request(struct weft__request *request)
     start_next_waiter(request->side);
 }
 
-static bool is_refused_too_often(struct weft__request *request)
+static bool should_pause(struct weft__request *request)
 {
-    return request->refusals == REFUSALS_BEFORE_PAUSING &&
+    return request->would_block_count == ATTEMPTS_BEFORE_PAUSING &&
            !(request->traits & (WEFT__STREAM | WEFT__NOT_SOCKET)) &&
            weft__kind_of(weft__operation_of(request))->is_exclusive && weft__is_output(request);
 }
 
 /* Says whether a waiter must make an attempt of its own, although one with that opcode was just
  * refused. */
-static bool is_unanswered(struct weft__request *waiter, enum weft__opcode refused)
+static bool needs_own_attempt(struct weft__request *waiter, enum weft__opcode would_block_opcode)
 {
     enum weft__opcode opcode = weft__operation_of(waiter)->opcode;
 
     /* That the peer is still there says nothing about its input. */
-    if (refused == WEFT__OP_HANG_UP)
+    if (would_block_opcode == WEFT__OP_HANG_UP)
         return opcode != WEFT__OP_HANG_UP && may_start(waiter);
     /* A socket with an entry in its error queue polls as ready, although a transfer would block. */
     return (opcode == WEFT__OP_READY || opcode == WEFT__OP_HANG_UP) &&
            waiter->edges != waiter->side->edges;
 }
 
-static void start_unanswered_waiter(struct weft__side *side, enum weft__opcode refused)
+static void start_waiter_needing_attempt(struct weft__side *side,
+                                         enum weft__opcode would_block_opcode)
 {
     struct weft__request *request = side->first_waiting;
 
     for (; request; request = weft__request_at(request->call.link.next)) {
-        if (is_unanswered(request, refused)) {
+        if (needs_own_attempt(request, would_block_opcode)) {
             end_waiting(request);
             start(request);
             return;
@@ -279,68 +280,71 @@ static void start_unanswered_waiter(struct weft__side *side, enum weft__opcode r
 WEFT__INLINE void note_not_ready(struct weft__request *request)
 {
     if (weft__likely(request->side->edges == request->edges))
-        weft__store(&request->side->refused, weft__operation_of(request)->opcode, RELAXED);
+        weft__store(&request->side->would_block_opcode, weft__operation_of(request)->opcode,
+                    RELAXED);
 }
 
-static void go_on(struct weft__request *request, enum weft__verdict verdict)
+static void retry_or_wait(struct weft__request *request, enum weft__attempt_outcome outcome)
 {
     const struct weft__operation *operation = weft__operation_of(request);
 
-    if (verdict == WEFT__WOULD_BLOCK && request->refusals < REFUSALS_BEFORE_PAUSING)
-        request->refusals++;
+    if (outcome == WEFT__OUTCOME_WOULD_BLOCK &&
+        request->would_block_count < ATTEMPTS_BEFORE_PAUSING)
+        request->would_block_count++;
     if (request->cancel_error) {
         weft__request_fail(request, request->cancel_error);
     } else if (operation->handle &&
                !weft__handle_is_open(operation->handle, operation->generation)) {
         weft__request_fail(request, -ECANCELED);
-    } else if (verdict == WEFT__TRY_AGAIN) {
+    } else if (outcome == WEFT__OUTCOME_RETRY) {
         start(request);
-    } else if (is_refused_too_often(request)) {
+    } else if (should_pause(request)) {
         pause_request(request);
     } else {
         note_not_ready(request);
         request->side->active--;
         if (request->side->has_exception || operation->opcode == WEFT__OP_HANG_UP)
-            start_unanswered_waiter(request->side, operation->opcode);
+            start_waiter_needing_attempt(request->side, operation->opcode);
         schedule(request, true);
     }
 }
 
-WEFT__INLINE void conclude(struct weft__request *request, enum weft__verdict verdict)
+WEFT__INLINE void finish_with_result(struct weft__request *request,
+                                     enum weft__attempt_outcome outcome)
 {
     /* An attempt at a deadline may succeed with no event before it, and then so may the next. */
-    if (verdict == WEFT__DRAINED && weft__likely(!request->side->has_exception))
+    if (outcome == WEFT__OUTCOME_DRAINED && weft__likely(!request->side->has_exception))
         note_not_ready(request);
     else if (weft__likely(request->side))
-        weft__store(&request->side->refused, WEFT__NONE_REFUSED, RELAXED);
+        weft__store(&request->side->would_block_opcode, WEFT__NO_OPCODE, RELAXED);
     finish_active(request);
 }
 
-WEFT__OUT_OF_LINE static void settle_slowly(struct weft__request *request, ssize_t result)
+WEFT__OUT_OF_LINE static void end_attempt_slowly(struct weft__request *request, ssize_t result)
 {
-    enum weft__verdict verdict = weft__judge(weft__operation_of(request), result);
+    enum weft__attempt_outcome outcome = weft__apply_result(weft__operation_of(request), result);
 
     if (request->blocks && request->state == WEFT__RUNNING)
         weft__list_remove(&request->call.link);
-    if (verdict >= WEFT__TRY_AGAIN)
-        go_on(request, verdict);
+    if (outcome >= WEFT__OUTCOME_RETRY)
+        retry_or_wait(request, outcome);
     else
-        conclude(request, verdict);
+        finish_with_result(request, outcome);
 }
 
-void weft__request_settle(struct weft__request *request, ssize_t result)
+void weft__request_end_attempt(struct weft__request *request, ssize_t result)
 {
-    enum weft__verdict verdict = WEFT__DONE_WITH;
+    enum weft__attempt_outcome outcome = WEFT__OUTCOME_DONE;
 
     if (weft__likely(!request->blocks &&
-                     weft__judge_usual(weft__operation_of(request), result, &verdict)))
-        conclude(request, verdict);
+                     weft__apply_usual_result(weft__operation_of(request), result, &outcome)))
+        finish_with_result(request, outcome);
     else
-        settle_slowly(request, result);
+        end_attempt_slowly(request, result);
 }
 
-WEFT__INLINE void signal_side(const struct weft__reactor *reactor, struct weft__side *side,
-                              bool is_exception)
+WEFT__INLINE void dispatch_to_side(const struct weft__reactor *reactor, struct weft__side *side,
+                                   bool is_exception)
 {
     /* The event may be a stale one, of a side that has moved or a handle that has gone. At worst it
      * then costs the slot's next handle an attempt. */
@@ -348,11 +352,11 @@ WEFT__INLINE void signal_side(const struct weft__reactor *reactor, struct weft__
         return;
     side->edges++;
     side->has_exception |= is_exception;
-    weft__store(&side->refused, WEFT__NONE_REFUSED, RELAXED);
+    weft__store(&side->would_block_opcode, WEFT__NO_OPCODE, RELAXED);
     start_first_waiter(side);
 }
 
-void weft__reactor_signal(struct weft__reactor *reactor, const struct weft__events *events)
+void weft__reactor_dispatch(struct weft__reactor *reactor, const struct weft__events *events)
 {
     for (const struct epoll_event *event = events->list; event < events->list + events->count;
          event++) {
@@ -362,13 +366,13 @@ void weft__reactor_signal(struct weft__reactor *reactor, const struct weft__even
 
         struct weft__side *sides = weft__slot_of(event->data.ptr)->sides;
         if (weft__likely(event->events == EPOLLIN)) {
-            signal_side(reactor, &sides[WEFT__INPUT], false);
+            dispatch_to_side(reactor, &sides[WEFT__INPUT], false);
             continue;
         }
         bool is_exception = event->events & ~(EPOLLIN | EPOLLOUT);
         if (event->events != EPOLLOUT)
-            signal_side(reactor, &sides[WEFT__INPUT], is_exception);
-        signal_side(reactor, &sides[WEFT__OUTPUT], is_exception);
+            dispatch_to_side(reactor, &sides[WEFT__INPUT], is_exception);
+        dispatch_to_side(reactor, &sides[WEFT__OUTPUT], is_exception);
     }
 }
 

@@ -59,19 +59,19 @@ struct weft__request *weft__request_run(struct weft__request *request);
 void weft__request_admit(struct weft__request *request);
 
 /* Finishes a request that was never admitted. */
-void weft__request_refuse(struct weft__request *request, int error);
+void weft__request_reject(struct weft__request *request, int error);
 
 /* Makes a waiting, runnable or paused request the caller's, to attempt or to end. */
 void weft__request_take(struct weft__request *request);
 
 /* Takes all of a side's waiting and paused requests, and gives them linked by `next`. */
-struct weft__request *weft__side_take_resting(struct weft__side *side);
+struct weft__request *weft__side_take_waiters(struct weft__side *side);
 
 /* These are for a request that the caller has taken. The first gives it the result of an attempt,
  * the second ends it with an error, and the third gives it back to its task, to submit again. */
-void weft__request_settle(struct weft__request *request, ssize_t result);
+void weft__request_end_attempt(struct weft__request *request, ssize_t result);
 void weft__request_fail(struct weft__request *request, int error);
-void weft__request_give_back(struct weft__request *request);
+void weft__request_return_to_task(struct weft__request *request);
 
 /* Hands a request that counts as active to the pool, or fails it. */
 void weft__request_offload(struct weft__request *request);
@@ -80,7 +80,7 @@ void weft__request_offload(struct weft__request *request);
 int weft__side_set_watched(struct weft__handle *handle, struct weft__side *side, bool is_watched);
 
 /* Acts on the events of a harvest. */
-void weft__reactor_signal(struct weft__reactor *reactor, const struct weft__events *events);
+void weft__reactor_dispatch(struct weft__reactor *reactor, const struct weft__events *events);
 
 /* Makes the paused requests runnable if their time has come. */
 void weft__reactor_resume_paused(struct weft__reactor *reactor);
@@ -101,7 +101,7 @@ static inline bool weft__reactor_has_submissions(const struct weft__reactor *rea
 static inline bool weft__side_is_ready(const struct weft__side *side,
                                        const struct weft__operation *operation)
 {
-    return weft__load(&side->refused, RELAXED) != operation->opcode;
+    return weft__load(&side->would_block_opcode, RELAXED) != operation->opcode;
 }
 
 static inline bool weft__side_is_idle(const struct weft__side *side)

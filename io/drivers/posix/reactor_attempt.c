@@ -9,12 +9,12 @@ static void attempt_on_pool(struct weft__blocking_call *call)
     operation->result = weft__kind_of(operation)->attempt(operation);
 }
 
-static struct weft__request *settle_with_lock(struct weft__request *request, ssize_t result)
+static struct weft__request *end_attempt_with_lock(struct weft__request *request, ssize_t result)
 {
     struct weft__reactor *reactor = request->reactor;
 
     weft__reactor_lock(reactor);
-    weft__request_settle(request, result);
+    weft__request_end_attempt(request, result);
     return weft__reactor_unlock(reactor);
 }
 
@@ -22,7 +22,7 @@ static void report_from_pool(struct weft__blocking_call *call)
 {
     struct weft__request *request = WEFT__CONTAINER(call, struct weft__request, call);
 
-    weft__complete(settle_with_lock(request, weft__operation_of(request)->result), NULL);
+    weft__complete(end_attempt_with_lock(request, weft__operation_of(request)->result), NULL);
 }
 
 struct weft__request *weft__request_run(struct weft__request *request)
@@ -30,7 +30,7 @@ struct weft__request *weft__request_run(struct weft__request *request)
     struct weft__operation *operation = weft__operation_of(request);
 
     weft__count_system_call(&request->reactor->base);
-    return settle_with_lock(request, weft__kind_of(operation)->attempt(operation));
+    return end_attempt_with_lock(request, weft__kind_of(operation)->attempt(operation));
 }
 
 void weft__request_offload(struct weft__request *request)

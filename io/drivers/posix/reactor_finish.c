@@ -5,7 +5,7 @@
 void weft__reactor_interrupt(struct weft__reactor *reactor)
 {
     weft__count_system_call(&reactor->base);
-    weft__poller_ring(&reactor->poller);
+    weft__poller_wake(&reactor->poller);
 }
 
 static int64_t next_due(const struct weft__reactor *reactor)
@@ -31,7 +31,7 @@ struct weft__request *weft__reactor_unlock(struct weft__reactor *reactor)
     return finished;
 }
 
-WEFT__OUT_OF_LINE static void let_go_of_handle(struct weft__request *request)
+WEFT__OUT_OF_LINE static void release_handle_of(struct weft__request *request)
 {
     struct weft__handle *handle = weft__operation_of(request)->handle;
 
@@ -52,7 +52,7 @@ bool weft__complete(struct weft__request *finished, const struct weft__request *
     for (struct weft__request *request = finished, *next; request; request = next) {
         next = request->next;
         if (weft__unlikely(request->is_listed | request->releases_handle))
-            let_go_of_handle(request);
+            release_handle_of(request);
         if (request == own)
             has_own = true;
         else

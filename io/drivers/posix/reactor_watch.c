@@ -8,9 +8,10 @@ static uint32_t mask_of(const struct weft__slot *slot, const struct weft__reacto
                                      [WEFT__OUTPUT] = EPOLLOUT | EPOLLET};
     uint32_t mask = 0;
 
-    for (int way = WEFT__INPUT; way <= WEFT__OUTPUT; way++) {
-        if (weft__load(&slot->sides[way].home, RELAXED) == reactor && slot->sides[way].is_watched)
-            mask |= masks[way];
+    for (int direction = WEFT__INPUT; direction <= WEFT__OUTPUT; direction++) {
+        if (weft__load(&slot->sides[direction].home, RELAXED) == reactor &&
+            slot->sides[direction].is_watched)
+            mask |= masks[direction];
     }
     return mask;
 }

@@ -4,7 +4,7 @@
 #include <poll.h>
 
 /* Takes and gives a mask of enum weft_readiness. With nothing ready, it gives -EAGAIN. */
-static int look(const struct weft__operation *operation, unsigned interest)
+static int poll_now(const struct weft__operation *operation, unsigned interest)
 {
     struct pollfd request = {.fd = weft__descriptor_of(operation),
                              .events = (short)((interest & WEFT_READABLE ? POLLIN : 0) |
@@ -22,7 +22,7 @@ static int look(const struct weft__operation *operation, unsigned interest)
 
 ssize_t weft__attempt_ready(struct weft__operation *operation)
 {
-    return look(operation, operation->ready.interest);
+    return poll_now(operation, operation->interest);
 }
 
 ssize_t weft__attempt_hang_up(struct weft__operation *operation)
@@ -45,6 +45,6 @@ int weft__check_blocking(struct weft__operation *operation, enum weft__direction
     if (!request->blocks || !request->side)
         return 0;
 
-    int ready = look(operation, direction == WEFT__INPUT ? WEFT_READABLE : WEFT_WRITABLE);
+    int ready = poll_now(operation, direction == WEFT__INPUT ? WEFT_READABLE : WEFT_WRITABLE);
     return ready < 0 ? ready : 0;
 }

@@ -21,13 +21,13 @@ static bool is_in_use_elsewhere(const struct weft__reactor *own, const struct we
 /* With the original's lock held. Gives the replica whose side is at `own`, or else one whose side
  * has no home, or else nothing. */
 static weft_io find_replica(const struct weft__reactor *own, struct weft__handle *original,
-                            enum weft__direction way)
+                            enum weft__direction direction)
 {
     weft_io vacant = {0}, io = weft__slot_of(original)->replica;
 
     for (struct weft__handle *replica; (replica = weft__handle_lock(io));) {
         const struct weft__reactor *home =
-            weft__load(&weft__slot_of(replica)->sides[way].home, RELAXED);
+            weft__load(&weft__slot_of(replica)->sides[direction].home, RELAXED);
         weft_io next = weft__slot_of(replica)->replica;
 
         weft__unlock(&replica->lock);
@@ -70,10 +70,11 @@ void weft__move_to_replica(struct weft__reactor *own, struct weft__request *requ
         request->traits & (WEFT__REPLICA | WEFT__BLOCKING | WEFT__SUBSCRIPTION))
         return;
 
-    enum weft__direction way = weft__is_output(request) ? WEFT__OUTPUT : WEFT__INPUT;
+    enum weft__direction direction = weft__is_output(request) ? WEFT__OUTPUT : WEFT__INPUT;
     weft__lock(&original->lock);
     if (weft__handle_is_open(original, operation->generation) &&
-        is_in_use_elsewhere(own, request->side) && !(io = find_replica(own, original, way)).id)
+        is_in_use_elsewhere(own, request->side) &&
+        !(io = find_replica(own, original, direction)).id)
         io = add_replica(original);
     weft__unlock(&original->lock);
 
@@ -81,7 +82,7 @@ void weft__move_to_replica(struct weft__reactor *own, struct weft__request *requ
     if (replica) {
         operation->handle = replica;
         operation->generation = weft__generation_of(io);
-        request->side = &weft__slot_of(replica)->sides[way];
+        request->side = &weft__slot_of(replica)->sides[direction];
         request->traits |= WEFT__REPLICA;
     }
 }

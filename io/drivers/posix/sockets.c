@@ -103,7 +103,7 @@ static int read_number(int descriptor, int name)
 }
 
 /* A refusal costs only speed, and it is too late to give the socket back. */
-static void stop_delaying(int descriptor)
+static void set_nodelay(int descriptor)
 {
     setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 }
@@ -120,11 +120,11 @@ int weft__adopt_socket(weft_io *io, int descriptor)
     status = weft__adopt_descriptor(io, descriptor,
                                     traits_of(type, is_tcp) | (is_tcp ? WEFT__OLD_BACKLOG : 0));
     if (status == 0 && is_tcp)
-        stop_delaying(descriptor);
+        set_nodelay(descriptor);
     return status;
 }
 
-int weft__lend_socket(int descriptor)
+int weft__make_socket_blocking(int descriptor)
 {
     struct weft__handle *handle = weft__handle_at((uint32_t)descriptor);
     int listens = read_number(descriptor, SO_ACCEPTCONN), status = 0;
@@ -133,21 +133,21 @@ int weft__lend_socket(int descriptor)
         return listens < 0 && listens != -ENOTSOCK ? listens : 0;
     weft__lock(&handle->lock);
     if (handle->is_occupied) {
-        weft__add_trait(handle, WEFT__LENT);
+        weft__add_trait(handle, WEFT__MADE_BLOCKING);
         status = set_blocking(descriptor, true);
     }
     weft__unlock(&handle->lock);
     return status;
 }
 
-int weft__reclaim_socket(struct weft__handle *handle)
+int weft__restore_nonblocking(struct weft__handle *handle)
 {
-    if (!(weft__load(&handle->traits, RELAXED) & WEFT__LENT))
+    if (!(weft__load(&handle->traits, RELAXED) & WEFT__MADE_BLOCKING))
         return 0;
 
     int status = set_blocking(weft__descriptor_in(handle), false);
     if (status == 0)
-        weft__remove_trait(handle, WEFT__LENT);
+        weft__remove_trait(handle, WEFT__MADE_BLOCKING);
     return status;
 }
 
@@ -255,10 +255,10 @@ ssize_t weft__attempt_accept(struct weft__operation *operation)
     int descriptor = accept4(weft__descriptor_of(operation), NULL, NULL, ALWAYS);
 
     if (descriptor < 0 && is_peers_failure(errno))
-        return -EINTR;
+        return WEFT__ATTEMPT_AGAIN;
     if (weft__unlikely(traits & WEFT__OLD_BACKLOG)) {
         if (descriptor >= 0)
-            stop_delaying(descriptor);
+            set_nodelay(descriptor);
         else if (errno == EAGAIN)
             weft__remove_trait(operation->handle, WEFT__OLD_BACKLOG);
     }
@@ -270,7 +270,7 @@ ssize_t weft__attempt_accept(struct weft__operation *operation)
 
 /* If nobody listens on a local port, the kernel may choose that same port as the source, and TCP
  * then joins the socket to itself. */
-static int refuse_own_end(int descriptor, const weft_address *destination)
+static int refuse_self_connection(int descriptor, const weft_address *destination)
 {
     weft_address own = {0}, peer = {0};
 
@@ -297,6 +297,6 @@ ssize_t weft__attempt_connect(struct weft__operation *operation)
     int descriptor = weft__descriptor_of(operation);
 
     if (connect(descriptor, &address->any, address->length) == 0 || errno == EISCONN)
-        return refuse_own_end(descriptor, address);
+        return refuse_self_connection(descriptor, address);
     return errno == EALREADY ? -EINPROGRESS : -errno;
 }

@@ -12,8 +12,8 @@ int weft__control_socket(struct weft__handle *handle, const struct weft__control
 /* Makes a descriptor blocking, for a child, if it is a handle's socket and does not listen. A
  * socket cannot be opened again, so the parent's becomes blocking too, which only a splice or a
  * sendfile would notice. Those first reclaim it. Each returns 0 or a negative errno. */
-int weft__lend_socket(int descriptor);
-int weft__reclaim_socket(struct weft__handle *handle);
+int weft__make_socket_blocking(int descriptor);
+int weft__restore_nonblocking(struct weft__handle *handle);
 
 ssize_t weft__attempt_accept(struct weft__operation *operation);
 ssize_t weft__attempt_connect(struct weft__operation *operation);

@@ -56,7 +56,7 @@ static int copy_for_child(int descriptor)
 
         if (status != -ENOTTY && status != -ENOENT && status != -EACCES && status != -ENXIO)
             return status;
-        if (status == -ENOTTY && (status = weft__lend_socket(descriptor)) < 0)
+        if (status == -ENOTTY && (status = weft__make_socket_blocking(descriptor)) < 0)
             return status;
     }
     return weft__system_status(fcntl(descriptor, F_DUPFD_CLOEXEC, STANDARD));
@@ -154,11 +154,11 @@ static int find_lowest_spare(const weft_process_options *options)
 
 ssize_t weft__attempt_spawn(struct weft__operation *operation)
 {
-    const weft_process_options *options = operation->spawn.options;
-    weft_process *process = operation->spawn.process;
-    struct plan plan = {.launch = {.arguments = operation->spawn.arguments,
+    const weft_process_options *options = operation->spawn->options;
+    weft_process *process = operation->spawn->process;
+    struct plan plan = {.launch = {.arguments = operation->spawn->arguments,
                                    .options = options,
-                                   .own_id = operation->data,
+                                   .own_id = operation->spawn->own_id,
                                    .lowest_spare = find_lowest_spare(options),
                                    .terminal = -1}};
 
@@ -181,7 +181,7 @@ ssize_t weft__attempt_spawn(struct weft__operation *operation)
     }
     process->id = id;
     /* Without a pidfd, the caller looks for the child's end from time to time instead. */
-    weft__open_descriptor(operation->spawn.ending, (int)syscall(SYS_pidfd_open, id, 0),
+    weft__open_descriptor(&operation->spawn->exit_handle, (int)syscall(SYS_pidfd_open, id, 0),
                           WEFT__POLLABLE);
     return 0;
 }

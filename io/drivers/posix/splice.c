@@ -34,7 +34,7 @@ int weft__measure_pipe(struct weft__handle *reader, struct weft__handle *writer)
 ssize_t weft__attempt_send_file(struct weft__operation *operation)
 {
     off_t offset = (off_t)operation->copy.offset;
-    int status = weft__reclaim_socket(operation->handle);
+    int status = weft__restore_nonblocking(operation->handle);
 
     if (status < 0)
         return status;
@@ -50,7 +50,7 @@ static ssize_t splice_once(struct weft__operation *operation, int from, int to)
 {
     int status = weft__request_of(operation)->traits & WEFT__BLOCKING
                      ? -EINVAL
-                     : weft__reclaim_socket(operation->handle);
+                     : weft__restore_nonblocking(operation->handle);
 
     if (status < 0)
         return status;

@@ -24,7 +24,7 @@ enum weft__posix_traits {
     /* It is a subscription to signals: see subscriptions.h. */
     WEFT__SUBSCRIPTION = WEFT__FIRST_DRIVER_TRAIT << 7,
     /* It is an inotify instance, whose last close waits for the kernel's other processors. */
-    WEFT__WATCHER = WEFT__FIRST_DRIVER_TRAIT << 8,
+    WEFT__INOTIFY = WEFT__FIRST_DRIVER_TRAIT << 8,
 
     /* A handle may gain or lose these while it is open. */
 
@@ -34,13 +34,16 @@ enum weft__posix_traits {
     WEFT__INHERITED = WEFT__FIRST_DRIVER_TRAIT << 10,
     /* Its file was truncated, which makes some file systems write it out at its last close. */
     WEFT__TRUNCATED = WEFT__FIRST_DRIVER_TRAIT << 11,
-    /* Its socket was made blocking for a child: see weft__lend_socket. */
-    WEFT__LENT = WEFT__FIRST_DRIVER_TRAIT << 12,
+    /* Its socket was made blocking for a child: see weft__make_socket_blocking. */
+    WEFT__MADE_BLOCKING = WEFT__FIRST_DRIVER_TRAIT << 12,
     /* An adopted listener whose backlog may hold connections from before it had TCP_NODELAY. */
     WEFT__OLD_BACKLOG = WEFT__FIRST_DRIVER_TRAIT << 13,
 };
 
-#define WEFT__NONE_REFUSED WEFT__OPCODE_COUNT
+/* An attempt gives this when it had no effect and should be made again. No errno is so large. */
+#define WEFT__ATTEMPT_AGAIN (-4096)
+
+#define WEFT__NO_OPCODE WEFT__OPCODE_COUNT
 
 /* One direction of a handle. Its home's lock guards it; with no home, the handle's lock does. */
 struct weft__side {
@@ -49,10 +52,10 @@ struct weft__side {
     struct weft__request *first_waiting; /* the others are linked to it in a circle */
     uint32_t edges;                      /* counts the events that epoll has reported */
     uint32_t active;                     /* its requests that are past waiting, and not finished */
-    /* The opcode that would block until epoll reports a change, or WEFT__NONE_REFUSED. Another
+    /* The opcode that would block until epoll reports a change, or WEFT__NO_OPCODE. Another
      * opcode may fail, or succeed, where that one would block, so it makes an attempt of its own.
      */
-    WEFT__ATOMIC(uint8_t) refused;
+    WEFT__ATOMIC(uint8_t) would_block_opcode;
     bool is_busy;       /* a request has the direction to itself */
     bool is_watched;    /* it is in its home's epoll set */
     bool has_exception; /* epoll has reported an error, a hang-up or urgent data */
@@ -89,9 +92,9 @@ struct weft__request {
     int16_t cancel_error;            /* 0 until it is cancelled */
 
     /* These start as zero, which one store writes. */
-    uint8_t state;        /* enum weft__request_state */
-    uint8_t refusals;     /* its attempts that would have blocked, up to a few */
-    bool blocks;          /* constant: an attempt may hold its thread */
+    uint8_t state;             /* enum weft__request_state */
+    uint8_t would_block_count; /* its attempts that would have blocked, up to a few */
+    bool blocks;               /* constant: an attempt may hold its thread */
     bool is_listed;       /* constant: it is a user of its handle, and a close finds it there */
     bool holds_side;      /* it has set `is_busy` */
     bool avoids_ring;     /* the ring has refused it */
@@ -154,6 +157,7 @@ struct weft__reactor {
 
 _Static_assert(sizeof(struct weft__slot) <= sizeof((struct weft__handle *)0)->driver,
                "it must fit");
+_Static_assert(WEFT__OLD_BACKLOG <= UINT16_MAX, "a request keeps its handle's traits in 16 bits");
 _Static_assert(sizeof(struct weft__request) <= sizeof((struct weft__operation *)0)->driver,
                "it must fit");
 

@@ -29,16 +29,15 @@ WEFT__INLINE struct weft__request *init_request(struct weft__reactor *reactor,
 static struct weft__request *begin_request(struct weft__reactor *reactor,
                                            struct weft__operation *operation)
 {
-    _Static_assert(offsetof(struct weft__operation, direction) ==
-                       offsetof(struct weft__operation, ready.direction),
-                   "both opcodes name their direction in one place");
     const struct weft__kind *kind = weft__kind_of(operation);
     unsigned traits = operation->handle ? weft__load(&operation->handle->traits, RELAXED) : 0;
-    unsigned way = kind->route == WEFT__NAMES_DIRECTION ? operation->direction : kind->direction;
+    unsigned direction =
+        kind->route == WEFT__NAMES_DIRECTION ? operation->direction : kind->direction;
     bool may_block = kind->route >= WEFT__BLOCKS_BY_HANDLE;
     bool waits = kind->waits && (!may_block || traits & WEFT__POLLABLE);
-    struct weft__request *request = init_request(
-        reactor, operation, waits ? &weft__slot_of(operation->handle)->sides[way] : NULL, traits);
+    struct weft__request *request =
+        init_request(reactor, operation,
+                     waits ? &weft__slot_of(operation->handle)->sides[direction] : NULL, traits);
 
     request->holds_side &= waits;
     request->blocks = kind->route == WEFT__ALWAYS_BLOCKS || (may_block && traits & WEFT__BLOCKING);
@@ -187,7 +186,7 @@ static bool read_from_memory(struct weft__reactor *own, struct weft__operation *
         weft__count_system_call(&own->base);
         if ((result = weft__read_from_memory(operation)) == -EAGAIN)
             return false;
-    } while (weft__judge(operation, result) == WEFT__TRY_AGAIN);
+    } while (weft__apply_result(operation, result) == WEFT__OUTCOME_RETRY);
     return true;
 }
 
@@ -217,24 +216,24 @@ static bool reserve(struct weft__reactor *own, struct weft__request *request)
 {
     struct weft__operation *operation = weft__operation_of(request);
     struct weft__request *earlier = NULL, *finished = NULL;
-    bool is_refused = false;
+    bool is_busy = false;
 
     if (!lock_if_open(operation))
         return true;
     if (request->holds_side) {
         struct weft__reactor *home = lock_home(own, operation->handle, request->side, &earlier);
 
-        is_refused = request->side->is_busy;
+        is_busy = request->side->is_busy;
         request->side->is_busy = true;
         finished = weft__reactor_unlock(home);
     }
-    if (!is_refused)
+    if (!is_busy)
         list_on_handle(request, operation->handle);
     weft__unlock(&operation->handle->lock);
     weft__complete(earlier, NULL);
     weft__complete(finished, NULL);
-    operation->result = is_refused ? -EBUSY : 0;
-    return is_refused;
+    operation->result = is_busy ? -EBUSY : 0;
+    return is_busy;
 }
 
 WEFT__OUT_OF_LINE static bool submit_with_lock(struct weft__reactor *own,

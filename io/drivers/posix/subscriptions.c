@@ -41,7 +41,7 @@ static void send_to_back(struct subscription *subscription, int number)
     weft__store(&subscription->waiting[number].turn, weft__fetch_add(&turns, 1, RELAXED), RELAXED);
 }
 
-static void hand_out(int number)
+static void broadcast(int number)
 {
     weft__fetch_add(&readers, 1, SEQ_CST);
     EACH_SUBSCRIPTION(each)
@@ -64,7 +64,7 @@ static void handle_signal(int number)
     int saved_errno = errno;
 
     if (getpid() == weft__load(&subscriber, SEQ_CST)) {
-        hand_out(number);
+        broadcast(number);
     } else {
         sigaction(number, &dispositions[number].before, NULL);
         kill(getpid(), number);
@@ -72,7 +72,7 @@ static void handle_signal(int number)
     errno = saved_errno;
 }
 
-static void enlist(struct subscription *subscription)
+static void add_subscription(struct subscription *subscription)
 {
     const struct sigaction action = {.sa_handler = handle_signal,
                                      .sa_flags = SA_RESTART | SA_ONSTACK};
@@ -151,7 +151,7 @@ int weft__subscribe(const sigset_t *signals)
         destroy(subscription);
         return status;
     }
-    enlist(subscription);
+    add_subscription(subscription);
     return subscription->set;
 }
 
@@ -202,7 +202,7 @@ ssize_t weft__take_subscribed_signal(int descriptor)
     if (!subscription)
         return -EBADF;
     if (read(subscription->blocked, &signal, sizeof signal) > 0)
-        hand_out((int)signal.ssi_signo);
+        broadcast((int)signal.ssi_signo);
     else if (errno != EAGAIN)
         return -errno;
     if (read(subscription->tokens, &token, sizeof token) < 0)
@@ -211,7 +211,7 @@ ssize_t weft__take_subscribed_signal(int descriptor)
 
     int number = take_earliest(subscription);
     weft__unlock(&lock);
-    return number ?: -EINTR;
+    return number ?: WEFT__ATTEMPT_AGAIN;
 }
 
 /* Another thread may have been changing the list, so this goes by the counts. */

@@ -51,11 +51,11 @@ struct msghdr weft__message_to(struct iovec *part, const weft_address *destinati
 
 ssize_t weft__attempt_receive_parts(struct weft__operation *operation)
 {
-    struct weft__window window;
+    struct weft__slice slice;
 
-    weft__cursor_window(&operation->parts, weft__attempt_size(operation), &window);
+    weft__cursor_slice(&operation->parts, weft__attempt_size(operation), &slice);
 
-    struct msghdr message = weft__message_from(window.parts, window.count, operation->source);
+    struct msghdr message = weft__message_from(slice.parts, slice.count, operation->source);
     ssize_t length =
         recvmsg(weft__descriptor_of(operation), &message, weft__receive_flags(operation));
 
@@ -63,18 +63,18 @@ ssize_t weft__attempt_receive_parts(struct weft__operation *operation)
         return -errno;
     if (operation->source)
         weft__finish_source(operation->source, message.msg_namelen);
-    return (size_t)length > window.size ? -EMSGSIZE : length;
+    return (size_t)length > slice.size ? -EMSGSIZE : length;
 }
 
 ssize_t weft__attempt_send_parts(struct weft__operation *operation)
 {
-    struct weft__window window;
+    struct weft__slice slice;
 
-    weft__cursor_window(&operation->parts, weft__attempt_size(operation), &window);
-    if (!(weft__request_of(operation)->traits & WEFT__STREAM) && window.size < operation->size)
+    weft__cursor_slice(&operation->parts, weft__attempt_size(operation), &slice);
+    if (!(weft__request_of(operation)->traits & WEFT__STREAM) && slice.size < operation->size)
         return -EMSGSIZE;
 
-    struct msghdr message = weft__message_from(window.parts, window.count, NULL);
+    struct msghdr message = weft__message_from(slice.parts, slice.count, NULL);
     return weft__system_result(sendmsg(weft__descriptor_of(operation), &message, WEFT__SEND_FLAGS));
 }
 

@@ -32,7 +32,7 @@ enum {
 int weft__open_watcher(weft_io *io)
 {
     return weft__open_descriptor(io, inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
-                                 WEFT__PIPE_TRAITS | WEFT__WATCHER);
+                                 WEFT__PIPE_TRAITS | WEFT__INOTIFY);
 }
 
 int weft__end_watch(int watcher, int watch)
@@ -45,9 +45,9 @@ ssize_t weft__attempt_watch(struct weft__operation *operation)
     uint32_t events = IN_EXCL_UNLINK;
 
     for (size_t i = 0; i < KINDS; i++)
-        events |= (unsigned)operation->path.flags & kinds[i].kind ? kinds[i].events : 0;
+        events |= operation->watch.kinds & kinds[i].kind ? kinds[i].events : 0;
     return weft__system_result(
-        inotify_add_watch(weft__descriptor_of(operation), operation->path.name, events));
+        inotify_add_watch(weft__descriptor_of(operation), operation->watch.path, events));
 }
 
 /* Says whether the event is of a kind that programs know. An unmount is not, but ends its watch. */
@@ -89,5 +89,5 @@ ssize_t weft__attempt_read_changes(struct weft__operation *operation)
         count += describe(event, &operation->changes.list[count]);
         at += (ssize_t)(UNIT + event->len);
     }
-    return count > 0 ? (ssize_t)count : -EINTR;
+    return count > 0 ? (ssize_t)count : WEFT__ATTEMPT_AGAIN;
 }

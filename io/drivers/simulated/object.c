@@ -32,7 +32,7 @@ static struct weft__handle *take_slot(uint32_t *number)
     if (handle) {
         slots.vacant = slot_of(handle)->next_vacant;
         *number = handle->number;
-    } else if ((handle = weft__handle_reserve(*number = WEFT__NATIVE_SLOTS + slots.used))) {
+    } else if ((handle = weft__handle_map_slot(*number = WEFT__NATIVE_SLOTS + slots.used))) {
         slots.used++;
     }
     weft__unlock(&slots.lock);
@@ -111,7 +111,7 @@ static enum outcome attempt(struct object *object, struct weft__operation *opera
     if (operation->opcode != WEFT__OP_READY)
         return object->methods->attempt(object, operation);
 
-    unsigned ready = object->methods->readiness(object) & operation->ready.interest;
+    unsigned ready = object->methods->readiness(object) & operation->interest;
     return ready ? weft__sim_finish(operation, (ssize_t)ready) : MUST_WAIT;
 }
 

@@ -51,7 +51,7 @@ static void *probe(void *result)
 
 /* Tearing a ring down interrupts each thread that has made or used it, some time later. So a thread
  * that ends first does that in the program's place. Without one, the caller must. */
-static void run_on_passing_thread(void *(*run)(void *), void *argument)
+static void run_on_temporary_thread(void *(*run)(void *), void *argument)
 {
     weft__thread thread;
 
@@ -124,7 +124,7 @@ static int create(struct weft__driver_factory *factory, struct weft__driver **dr
 
     struct setup setup = {.ring = weft__ring_of(reactor)};
     if (backend->registry->options.on_caller_thread)
-        run_on_passing_thread(open_largest_queues, &setup);
+        run_on_temporary_thread(open_largest_queues, &setup);
     else
         open_largest_queues(&setup);
     /* With no locked memory at all, this worker does as the epoll driver would. */
@@ -141,7 +141,7 @@ int weft__uring_choose(struct weft__backend *backend)
 {
     int status;
 
-    run_on_passing_thread(probe, &status);
+    run_on_temporary_thread(probe, &status);
     if (status < 0)
         return status;
     backend->name = "io_uring";

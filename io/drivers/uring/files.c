@@ -10,21 +10,21 @@ static void prepare_transfer(struct weft__operation *operation, struct io_uring_
     bool is_read = operation->opcode == WEFT__OP_READ_AT;
     bool is_durable = operation->opcode == WEFT__OP_WRITE_DURABLY;
     uint64_t offset = operation->offset + operation->moved;
-    struct weft__window window;
+    struct weft__slice slice;
 
-    weft__cursor_window(&operation->parts, WEFT__LONGEST_TRANSFER, &window);
-    if (window.count == 1)
+    weft__cursor_slice(&operation->parts, WEFT__LONGEST_TRANSFER, &slice);
+    if (slice.count == 1)
         io_uring_prep_rw(is_read ? IORING_OP_READ : IORING_OP_WRITE, sqe,
-                         weft__descriptor_of(operation), window.parts->iov_base,
-                         (unsigned)window.size, offset);
+                         weft__descriptor_of(operation), slice.parts->iov_base,
+                         (unsigned)slice.size, offset);
     else
         io_uring_prep_rw(is_read ? IORING_OP_READV : IORING_OP_WRITEV, sqe,
-                         weft__descriptor_of(operation), window.parts, (unsigned)window.count,
+                         weft__descriptor_of(operation), slice.parts, (unsigned)slice.count,
                          offset);
     sqe->rw_flags = is_durable ? RWF_DSYNC : 0;
     /* The kernel would otherwise copy all that is cached, or sync what it has copied, before it
      * returns to the worker. */
-    if (window.size > WEFT__LONGEST_FILE_STEP ||
+    if (slice.size > WEFT__LONGEST_FILE_STEP ||
         (is_durable && !(weft__request_of(operation)->traits & WEFT__DIRECT)))
         sqe->flags |= IOSQE_ASYNC;
 }

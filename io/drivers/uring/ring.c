@@ -31,17 +31,17 @@ static size_t lent_size_of(const weft_buffer *buffer)
     return buffer->capacity + 2 * weft__page_size();
 }
 
-static struct weft__buffer *buffer_named(uint64_t name)
+static struct weft__buffer *buffer_of_user_data(uint64_t user_data)
 {
-    return (struct weft__buffer *)(uintptr_t)(name -
+    return (struct weft__buffer *)(uintptr_t)(user_data -
                                               LENT_BUFFER); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static struct weft__request *request_named(uint64_t name)
+static struct weft__request *request_of_user_data(uint64_t user_data)
 {
-    if (weft__unlikely(name & LENT_BUFFER))
-        return weft__request_of(buffer_named(name)->sender);
-    return (struct weft__request *)(uintptr_t)name; /* NOLINT(performance-no-int-to-ptr) */
+    if (weft__unlikely(user_data & LENT_BUFFER))
+        return weft__request_of(buffer_of_user_data(user_data)->sender);
+    return (struct weft__request *)(uintptr_t)user_data; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static void end_loan(struct weft__ring *ring, struct weft__buffer *buffer)
@@ -71,7 +71,7 @@ static bool begin_loan(struct weft__ring *ring, struct weft__operation *operatio
     size_t size = lent_size_of(operation->buffer);
 
     if (weft__load(&ring->lacks_zero_copy, RELAXED) ||
-        buffer->region->pool != &ring->reactor.base.backend->buffers || !watch_ring(ring) ||
+        buffer->slab->pool != &ring->reactor.base.backend->buffers || !watch_ring(ring) ||
         !weft__lock_memory(size, ring->lockable))
         return false;
     weft__fetch_add(&ring->lent_size, size, RELAXED);
@@ -84,18 +84,18 @@ static bool prepare_parts(struct submission *submission, struct weft__operation 
                           struct io_uring_sqe *sqe)
 {
     int descriptor = weft__descriptor_of(operation);
-    struct weft__window window;
+    struct weft__slice slice;
 
     if (!(weft__request_of(operation)->traits & WEFT__STREAM))
         return false;
-    weft__cursor_window(&operation->parts, weft__step_size(operation), &window);
-    if (window.count == 1) {
-        io_uring_prep_send(sqe, descriptor, window.parts->iov_base, window.size, WEFT__SEND_FLAGS);
+    weft__cursor_slice(&operation->parts, weft__step_size(operation), &slice);
+    if (slice.count == 1) {
+        io_uring_prep_send(sqe, descriptor, slice.parts->iov_base, slice.size, WEFT__SEND_FLAGS);
         return true;
     }
 
     struct msghdr *message = &submission->messages[submission->message_count++];
-    *message = (struct msghdr){.msg_iov = (struct iovec *)window.parts, .msg_iovlen = window.count};
+    *message = (struct msghdr){.msg_iov = (struct iovec *)slice.parts, .msg_iovlen = slice.count};
     io_uring_prep_sendmsg(sqe, descriptor, message, WEFT__SEND_FLAGS);
     return true;
 }
@@ -132,7 +132,7 @@ WEFT__INLINE bool prepare(struct submission *submission, struct weft__request *r
                           struct io_uring_sqe *sqe)
 {
     struct weft__operation *operation = weft__operation_of(request);
-    uint64_t name = (uintptr_t)request;
+    uint64_t user_data = (uintptr_t)request;
 
     switch (operation->opcode) {
     case WEFT__OP_RECEIVE_POOLED:
@@ -149,7 +149,7 @@ WEFT__INLINE bool prepare(struct submission *submission, struct weft__request *r
         if (weft__is_worth_lending(operation) && begin_loan(submission->ring, operation)) {
             prepare_transfer(sqe, IORING_OP_SEND_ZC, operation, weft__unsent(operation),
                              WEFT__SEND_FLAGS);
-            name = (uintptr_t)weft__buffer_of(operation->buffer) | LENT_BUFFER;
+            user_data = (uintptr_t)weft__buffer_of(operation->buffer) | LENT_BUFFER;
             break;
         }
         __attribute__((fallthrough));
@@ -161,7 +161,7 @@ WEFT__INLINE bool prepare(struct submission *submission, struct weft__request *r
         if (!prepare_other(submission, operation, sqe))
             return false;
     }
-    sqe->user_data = name;
+    sqe->user_data = user_data;
     weft__inject_into_request(submission->ring->queues.ring_fd, sqe);
     return true;
 }
@@ -173,15 +173,15 @@ WEFT__COLD static void withdraw_entries(struct weft__ring *ring, struct weft__ch
     unsigned head = weft__load(queue->khead, RELAXED);
 
     for (unsigned at = head; at != queue->sqe_tail; at++) {
-        uint64_t name = queue->sqes[at & queue->ring_mask].user_data;
+        uint64_t user_data = queue->sqes[at & queue->ring_mask].user_data;
 
-        if (name == CANCELLATION)
+        if (user_data == CANCELLATION)
             continue;
 
-        struct weft__operation *operation = weft__operation_of(request_named(name));
-        weft__chain_append(rest, request_named(name));
-        if (name & LENT_BUFFER)
-            end_loan(ring, buffer_named(name));
+        struct weft__operation *operation = weft__operation_of(request_of_user_data(user_data));
+        weft__chain_append(rest, request_of_user_data(user_data));
+        if (user_data & LENT_BUFFER)
+            end_loan(ring, buffer_of_user_data(user_data));
         else if (operation->opcode == WEFT__OP_RECEIVE_POOLED)
             weft_buffer_release(&operation->buffer);
     }
@@ -199,7 +199,7 @@ static void enter(struct submission *submission)
         return;
     /* Pairs with the acquire in weft__ring_reap. The kernel orders the same, out of tools' sight.
      */
-    weft__store(&ring->entries, weft__load(&ring->entries, RELAXED) + 1, RELEASE);
+    weft__store(&ring->enter_count, weft__load(&ring->enter_count, RELAXED) + 1, RELEASE);
     weft__count_system_call(&ring->reactor.base);
     if (weft__unlikely(io_uring_submit(&ring->queues) != count))
         withdraw_entries(ring, &submission->rest);
@@ -266,8 +266,8 @@ void weft__ring_cancel(struct weft__reactor *reactor)
 
 /* Gives the result to settle with. An error that is only the ring's makes the request try again by
  * another route. */
-WEFT__COLD static int excuse_error(struct weft__ring *ring, struct weft__request *request,
-                                   bool was_lent, int error)
+WEFT__COLD static int translate_error(struct weft__ring *ring, struct weft__request *request,
+                                      bool was_lent, int error)
 {
     /* The kernel cancels a request when its thread has gone, or when it can start no worker. */
     bool is_rings_own = error == -ECANCELED || (error == -EAGAIN && request->blocks);
@@ -280,28 +280,28 @@ WEFT__COLD static int excuse_error(struct weft__ring *ring, struct weft__request
     if (was_lent && error == -EINVAL)
         weft__store(&ring->lacks_zero_copy, true, RELAXED);
     request->avoids_ring |= is_rings_own;
-    return is_rings_own ? -EINTR : error;
+    return is_rings_own ? WEFT__ATTEMPT_AGAIN : error;
 }
 
-WEFT__INLINE void settle(struct weft__ring *ring, const struct io_uring_cqe *cqe)
+WEFT__INLINE void end_attempt(struct weft__ring *ring, const struct io_uring_cqe *cqe)
 {
-    struct weft__request *request = request_named(cqe->user_data);
+    struct weft__request *request = request_of_user_data(cqe->user_data);
     int result = cqe->res;
 
     if (weft__unlikely(result < 0))
-        result = excuse_error(ring, request, cqe->user_data & LENT_BUFFER, result);
-    weft__request_settle(request, result);
+        result = translate_error(ring, request, cqe->user_data & LENT_BUFFER, result);
+    weft__request_end_attempt(request, result);
 }
 
 WEFT__INLINE void take_completion(struct weft__ring *ring, const struct io_uring_cqe *cqe)
 {
     if (weft__unlikely(cqe->user_data & LENT_BUFFER)) {
         if (!(cqe->flags & IORING_CQE_F_NOTIF))
-            settle(ring, cqe);
+            end_attempt(ring, cqe);
         if (!(cqe->flags & IORING_CQE_F_MORE))
-            end_loan(ring, buffer_named(cqe->user_data));
+            end_loan(ring, buffer_of_user_data(cqe->user_data));
     } else if (weft__likely(cqe->user_data != CANCELLATION)) {
-        settle(ring, cqe);
+        end_attempt(ring, cqe);
     }
 }
 
@@ -315,7 +315,7 @@ void weft__ring_reap(struct weft__reactor *reactor)
         unsigned head = weft__load(queue->khead, RELAXED), tail = weft__load(queue->ktail, ACQUIRE);
 
         /* Pairs with the release in enter. */
-        (void)weft__load(&ring->entries, ACQUIRE);
+        (void)weft__load(&ring->enter_count, ACQUIRE);
         for (; head != tail; head++)
             take_completion(ring, &queue->cqes[head & queue->ring_mask]);
         /* Pairs with the kernel's check for room. */

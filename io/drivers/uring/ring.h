@@ -14,7 +14,8 @@ struct weft__ring {
 
     WEFT__ATOMIC(size_t) lent_size; /* what the buffers of its zero-copy sends count for */
     WEFT__ATOMIC(bool) lacks_zero_copy;
-    WEFT__ATOMIC(uint32_t) entries; /* counts its system calls, to order requests for a reaper */
+    /* Counts its submissions, to order each request before the thread that reaps it. */
+    WEFT__ATOMIC(uint32_t) enter_count;
 };
 
 static inline struct weft__ring *weft__ring_of(struct weft__reactor *reactor)

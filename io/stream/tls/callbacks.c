@@ -17,7 +17,7 @@
 #include <string.h>
 
 /* Rule 1. It only adds demands. OpenSSL calls it after the callbacks that may move a connection. */
-static int adopt_demands(SSL *ssl, void *argument)
+static int adopt_verify_settings(SSL *ssl, void *argument)
 {
     const struct weft__tls_session *session = weft__tls_session_of(ssl);
     SSL_CTX *native = SSL_get_SSL_CTX(ssl);
@@ -34,12 +34,12 @@ static int adopt_demands(SSL *ssl, void *argument)
 static bool bind_sessions(const struct weft__tls_session *session, const SSL_CTX *chosen)
 {
     const struct weft__tls_profile *profile = weft__tls_profile_of(chosen);
-    unsigned char terms[sizeof profile->id + sizeof session->spelling] = {0};
+    unsigned char terms[sizeof profile->id + sizeof session->name_digest] = {0};
     unsigned char digest[SSL_MAX_SID_CTX_LENGTH];
 
     if (SSL_CTX_get_verify_mode(chosen) != SSL_VERIFY_NONE)
         memcpy(terms, profile->id, sizeof profile->id);
-    memcpy(terms + sizeof profile->id, session->spelling, sizeof session->spelling);
+    memcpy(terms + sizeof profile->id, session->name_digest, sizeof session->name_digest);
     return EVP_Digest(terms, sizeof terms, digest, NULL, EVP_sha256(), NULL) &&
            SSL_set_session_id_context(session->ssl, digest, sizeof digest);
 }
@@ -58,7 +58,7 @@ static bool serve_name(struct weft__tls_session *session, const char *name)
 static int read_hello(SSL *ssl, int *alert, void *argument)
 {
     struct weft__tls_session *session = weft__tls_session_of(ssl);
-    unsigned char spelling[sizeof session->spelling];
+    unsigned char name_digest[sizeof session->name_digest];
     struct weft__tls_name name = {0};
     const unsigned char *body = NULL;
     size_t size = 0;
@@ -68,14 +68,14 @@ static int read_hello(SSL *ssl, int *alert, void *argument)
         return SSL_CLIENT_HELLO_SUCCESS;
     if (SSL_client_hello_get0_ext(ssl, TLSEXT_TYPE_server_name, &body, &size))
         weft__tls_name_from_extension(&name, body, size);
-    if (EVP_Digest(body, size, spelling, NULL, EVP_sha256(), NULL)) {
+    if (EVP_Digest(body, size, name_digest, NULL, EVP_sha256(), NULL)) {
         if (session->name) {
             *alert = SSL_AD_ILLEGAL_PARAMETER;
-            return memcmp(spelling, session->spelling, sizeof spelling) == 0
+            return memcmp(name_digest, session->name_digest, sizeof name_digest) == 0
                        ? SSL_CLIENT_HELLO_SUCCESS
                        : SSL_CLIENT_HELLO_ERROR;
         }
-        memcpy(session->spelling, spelling, sizeof spelling);
+        memcpy(session->name_digest, name_digest, sizeof name_digest);
         if (serve_name(session, name.text))
             return SSL_CLIENT_HELLO_SUCCESS;
     }
@@ -125,7 +125,7 @@ void weft__tls_install_callbacks(const weft_tls_context *context)
     if (context->is_server) {
         SSL_CTX_set_client_hello_cb(native, read_hello, NULL);
         SSL_CTX_set_tlsext_servername_callback(native, acknowledge_name);
-        SSL_CTX_set_cert_cb(native, adopt_demands, NULL);
+        SSL_CTX_set_cert_cb(native, adopt_verify_settings, NULL);
         if (profile->protocols_size > 0)
             SSL_CTX_set_alpn_select_cb(native, choose_protocol, profile);
     } else if (profile->cache) {

@@ -1,7 +1,7 @@
 /* A context's life, and its table of names. */
 #include "io/stream/tls/context.h"
 
-#include "io/stream/tls/gate.h"
+#include "io/stream/tls/exit_guard.h"
 #include "io/stream/tls/name.h"
 
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #include "base/sized.h"
 #include "io/stream/tls/callbacks.h"
 #include "io/stream/tls/credentials.h"
-#include "io/stream/tls/gate.h"
+#include "io/stream/tls/exit_guard.h"
 #include "io/stream/tls/session.h"
 
 #include <openssl/err.h>
@@ -18,7 +18,7 @@ static int prepare(void)
 
     bool is_ready =
         is_prepared || (OPENSSL_init_ssl(0, NULL) && weft__tls_prepare_contexts() == 0 &&
-                        weft__tls_prepare_sessions() == 0 && weft__tls_close_gate_at_exit() == 0);
+                        weft__tls_prepare_sessions() == 0 && weft__tls_install_exit_guard() == 0);
     is_prepared = is_ready;
     weft__unlock(&lock);
     return is_ready ? 0 : -ENOMEM;

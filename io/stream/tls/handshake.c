@@ -1,5 +1,5 @@
 /* Starting TLS on a stream, as a client or as a server. */
-#include "io/stream/tls/gate.h"
+#include "io/stream/tls/exit_guard.h"
 #include "io/stream/tls/name.h"
 #include "io/stream/tls/session.h"
 
@@ -81,17 +81,17 @@ static int begin(weft_stream *stream, weft_tls_context *context, const char *hos
  * another SSL_CTX. A client that was never asked for a certificate must then not get in. */
 static bool has_skipped_authentication(const SSL *ssl)
 {
-    int demands = SSL_CTX_get_verify_mode(SSL_get_SSL_CTX(ssl));
+    int verify_mode = SSL_CTX_get_verify_mode(SSL_get_SSL_CTX(ssl));
 
-    return SSL_is_server(ssl) && demands & SSL_VERIFY_FAIL_IF_NO_PEER_CERT &&
+    return SSL_is_server(ssl) && verify_mode & SSL_VERIFY_FAIL_IF_NO_PEER_CERT &&
            SSL_get_SSL_CTX(ssl) != weft__tls_session_of(ssl)->context->native &&
            !SSL_get0_peer_certificate(ssl);
 }
 
 /* With the lock held. Gives 0 once the handshake is complete, -EAGAIN or an error. */
-static int shake(struct weft__tls_session *session)
+static int step_handshake(struct weft__tls_session *session)
 {
-    int result = weft__tls_judge(session, SSL_do_handshake(session->ssl));
+    int result = weft__tls_translate_result(session, SSL_do_handshake(session->ssl));
     const unsigned char *protocol;
     unsigned length;
 
@@ -107,29 +107,29 @@ static int shake(struct weft__tls_session *session)
     return 0;
 }
 
-WEFT_ASYNC(int, shake_hands,
+WEFT_ASYNC(int, run_handshake,
            ((weft_stream *, stream), (weft_tls_context *, context), (const char *, host)),
            (struct weft__tls_session * session; int result, status;))
 {
     struct weft__stream *stream = weft__stream_of(self->stream);
 
     WEFT_BEGIN;
-    WEFT__CLAIM(stream, WEFT__READER)
-    WEFT__CLAIM(stream, WEFT__WRITER)
+    WEFT__HOLD_ROLE(stream, WEFT__READER)
+    WEFT__HOLD_ROLE(stream, WEFT__WRITER)
     if (!self->context || self->context->is_server != !self->host || stream->filter)
         WEFT_RETURN(-EINVAL);
     WEFT_DEFER {
         /* Nothing may go on in the clear. */
         if (self->weft__result < 0)
-            weft__store(&stream->flaw, -EPROTO, RELAXED);
+            weft__store(&stream->fatal_error, -EPROTO, RELAXED);
     }
     WEFT__CHECKPOINT();
     WEFT_TRY(weft__stream_drain(stream));
     WEFT_RETURN_IF_ERROR(begin(self->stream, self->context, self->host));
     self->session = weft__tls_session_on(self->stream);
     for (;;) {
-        self->result =
-            weft__tls_unlock(self->session, weft__tls_lock(self->session) ?: shake(self->session));
+        self->result = weft__tls_unlock(self->session, weft__tls_lock(self->session)
+                                                           ?: step_handshake(self->session));
         if (self->result == -ENOMEM)
             WEFT_RETURN(-ENOMEM);
         /* After any other failure, this is the alert that tells the peer why. */
@@ -146,7 +146,7 @@ WEFT_ASYNC(int, shake_hands,
             WEFT_RETURN(self->result ?: self->status);
         if (self->status < 0)
             WEFT_RETURN(self->status);
-        WEFT_TRY(weft__stream_feed_filter(stream, weft__filter_feedings(stream->filter)));
+        WEFT_TRY(weft__stream_feed_filter(stream, weft__filter_feed_sequence(stream->filter)));
     }
 }
 
@@ -157,7 +157,7 @@ WEFT_ASYNC_DEFINE(int, weft_tls_connect,
     WEFT_BEGIN;
     if (!is_host(self->host))
         WEFT_RETURN(-EINVAL);
-    WEFT_TRY(shake_hands(self->stream, self->context, self->host));
+    WEFT_TRY(run_handshake(self->stream, self->context, self->host));
     WEFT_RETURN(0);
 }
 
@@ -165,6 +165,6 @@ WEFT_ASYNC_DEFINE(int, weft_tls_accept, ((weft_stream *, stream), (weft_tls_cont
                   ())
 {
     WEFT_BEGIN;
-    WEFT_TRY(shake_hands(self->stream, self->context, NULL));
+    WEFT_TRY(run_handshake(self->stream, self->context, NULL));
     WEFT_RETURN(0);
 }

@@ -175,8 +175,8 @@ static int describe_peer(struct weft__tls_session *session)
 {
     const SSL *ssl = session->ssl;
     const X509 *certificate = SSL_get0_peer_certificate(ssl);
-    int demands = SSL_get_verify_mode(ssl) | SSL_CTX_get_verify_mode(SSL_get_SSL_CTX(ssl));
-    weft_tls_identity fixed = {.is_verified = demands & SSL_VERIFY_PEER &&
+    int verify_mode = SSL_get_verify_mode(ssl) | SSL_CTX_get_verify_mode(SSL_get_SSL_CTX(ssl));
+    weft_tls_identity fixed = {.is_verified = verify_mode & SSL_VERIFY_PEER &&
                                               SSL_get_verify_result(ssl) == X509_V_OK};
     struct source source = {0};
 

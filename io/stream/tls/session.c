@@ -1,7 +1,7 @@
 /* The filter's methods, and what OpenSSL's results mean. */
 #include "io/stream/tls/session.h"
 
-#include "io/stream/tls/gate.h"
+#include "io/stream/tls/exit_guard.h"
 
 #include <openssl/err.h>
 #include <stdlib.h>
@@ -49,7 +49,7 @@ static int explain(struct weft__tls_session *session)
     return weft__tls_fail(session, -EPROTO, failure ?: "TLS failed");
 }
 
-int weft__tls_judge(struct weft__tls_session *session, int result)
+int weft__tls_translate_result(struct weft__tls_session *session, int result)
 {
     switch (SSL_get_error(session->ssl, result)) {
     case SSL_ERROR_NONE:
@@ -84,7 +84,7 @@ int weft__tls_unlock(struct weft__tls_session *session, int result)
     return result;
 }
 
-static int absorb(struct weft__filter *filter, struct weft__byte_queue *received)
+static int feed_input(struct weft__filter *filter, struct weft__byte_queue *received)
 {
     struct weft__tls_session *session = session_of(filter);
 
@@ -135,9 +135,9 @@ static ssize_t decode(struct weft__filter *filter, struct weft__byte_queue *inpu
     if (weft__bytes_reserve(input, RECORD, filter->io) < 0)
         return -ENOMEM;
 
-    int result =
-        weft__tls_lock(session)
-            ?: weft__tls_judge(session, SSL_read(session->ssl, weft__bytes_back(input), RECORD));
+    int result = weft__tls_lock(session)
+                     ?: weft__tls_translate_result(
+                            session, SSL_read(session->ssl, weft__bytes_back(input), RECORD));
     session->is_drained = result > 0 && has_used_all_input(session);
     if (result == -EAGAIN || session->is_drained)
         free_idle_buffers(session->ssl);
@@ -150,7 +150,7 @@ static ssize_t decode(struct weft__filter *filter, struct weft__byte_queue *inpu
 static int encode_locked(struct weft__tls_session *session, const void *data, int size)
 {
     SSL *ssl = session->ssl;
-    int status = SSL_in_init(ssl) ? weft__tls_judge(session, SSL_do_handshake(ssl)) : 0;
+    int status = SSL_in_init(ssl) ? weft__tls_translate_result(session, SSL_do_handshake(ssl)) : 0;
 
     if (status < 0)
         return status;
@@ -161,8 +161,8 @@ static int encode_locked(struct weft__tls_session *session, const void *data, in
                             session->filter.io) < 0)
         return -ENOMEM;
     if (!data)
-        return SSL_shutdown(ssl) >= 0 ? 0 : weft__tls_judge(session, -1);
-    return weft__tls_judge(session, SSL_write(ssl, data, size)) ?: -EPIPE;
+        return SSL_shutdown(ssl) >= 0 ? 0 : weft__tls_translate_result(session, -1);
+    return weft__tls_translate_result(session, SSL_write(ssl, data, size)) ?: -EPIPE;
 }
 
 static ssize_t encode(struct weft__filter *filter, const void *data, size_t size)
@@ -173,7 +173,7 @@ static ssize_t encode(struct weft__filter *filter, const void *data, size_t size
     return weft__tls_unlock(session, weft__tls_lock(session) ?: encode_locked(session, data, step));
 }
 
-static int emit(struct weft__filter *filter)
+static int take_output(struct weft__filter *filter)
 {
     struct weft__tls_session *session = session_of(filter);
 
@@ -196,7 +196,7 @@ static bool awaits_tickets(const struct weft__tls_session *session)
            (current == session->offered || !SSL_SESSION_has_ticket(current));
 }
 
-static int skim(struct weft__filter *filter)
+static int peek(struct weft__filter *filter)
 {
     struct weft__tls_session *session = session_of(filter);
     int result = weft__tls_lock(session);
@@ -204,9 +204,9 @@ static int skim(struct weft__filter *filter)
 
     /* Whether the input ended properly is for the reader to find out. */
     if (result == 0 && !session->has_input_ended)
-        result = weft__tls_judge(session, SSL_peek(session->ssl, &byte, 1));
+        result = weft__tls_translate_result(session, SSL_peek(session->ssl, &byte, 1));
     if (result != -EAGAIN)
-        return weft__tls_unlock(session, result < 0 ? result : WEFT__PEER_HAS_SPOKEN);
+        return weft__tls_unlock(session, result < 0 ? result : WEFT__PEER_HAS_SENT);
     result = awaits_tickets(session) ? WEFT__PEER_OWES_TICKETS : WEFT__PEER_IS_QUIET;
     return weft__tls_unlock(session, limit_unsent(session) ?: result);
 }
@@ -251,8 +251,8 @@ static size_t pad_handshake(SSL *ssl, int type, size_t length, void *argument)
 
 int weft__tls_attach(struct weft__stream *stream, weft_tls_context *context, SSL_CTX *native)
 {
-    static const struct weft__filter_methods methods = {absorb, decode, encode,
-                                                        emit,   skim,   destroy};
+    static const struct weft__filter_methods methods = {feed_input,  decode, encode,
+                                                        take_output, peek,   destroy};
     struct weft__tls_session *session = malloc(sizeof *session);
     SSL *ssl = session ? SSL_new(native) : NULL;
 

@@ -14,7 +14,7 @@ struct weft__tls_session {
     /* These are constant after the handshake. */
     char *name;     /* the server's, in normal form; empty if a client sent none */
     char *protocol; /* NULL if there is none */
-    unsigned char spelling[SHA256_DIGEST_LENGTH]; /* the digest of the name that a server got */
+    unsigned char name_digest[SHA256_DIGEST_LENGTH]; /* the digest of the name that a server got */
     bool is_established, is_resumed;
 
     struct weft__lock lock; /* guards the rest */
@@ -52,4 +52,4 @@ int weft__tls_fail(struct weft__tls_session *session, int error, const char *fai
 
 /* With the lock held. Turns the result of a call into OpenSSL into a count, 0 at the end, -EAGAIN
  * or an error. */
-int weft__tls_judge(struct weft__tls_session *session, int result);
+int weft__tls_translate_result(struct weft__tls_session *session, int result);

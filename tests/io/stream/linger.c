@@ -69,7 +69,7 @@ WEFT_ASYNC(void, connect_streams, ((weft_stream *, near), (weft_stream *, far)),
     WEFT_RETURN();
 }
 
-WEFT_ASYNC(void, shake_hands, ((struct link *, link)), ())
+WEFT_ASYNC(void, run_handshake, ((struct link *, link)), ())
 {
     struct link *link = self->link;
 
@@ -87,7 +87,7 @@ WEFT_ASYNC(void, set_up, ((struct link *, link), (size_t, tickets)), ())
     WEFT_BEGIN;
     WEFT_AWAIT(make_contexts(self->link, self->tickets));
     WEFT_AWAIT(connect_streams(&self->link->client, &self->link->server));
-    WEFT_AWAIT(shake_hands(self->link));
+    WEFT_AWAIT(run_handshake(self->link));
     WEFT_RETURN();
 }
 
@@ -199,7 +199,7 @@ VIRTUAL_TEST(late_tickets_lose_nothing_through_a_filter, (struct link link; weft
     WEFT_AWAIT(make_contexts(link, 0));
     WEFT_AWAIT(connect_streams(&self->plain, &link->server));
     weft_stream_init_filter(&link->client, &self->plain, NULL, NULL);
-    WEFT_AWAIT(shake_hands(link));
+    WEFT_AWAIT(run_handshake(link));
     WEFT_AWAIT(weft_join_all(
         WEFT_BRANCH(NULL, upload_and_close_both(&link->client, &self->plain)),
         WEFT_BRANCH(NULL, interject_then_read(&link->server, WEFT_SECONDS(10), TICKET))));

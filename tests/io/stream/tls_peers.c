@@ -3,7 +3,7 @@
 #include "io/stream/fixtures.h"
 
 #if WEFT_HAVE_OPENSSL
-#include "io/stream/tls/gate.h"
+#include "io/stream/tls/exit_guard.h"
 #include "io/stream/tls/name.h"
 #include "io/stream/tls/session.h"
 
@@ -238,7 +238,7 @@ static int state_of_peer(weft_stream *stream)
 {
     struct weft__filter *filter = weft__stream_of(stream)->filter;
 
-    return filter->methods->skim(filter);
+    return filter->methods->peek(filter);
 }
 
 /* Otherwise a close could meet the ticket, and its reset would drop the end of an upload. */
@@ -254,10 +254,10 @@ ASYNC_TEST(tls_peers, a_resumed_client_still_expects_a_ticket, 0, ())
                              WEFT_BRANCH(NULL, weft_tls_accept(&meeting.server, server))));
     CHECK(weft_tls_is_resumed(&meeting.client));
     CHECK_EQ(state_of_peer(&meeting.client), WEFT__PEER_OWES_TICKETS);
-    CHECK_AWAIT(
-        weft__stream_feed_filter(weft__stream_of(&meeting.client),
-                                 weft__filter_feedings(weft__stream_of(&meeting.client)->filter)),
-        0);
+    CHECK_AWAIT(weft__stream_feed_filter(
+                    weft__stream_of(&meeting.client),
+                    weft__filter_feed_sequence(weft__stream_of(&meeting.client)->filter)),
+                0);
     CHECK_EQ(state_of_peer(&meeting.client), WEFT__PEER_IS_QUIET);
     part(&meeting);
     WEFT_RETURN();

@@ -9,7 +9,7 @@
 
 static struct weft__buffer_pool pool;
 static struct weft__heap heap = {.source.node = -1};
-static struct weft__buffer_region region = {.pool = &pool, .heap = &heap};
+static struct weft__buffer_slab slab = {.pool = &pool, .heap = &heap};
 static struct weft__buffer buffer;
 static int contents;
 
@@ -36,7 +36,7 @@ static void reuse_if_free(void)
 static void goes_back_once_and_after_every_use(void)
 {
     memset(&pool, 0, sizeof pool);
-    buffer = (struct weft__buffer){.region = &region, .holders = 1};
+    buffer = (struct weft__buffer){.slab = &slab, .holders = 1};
     for (unsigned sends = 1 + model_choose(2); sends > 0; sends--) {
         weft__buffer_hold(&buffer);
         model_spawn(send_and_let_go, NULL);
@@ -59,7 +59,7 @@ static void taker_keeps_it_only_after_every_use(void)
     memset(&pool, 0, sizeof pool);
     pool.registry = &registry;
     driver.buffers = (struct weft__buffer_cache){0};
-    buffer = (struct weft__buffer){.region = &region, .taker = &driver.buffers, .holders = 2};
+    buffer = (struct weft__buffer){.slab = &slab, .origin = &driver.buffers, .holders = 2};
     model_thread_local(&weft__here);
     model_spawn(send_and_let_go, NULL);
     weft__here = &worker.context;

@@ -167,7 +167,7 @@ static void opening_against_use_of_the_name(void)
 
     weft_io io = {weft__load(&published_name, RELAXED)};
     MODEL_ASSERT(!weft__handle_find(io) || weft__traits_of(io) & WEFT__STREAM);
-    MODEL_ASSERT(weft__handle_reserve(KERNEL_LAST_DESCRIPTOR));
+    MODEL_ASSERT(weft__handle_map_slot(KERNEL_LAST_DESCRIPTOR));
     model_join_all();
     model_set_exploring(false);
     MODEL_ASSERT(weft_io_close(first.io) == 0);

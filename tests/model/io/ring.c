@@ -33,18 +33,18 @@ static void batch_against_the_monitor(void)
 static void start_loan(enum model_driver driver, size_t room)
 {
     static struct weft__heap heap = {.source.node = -1};
-    static struct weft__buffer_region region = {.heap = &heap};
+    static struct weft__buffer_slab slab = {.heap = &heap};
     static char bytes[LOAN_SIZE];
 
     model_workers_create(driver, 1);
     target = open_socket_at(0, WEFT__OUTPUT, SEEMS_READY);
     target.file->room = room;
     bytes[0] = bytes[LOAN_SIZE / 2] = (char)target.file->identity;
-    region.pool = &model_worker_driver(0)->backend->buffers;
+    slab.pool = &model_worker_driver(0)->backend->buffers;
     buffer = aligned_alloc(WEFT__CACHE_LINE, sizeof *buffer);
     *buffer = (struct weft__buffer){.visible = {bytes, LOAN_SIZE, LOAN_SIZE},
-                                    .region = &region,
-                                    .taker = &model_worker_driver(0)->buffers,
+                                    .slab = &slab,
+                                    .origin = &model_worker_driver(0)->buffers,
                                     .holders = 1};
     START(&job, 0, target, SEND_BUFFER, .size = LOAN_SIZE, .buffer = &buffer->visible);
     model_worker_poll_tasks(0);
@@ -118,8 +118,8 @@ static const struct model models[] = {
 #define FOR_THE_SANITIZER "the kernel orders the same, which only ThreadSanitizer cannot see"
 
 static const struct model_survivor survivors[] = {
-    {"enter: store &ring->entries RELEASE to RELAXED", FOR_THE_SANITIZER},
-    {"weft__ring_reap: load &ring->entries ACQUIRE to RELAXED", FOR_THE_SANITIZER},
+    {"enter: store &ring->enter_count RELEASE to RELAXED", FOR_THE_SANITIZER},
+    {"weft__ring_reap: load &ring->enter_count ACQUIRE to RELAXED", FOR_THE_SANITIZER},
     {0},
 };
 

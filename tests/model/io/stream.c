@@ -8,12 +8,12 @@
 static weft_stream visible;
 static struct weft__stream *const stream = (struct weft__stream *)&visible;
 static struct weft__filter filter;
-static int filter_state, absorbed;
+static int filter_state, inputs_fed;
 
-static void use_and_unclaim(void *side)
+static void use_and_release(void *role)
 {
     weft__note_write(&stream->input);
-    weft__stream_unclaim(stream, *(enum weft__side *)side);
+    weft__stream_release(stream, *(enum weft__stream_role *)role);
 }
 
 static void open_stream(unsigned workers)
@@ -23,18 +23,18 @@ static void open_stream(unsigned workers)
 }
 
 /* A claim or a close either is refused, or comes after all that the last claimant did. */
-static void claim_is_handed_on(void)
+static void role_is_handed_on(void)
 {
-    static enum weft__side side;
+    static enum weft__stream_role role;
     bool closes = model_choose(2);
 
-    side = model_choose(2) ? WEFT__READER : WEFT__WRITER;
+    role = model_choose(2) ? WEFT__READER : WEFT__WRITER;
     open_stream(0);
-    MODEL_ASSERT(weft__stream_claim(stream, side) == 0);
+    MODEL_ASSERT(weft__stream_acquire(stream, role) == 0);
     model_set_exploring(true);
-    model_spawn(use_and_unclaim, &side);
+    model_spawn(use_and_release, &role);
 
-    int status = closes ? weft_stream_close(&visible) : weft__stream_claim(stream, side);
+    int status = closes ? weft_stream_close(&visible) : weft__stream_acquire(stream, role);
     MODEL_ASSERT(status == 0 || status == -EBUSY);
     if (status == 0)
         weft__note_write(&stream->input);
@@ -45,11 +45,11 @@ static void claim_is_handed_on(void)
 }
 
 /* It leaves the bytes, so that the next feeding needs no receive. */
-static int absorb(__attribute__((unused)) struct weft__filter *self,
-                  struct weft__byte_queue *received)
+static int feed_input(__attribute__((unused)) struct weft__filter *self,
+                      struct weft__byte_queue *received)
 {
     weft__note_write(received);
-    absorbed++;
+    inputs_fed++;
     return 0;
 }
 
@@ -59,21 +59,21 @@ static ssize_t decode(__attribute__((unused)) struct weft__filter *self,
     return 1;
 }
 
-static int skim(__attribute__((unused)) struct weft__filter *self)
+static int peek(__attribute__((unused)) struct weft__filter *self)
 {
     weft__note_read(&filter_state);
-    return WEFT__PEER_HAS_SPOKEN;
+    return WEFT__PEER_HAS_SENT;
 }
 
 static void open_filtered_stream(void)
 {
     static const struct weft__filter_methods methods = {
-        .absorb = absorb, .decode = decode, .skim = skim};
+        .feed_input = feed_input, .decode = decode, .peek = peek};
 
     open_stream(2);
     filter = (struct weft__filter){.methods = &methods, .io = stream->io, .incoming.end = 1};
     stream->filter = &filter;
-    absorbed = 0;
+    inputs_fed = 0;
 }
 
 static void run_filtered_stream(const weft__call *first, const weft__call *second)
@@ -86,21 +86,21 @@ static void run_filtered_stream(const weft__call *first, const weft__call *secon
 }
 
 /* A side that found the other feeding would sleep, and these workers have no timers. */
-WEFT_ASYNC(void, feed, (), (uint32_t feedings;))
+WEFT_ASYNC(void, feed, (), (uint32_t feed_sequence;))
 {
     WEFT_BEGIN;
-    if ((self->feedings = weft__filter_feedings(&filter)) % 2 == 0)
-        WEFT_AWAIT(weft__stream_feed_filter(stream, self->feedings));
+    if ((self->feed_sequence = weft__filter_feed_sequence(&filter)) % 2 == 0)
+        WEFT_AWAIT(weft__stream_feed_filter(stream, self->feed_sequence));
     WEFT_RETURN();
 }
 
-static void sides_feed_in_turn(void)
+static void reader_and_writer_feed_in_turn(void)
 {
     __auto_type call = feed();
 
     open_filtered_stream();
     run_filtered_stream(&call.weft__head, &call.weft__head);
-    MODEL_ASSERT(absorbed > 0 && filter.feedings == 2 * (uint32_t)absorbed);
+    MODEL_ASSERT(inputs_fed > 0 && filter.feed_sequence == 2 * (uint32_t)inputs_fed);
 }
 
 WEFT_ASYNC(void, read_and_end_the_filter, (), ())
@@ -108,7 +108,7 @@ WEFT_ASYNC(void, read_and_end_the_filter, (), ())
     WEFT_BEGIN;
     WEFT_AWAIT(weft__stream_fill(stream));
     /* The reader notifies only if it has seen the writer linger. */
-    if (!weft__is_zeroed(&filter.answered, sizeof filter.answered))
+    if (!weft__is_zeroed(&filter.stop_lingering, sizeof filter.stop_lingering))
         weft__note_write(&filter_state);
     WEFT_RETURN();
 }
@@ -124,8 +124,8 @@ static void reader_waits_for_a_lingering_writer(void)
 }
 
 static const struct model models[] = {
-    IO_MODEL(claim_is_handed_on),
-    IO_MODEL(sides_feed_in_turn),
+    IO_MODEL(role_is_handed_on),
+    IO_MODEL(reader_and_writer_feed_in_turn),
     IO_MODEL(reader_waits_for_a_lingering_writer),
     {0},
 };
@@ -139,7 +139,7 @@ static const struct model_survivor survivors[] = {
     {0},
 };
 
-Test(stream, hands_each_field_from_side_to_side)
+Test(stream, hands_each_field_from_holder_to_holder)
 {
     cr_assert(model_verify(&(struct model_mutation){"io/stream/", models, survivors}));
 }

@@ -180,7 +180,7 @@ void model_workers_create(enum model_driver driver, unsigned count)
 
     /* The table's end outlives an execution, so it is put where it can move no further. */
     weft__slot_chunks[0] = NULL;
-    MODEL_ASSERT(weft__handle_reserve(KERNEL_LAST_DESCRIPTOR));
+    MODEL_ASSERT(weft__handle_map_slot(KERNEL_LAST_DESCRIPTOR));
 
     runtime.backend = aligned_alloc(WEFT__CACHE_LINE, sizeof *runtime.backend);
     *runtime.backend = (struct weft__backend){.registry = &registry, .buffers.registry = &registry};

@@ -102,7 +102,7 @@ static int open_path(struct disk *disk, const char *path, int flags, mode_t mode
 static int create_temporary(struct disk *disk, const struct weft__operation *operation)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-    char *blanks = operation->data;
+    char *blanks = operation->path.blanks;
     int status;
 
     do {

@@ -11,7 +11,7 @@
 #define WEFT__TLS_EXITING "the process is exiting"
 
 /* Call it once, after OpenSSL has been initialised. Returns 0 or -ENOMEM. */
-int weft__tls_close_gate_at_exit(void);
+int weft__tls_install_exit_guard(void);
 
 /* Says whether the caller may use OpenSSL. If so, it must leave again on the same thread. */
 bool weft__tls_enter(void);

@@ -1,5 +1,5 @@
 /* Counting the threads that are inside OpenSSL. */
-#include "io/stream/tls/gate.h"
+#include "io/stream/tls/exit_guard.h"
 
 #include "base/atomics.h"
 #include "base/hints.h"
@@ -38,7 +38,7 @@ static void forget_other_threads(void)
         weft__store(&counters[i].inside, own_share(&counters[i]), RELAXED);
 }
 
-static void close_gate(void)
+static void stop_calls_at_exit(void)
 {
     int pauses = 0;
 
@@ -52,9 +52,11 @@ static void close_gate(void)
     }
 }
 
-int weft__tls_close_gate_at_exit(void)
+int weft__tls_install_exit_guard(void)
 {
-    return weft__call_in_forked_children(forget_other_threads) ?: atexit(close_gate) ? -ENOMEM : 0;
+    return weft__call_in_forked_children(forget_other_threads)
+               ?: atexit(stop_calls_at_exit) ? -ENOMEM
+                                             : 0;
 }
 
 bool weft__tls_enter(void)
@@ -62,7 +64,7 @@ bool weft__tls_enter(void)
     if (weft__unlikely(!own))
         own = &counters[weft__fetch_add(&threads_seen, 1, RELAXED) % COUNTERS];
     depth++;
-    /* Both pair with close_gate. */
+    /* Both pair with stop_calls_at_exit. */
     weft__fetch_add(&own->inside, 1, SEQ_CST);
     if (weft__likely(!weft__load(&is_closed, SEQ_CST)))
         return true;
@@ -73,6 +75,7 @@ bool weft__tls_enter(void)
 void weft__tls_leave(void)
 {
     depth--;
-    /* Pairs with the load in close_gate, so that OpenSSL's clean-up comes after the call. */
+    /* Pairs with the load in stop_calls_at_exit, so that OpenSSL's clean-up comes after the call.
+     */
     weft__fetch_sub(&own->inside, 1, RELEASE);
 }
