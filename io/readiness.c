@@ -30,7 +30,8 @@ WEFT_ASYNC_DEFINE(int, weft_io_ready, ((weft_io, io), (unsigned, interest)), (in
     if (self->interest != (WEFT_READABLE | WEFT_WRITABLE))
         WEFT_RETURN(-EINVAL);
 
-    /* An operation waits in one direction, but each reports on both. */
+    /* An operation can wait in only one direction, so this selects between two. Whichever wins
+     * reports the readiness of both directions. */
     self->input = self->output = 0;
     WEFT_TRY(
         weft_select(WEFT_BRANCH(&self->input, wait_in(self->io, WEFT__INPUT, self->interest)),

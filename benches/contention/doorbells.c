@@ -90,8 +90,8 @@ void weft__poller_wake(const struct weft__poller *poller)
     weft__alarm_ring(&doorbells[poller->doorbell]);
 }
 
-int weft__poller_watch(const struct weft__poller *poller, int descriptor, uint32_t old_mask,
-                       uint32_t mask, void *tag)
+int weft__poller_register(const struct weft__poller *poller, int descriptor, uint32_t old_mask,
+                          uint32_t mask, void *tag)
 {
     (void)poller, (void)descriptor, (void)old_mask, (void)mask, (void)tag;
     return -ENOTSUP;

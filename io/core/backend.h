@@ -1,4 +1,4 @@
-/* Making and ending what a runtime's drivers share. */
+/* Creating and destroying a runtime's back end, which driver.h describes. */
 #pragma once
 
 #include "io/core/driver.h"
@@ -7,13 +7,15 @@
  * started yet. Gives NULL without memory. */
 struct weft__backend *weft__backend_create(struct weft__registry *registry);
 
-/* After the workers have stopped, and before their drivers go. NULL is ignored. */
+/* Closes every handle that the runtime still owns. The runtime calls it after its workers have
+ * stopped, and before it destroys their drivers. NULL is ignored. */
 void weft__backend_close_handles(struct weft__backend *backend);
 
-/* After every driver is destroyed. NULL is ignored. */
+/* The runtime calls this after it has destroyed every driver. NULL is ignored. */
 void weft__backend_destroy(struct weft__backend *backend);
 
-/* Gives `size` zeroed bytes that start with a driver of `backend`, for `free`; or NULL. */
+/* Allocates `size` zeroed bytes that start with a driver of `backend`. The caller releases them
+ * with `free`. Gives NULL without memory. */
 struct weft__io_driver *weft__io_driver_create(struct weft__backend *backend,
                                                const struct weft__driver_methods *methods,
                                                size_t size);

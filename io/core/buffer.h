@@ -1,9 +1,22 @@
-/* A runtime's I/O buffers: slabs cut into one power-of-two size each.
+/* A runtime's pool of I/O buffers. Each slab is cut into buffers of one power-of-two size class.
  *
- * Each worker keeps free buffers in a cache of its own, and trades with its node's depot in
- * batches. A buffer that another worker frees goes back to the one that took it. If it stayed,
- * buffers would drift from cache to cache, and the pool would grow under a steady load until all
- * were full. */
+ * A free buffer is in one of three places:
+ *
+ * - A worker's cache, in `free`. Only that worker touches it, with no lock.
+ * - That cache's `returned` inbox. Any worker may push there.
+ * - The depot for its NUMA node and size class, under the depot's lock.
+ *
+ * 1. A worker takes a buffer from its cache. If that is empty, the worker refills it from its
+ *    inbox, or else from the depot, or else from a new slab.
+ * 2. The buffer starts with one reference, and each zero-copy send adds one until the kernel has
+ *    finished with the bytes.
+ * 3. Whoever drops the last reference returns the buffer to the cache that it came from: directly
+ *    on that cache's worker, and through the inbox on another. A thread that is no worker puts it
+ *    in the depot.
+ * 4. A worker whose cache is full spills a batch to the depot.
+ *
+ * If a worker kept the buffers that it freed for others, they would drift from cache to cache, and
+ * the pool would grow under a steady load until every cache was full. */
 #pragma once
 
 #include "base/inbox.h"
@@ -25,13 +38,13 @@ struct weft__buffer {
     struct weft__buffer_slab *slab;    /* constant */
     struct weft__link link;            /* while it is free */
     struct weft__buffer_cache *origin; /* the cache that it last left */
-    struct weft__operation *sender;    /* the driver's, while it lends the buffer */
-    WEFT__ATOMIC(uint32_t) holders;    /* its user, and each send that the kernel has not let go */
+    struct weft__operation *sender;    /* the zero-copy send that is using it, if any */
+    WEFT__ATOMIC(uint32_t) references; /* the program's, and one for each zero-copy send */
     uint16_t size_class;               /* constant */
     uint16_t page; /* constant: how many of the smallest buffers come before its bytes */
 };
 
-/* Follows the memory that it describes. Constant. */
+/* A slab's header, which comes right after the buffers' bytes in the same mapping. Constant. */
 struct weft__buffer_slab {
     char *memory;
     struct weft__buffer_pool *pool;
@@ -46,11 +59,12 @@ struct weft__buffer_stack {
     unsigned count;
 };
 
-/* One worker's. Zero is empty. */
+/* One worker's free buffers. All zeroes is an empty cache. */
 struct weft__buffer_cache {
     struct weft__buffer_stack free[WEFT__BUFFER_CLASSES]; /* the owner's */
 
-    /* Each is set under its depot's lock, when the owner first draws from that depot. */
+    /* The depot keeps a list of the caches that draw from it, so that it can empty their inboxes.
+     * The owner sets these under the depot's lock, when it first draws from that depot. */
     bool is_known_to_depot[WEFT__BUFFER_CLASSES];
     struct weft__buffer_cache *next[WEFT__BUFFER_CLASSES];
 

@@ -69,14 +69,16 @@ WEFT__COLD static void spill_to_depot(struct weft__buffer_pool *pool, unsigned s
     weft__unlock(&depot->lock);
 }
 
-/* With the depot's lock held. A worker that is idle or has retired never collects its own. */
+/* With the depot's lock held. Empties every cache's inbox into the depot, because a worker that is
+ * idle or has retired never empties its own. */
 static void reclaim_returned(struct weft__buffer_depot *depot, unsigned size_class)
 {
     for (struct weft__buffer_cache *cache = depot->caches; cache; cache = cache->next[size_class])
         collect(&cache->returned[size_class], &depot->used);
 }
 
-/* Untouched buffers go last and singly, so that only a new peak in demand costs new pages. */
+/* The worker takes a buffer that was never used only as a last resort, and then only one, so that
+ * the kernel faults new pages in only when demand reaches a new peak. */
 static void draw_from_depot(struct weft__buffer_pool *pool, struct weft__buffer_cache *cache,
                             unsigned size_class)
 {
@@ -135,7 +137,7 @@ WEFT__INLINE weft_buffer *take_from(struct weft__buffer_cache *cache, unsigned s
 
     buffer->visible = (weft_buffer){bytes_of(buffer), 0, buffer_size(size_class)};
     buffer->origin = cache;
-    weft__store(&buffer->holders, 1, RELAXED);
+    weft__store(&buffer->references, 1, RELAXED);
     return &buffer->visible;
 }
 
@@ -156,7 +158,8 @@ weft_buffer *weft__buffer_take_for_receive(struct weft__io_driver *own)
     return take_from(&own->buffers, WEFT__RECEIVE_CLASS);
 }
 
-/* Off the workers, the taker's cache may have gone with its driver. */
+/* For a thread that is not one of the pool's workers. It must not touch the cache that the buffer
+ * came from, because the runtime may have freed that along with its driver. */
 WEFT__OUT_OF_LINE static void put_in_depot(struct weft__buffer *buffer)
 {
     const struct weft__buffer_slab *slab = buffer->slab;
@@ -199,23 +202,24 @@ WEFT__COLD static void put_back_checked(struct weft__buffer *buffer)
         put_back(buffer_at(leaving));
 }
 
-void weft__buffer_hold(struct weft__buffer *buffer)
+void weft__buffer_add_reference(struct weft__buffer *buffer)
 {
-    weft__fetch_add(&buffer->holders, 1, RELAXED);
+    weft__fetch_add(&buffer->references, 1, RELAXED);
 }
 
-WEFT__OUT_OF_LINE void weft__buffer_drop(struct weft__buffer *buffer)
+WEFT__OUT_OF_LINE void weft__buffer_drop_reference(struct weft__buffer *buffer)
 {
-    /* Both pair with the other holders' drops. Only a holder can add another. */
-    uint32_t holders = weft__load(&buffer->holders, ACQUIRE);
+    /* The acquires here pair with the release by which each other thread dropped its reference.
+     * Only a thread with a reference can add one, so a count of 1 cannot change. */
+    uint32_t references = weft__load(&buffer->references, ACQUIRE);
 
-    if (weft__likely(holders == 1))
-        weft__store(&buffer->holders, 0, RELAXED);
+    if (weft__likely(references == 1))
+        weft__store(&buffer->references, 0, RELAXED);
     else
-        holders = weft__fetch_sub(&buffer->holders, 1, ACQ_REL);
-    if (weft__unlikely(holders == 0))
+        references = weft__fetch_sub(&buffer->references, 1, ACQ_REL);
+    if (weft__unlikely(references == 0))
         weft__misuse("weft_buffer_release", "the buffer is already free; release each buffer once");
-    if (holders > 1)
+    if (references > 1)
         return;
     if (weft__unlikely(weft__memory_is_checked))
         put_back_checked(buffer);
@@ -237,14 +241,15 @@ int weft_buffer_acquire(weft_buffer **buffer, size_t capacity)
     return (*buffer = take(weft__own_driver(), size_class)) ? 0 : -ENOMEM;
 }
 
-/* Says whether the caller is the buffer's only holder, on the worker that took it, with room. */
+/* Says whether the caller may put the buffer straight into its own cache: it has the only
+ * reference, the buffer came from that cache, and the cache has room. */
 WEFT__INLINE bool can_keep(const struct weft__buffer *buffer)
 {
     struct weft__context *here = weft__worker_context();
 
-    /* Pairs with the other holders' drops. */
+    /* Pairs with the release in weft__buffer_drop_reference. */
     return here && buffer->origin == &weft__io_driver_of(weft__worker_of(here)->driver)->buffers &&
-           weft__load(&buffer->holders, ACQUIRE) == 1 && !weft__memory_is_checked &&
+           weft__load(&buffer->references, ACQUIRE) == 1 && !weft__memory_is_checked &&
            !is_full(&buffer->origin->free[buffer->size_class], buffer->size_class);
 }
 
@@ -256,9 +261,9 @@ void weft_buffer_release(weft_buffer **visible)
     struct weft__buffer *buffer = weft__buffer_of(*visible);
     *visible = NULL;
     if (weft__likely(can_keep(buffer))) {
-        weft__store(&buffer->holders, 0, RELAXED);
+        weft__store(&buffer->references, 0, RELAXED);
         push(&buffer->origin->free[buffer->size_class], &buffer->link);
     } else {
-        weft__buffer_drop(buffer);
+        weft__buffer_drop_reference(buffer);
     }
 }

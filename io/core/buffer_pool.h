@@ -17,6 +17,6 @@ struct weft__buffer_slab *weft__buffer_slab_add(struct weft__buffer_pool *pool,
  * memory. */
 weft_buffer *weft__buffer_take_for_receive(struct weft__io_driver *own);
 
-/* Any thread that holds it. Each hold ends with weft__buffer_drop. */
-void weft__buffer_hold(struct weft__buffer *buffer);
-void weft__buffer_drop(struct weft__buffer *buffer);
+/* These add and drop a reference. Any thread that already has one may call them. */
+void weft__buffer_add_reference(struct weft__buffer *buffer);
+void weft__buffer_drop_reference(struct weft__buffer *buffer);

@@ -46,7 +46,8 @@ static void unmap_slabs(const struct weft__buffer_depot *depot)
 {
     for (struct weft__buffer_slab *slab = depot->slabs, *next; slab; slab = next) {
         next = slab->next;
-        /* A zero-copy send may still be reading these pages, so their next user gets others. */
+        /* The kernel may still be reading these pages for a zero-copy send. Discarding them gives
+         * the next user of this memory fresh pages, so that it cannot change what is sent. */
         weft__pages_discard(slab->memory, WEFT__BUFFER_SLAB_SIZE);
         weft__pool_unmap(slab->heap, slab->memory, mapping_size(slab->size_class));
     }

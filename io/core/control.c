@@ -1,4 +1,4 @@
-/* Passing the requests that never wait to the right driver. */
+/* Passing openings and controls to the right driver. */
 #include "io/core/control.h"
 
 #include "io/core/driver.h"

@@ -1,5 +1,6 @@
-/* The requests to a driver that need no task: opening handles, and controlling them. They are plain
- * data, as operations are. Any thread may make them, and none waits unless it says so. */
+/* The calls to a driver that need no task: opening handles, and controls, which work as ioctl does.
+ * Their arguments are plain data, as operations are. Any thread may make them, and none blocks
+ * unless its entry says so. */
 #pragma once
 
 #include "io/core/handle.h"
@@ -34,7 +35,8 @@ struct weft__opening {
 
 #define WEFT__FIRST_ACTIVATED 3
 
-/* The environment's values, each NULL if it is not set. They last until it changes. */
+/* The environment variables of socket activation, each NULL if it is not set. The pointers are
+ * valid until the environment changes. */
 struct weft__activation {
     const char *process, *count, *names, *predecessor;
 };
@@ -112,9 +114,10 @@ const struct weft__io_methods *weft__current_io(void);
 /* Makes a handle with that driver. Returns 0, or a negative errno with the handles empty. */
 int weft__open(weft_io *io, const struct weft__opening *opening);
 
-/* Gives the request's result, or -EBADF. */
+/* Retains the handle, and passes the control to its driver. Gives the control's result, or
+ * -EBADF. */
 int weft__control(weft_io io, const struct weft__control *control);
 
-/* The same, for a request that has no handle. */
+/* The same, for a kind of control that takes no handle. */
 int weft__control_system(const struct weft__io_methods *driver,
                          const struct weft__control *control);

@@ -1,4 +1,5 @@
-/* A position in a list of parts, for transfers that take several calls. The parts never change. */
+/* A position in an array of iovecs ("parts"), for a vectored transfer that takes several system
+ * calls. The array is the program's, so the cursor never changes it. */
 #pragma once
 
 #include <errno.h>
@@ -44,7 +45,7 @@ static inline ssize_t weft__cursor_init(struct weft__cursor *cursor, const struc
     return total;
 }
 
-/* Shows as many of the next bytes as one call can take, up to `limit`. */
+/* Fills in `slice` with as many of the next bytes as one system call can take, up to `limit`. */
 static inline void weft__cursor_slice(const struct weft__cursor *cursor, size_t limit,
                                       struct weft__slice *slice)
 {

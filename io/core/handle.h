@@ -1,13 +1,23 @@
-/* What stands behind a handle: a slot in one table for the process.
+/* Handles. Each open socket, file or pipe occupies a slot in one table for the whole process.
  *
- * A handle's value is a slot's number and a generation. Slots are never freed, so any thread may
- * look at any slot at any time, and the generation says whether it still holds that handle. The
- * driver chooses the slot, and owns what is in it. A slot goes through these steps:
+ * A program knows a handle by its id, a `weft_io`, which holds the slot's number and a generation.
+ * Slots are never freed, so any thread may look at any slot at any time, and an id is valid only
+ * while its generation equals the slot's. The driver chooses the slot, and owns what is in it.
  *
- * 1. The driver occupies it, which makes the generation odd and counts one user for being open.
- * 2. Whoever must keep its contents alive across a call retains it, as one more user.
- * 3. A close makes the generation even, has the driver end the operations, and drops that one user.
- * 4. After the last user, the driver destroys the contents and vacates the slot. */
+ *   State     Generation  References
+ *   vacant    even        0
+ *   open      odd         1 for being open, and 1 for each retainer
+ *   closed    even        1 for each retainer
+ *
+ * 1. The driver occupies a vacant slot, which makes the generation odd.
+ * 2. A thread that needs the contents to outlive a concurrent close retains the handle.
+ * 3. weft_io_close makes the generation even, has the driver end the pending operations, and
+ *    releases the reference for being open.
+ * 4. Whoever releases the last reference calls the driver's `destroy`, which frees the contents and
+ *    vacates the slot.
+ *
+ * A handle belongs to the runtime that opened it or, if none did, to the first that awaits it.
+ * Other runtimes get -EXDEV, and the owner closes the handle when it shuts down. */
 #pragma once
 
 #include "base/lock.h"
@@ -26,31 +36,32 @@ enum weft__handle_traits {
     WEFT__FIRST_DRIVER_TRAIT = 1 << 2,
 };
 
-/* Every field is written under `lock`, except `users` and the driver's own traits. */
+/* A slot. A thread must hold `lock` to write any field, except `references` and the driver's own
+ * bits of `traits`. */
 struct weft__handle {
     _Alignas(2 * WEFT__CACHE_LINE) WEFT__ATOMIC(uint32_t) generation;
     WEFT__ATOMIC(uint32_t) traits;
-    WEFT__ATOMIC(struct weft__backend *) backend; /* its runtime's, or NULL until one awaits it */
-    const struct weft__io_methods *methods;       /* constant while there are users */
+    WEFT__ATOMIC(struct weft__backend *) backend; /* the owning runtime's, or NULL if none yet */
+    const struct weft__io_methods *methods;       /* constant while there are references */
     struct weft__lock lock;
-    WEFT__ATOMIC(uint32_t) users;
+    WEFT__ATOMIC(uint32_t) references;
     uint32_t number;
     bool is_occupied;
 
-    /* The driver keeps what it likes here, under its own rules. */
+    /* The driver's private state. Each driver has its own rules for who may touch it. */
     _Alignas(8) unsigned char driver[88];
 };
 
 #define WEFT__SLOTS_IN_CHUNK 4096
 #define WEFT__MOST_SLOT_CHUNKS 8192
 
-/* The slots below this are those of the system's own driver. Any other driver takes higher ones. */
+/* The operating system's driver uses the slots below this, and any other driver those above. */
 #define WEFT__NATIVE_SLOTS (WEFT__MOST_SLOT_CHUNKS / 2 * WEFT__SLOTS_IN_CHUNK)
 
 extern __attribute__((visibility("hidden")))
 WEFT__ATOMIC(struct weft__handle *) weft__slot_chunks[WEFT__MOST_SLOT_CHUNKS];
 
-/* Any thread. Gives a slot, or NULL if it was never reserved. */
+/* Any thread. Gives a slot, or NULL if its part of the table was never mapped. */
 static inline struct weft__handle *weft__handle_at(uint32_t number)
 {
     if (weft__unlikely(number / WEFT__SLOTS_IN_CHUNK >= WEFT__MOST_SLOT_CHUNKS))
@@ -62,7 +73,8 @@ static inline struct weft__handle *weft__handle_at(uint32_t number)
     return chunk ? &chunk[number % WEFT__SLOTS_IN_CHUNK] : NULL;
 }
 
-/* Any thread. Gives a slot, or NULL without memory. */
+/* Any thread. Gives a slot, and first maps its part of the table if need be. Gives NULL without
+ * memory. */
 struct weft__handle *weft__handle_map_slot(uint32_t number);
 
 /* Any thread. Moves `*number` up to the first slot that may ever have been occupied, and gives that
@@ -74,14 +86,15 @@ static inline uint32_t weft__generation_of(weft_io io)
     return (uint32_t)(io.id >> 32);
 }
 
-/* Any thread. Says whether the slot holds that handle, and it is open. */
+/* Any thread. Says whether the slot still holds the open handle of that generation. */
 static inline bool weft__handle_is_open(const struct weft__handle *handle, uint32_t generation)
 {
     /* Pairs with the release in weft__handle_occupy, so that the handle's traits are seen. */
     return weft__load(&handle->generation, ACQUIRE) == generation;
 }
 
-/* Any thread. Gives the slot of a handle that was open just now, or NULL. */
+/* Any thread. Gives the slot of an open handle, or NULL. It takes no reference, so another thread
+ * may close the handle at any moment afterwards. */
 static inline struct weft__handle *weft__handle_find(weft_io io)
 {
     struct weft__handle *handle = weft__handle_at((uint32_t)io.id);
@@ -95,31 +108,33 @@ static inline struct weft__handle *weft__handle_find(weft_io io)
 /* Any thread. Gives an open handle's slot with its lock held, or NULL. */
 struct weft__handle *weft__handle_lock(weft_io io);
 
-/* For a driver that holds the lock of a slot, and has filled in its own part. Opens a handle there,
- * for the calling thread's runtime. */
+/* Opens a handle in a slot, for the calling thread's runtime. The driver holds the slot's lock, and
+ * has already filled in its private state. */
 weft_io weft__handle_occupy(struct weft__handle *handle, uint32_t number,
                             const struct weft__io_methods *methods, unsigned traits);
 
 /* For a driver's `destroy`. Afterwards the slot may be occupied again, and its runtime may end. */
 void weft__handle_vacate(struct weft__handle *handle);
 
-/* Any thread. Makes the caller a user of an open handle, or gives NULL. */
+/* Any thread. Takes a reference to an open handle, or gives NULL. */
 struct weft__handle *weft__handle_retain(weft_io io);
 
-/* The same, for a thread that knows the handle to have another user meanwhile. */
-static inline void weft__handle_add_user(struct weft__handle *handle)
+/* Takes a further reference. The caller must know that another one exists during the call. */
+static inline void weft__handle_add_reference(struct weft__handle *handle)
 {
-    weft__fetch_add(&handle->users, 1, RELAXED);
+    weft__fetch_add(&handle->references, 1, RELAXED);
 }
 
-/* With no lock held. Gives the error of destroying the handle, if the caller was its last user. */
+/* Drops a reference; the caller must hold no lock. If that was the last, it destroys the handle and
+ * gives the error of doing so. Otherwise it gives 0. */
 int weft__handle_release(struct weft__handle *handle);
 
 /* Any thread. Gives a handle's traits, or 0 if it is closed. */
 unsigned weft__traits_of(weft_io io);
 
-/* Any thread. Says whether the caller's runtime owns it. */
+/* Any thread. Says whether the calling thread's runtime owns the handle. */
 bool weft__handle_is_ours(weft_io io);
 
-/* After its workers have stopped, and before their drivers go. Waits until no thread uses any. */
+/* Closes every handle that `backend` owns, and waits until other threads have released theirs. The
+ * runtime calls it after its workers have stopped, and before it destroys their drivers. */
 void weft__handle_close_all(const struct weft__backend *backend);

@@ -5,6 +5,7 @@
 #define CHUNK_SIZE (WEFT__SLOTS_IN_CHUNK * sizeof(struct weft__handle))
 
 WEFT__ATOMIC(struct weft__handle *) weft__slot_chunks[WEFT__MOST_SLOT_CHUNKS];
+/* One more than the highest number that weft__handle_map_slot has been asked for. */
 static WEFT__ATOMIC(uint32_t) end;
 
 WEFT__COLD static void add_chunk(uint32_t index)

@@ -1,7 +1,8 @@
 /* An operation: what a task asks of a driver, as plain data. It lives in the task's frame.
  *
- * The caller fills in the opcode and the arguments that it names, and awaits WEFT__PERFORM. From
- * `submit` until it completes, which it does exactly once, the operation is the driver's. */
+ * The caller fills in the opcode and that opcode's arguments, and awaits WEFT__PERFORM; perform.h
+ * gives the steps. From `submit` until the operation completes, which it does exactly once, only
+ * the driver may touch its arguments and its result. */
 #pragma once
 
 #include "io/core/cursor.h"
@@ -15,11 +16,11 @@
 #include <weft/watcher.h>
 
 /* Each opcode is listed with its arguments. Its result is a count, 0 or a negative errno, as the
- * public call of the same purpose describes. On a stream, the operations that move bytes take one
- * direction for themselves until they complete, and a second in that direction gets -EBUSY. */
+ * public call of the same purpose describes. On a stream, an operation that moves bytes has its
+ * direction to itself until it completes, and a second one in that direction gets -EBUSY. */
 enum weft__opcode {
     /* Any handle. */
-    WEFT__OP_READY,   /* direction, interest: waits in the one, and gives what is ready */
+    WEFT__OP_READY,   /* direction to wait in, interest: gives which of `interest` is ready */
     WEFT__OP_HANG_UP, /* none: gives 0 once the peer has ended its output or gone */
     WEFT__OP_RESERVE, /* direction: see io/core/reservation.h */
 
@@ -89,7 +90,8 @@ enum weft__opcode {
     WEFT__OP_MAKE_TEMPORARY_DIRECTORY, /* the same, without `opened` */
     WEFT__OP_CLOSE,                    /* closed */
     WEFT__OP_LIST_INTERFACES,          /* interfaces */
-    /* It fills in the process's id and pipes, or leaves nothing. */
+    /* On success the driver fills in the process's id and pipes. On failure it leaves no child and
+     * no pipe behind. */
     WEFT__OP_SPAWN, /* spawn */
 
     WEFT__OPCODE_COUNT,
@@ -113,16 +115,16 @@ struct weft__spawn_arguments {
     const char *const *arguments;
     const weft_process_options *options;
     char *own_id;        /* see weft__process_start */
-    weft_io exit_handle; /* The driver may open it; it becomes readable when the child ends. */
+    weft_io exit_handle; /* readable once the child ends; the driver may leave it empty */
 };
 
 struct weft__operation {
-    /* These belong to io/core/perform.c. A driver reads the first two, and may point them at a
-     * handle that stands in for the one named. */
+    /* io/core/perform.c sets these. A driver reads the first two, and may point them at a
+     * substitute handle, such as a replica. It sets the last. */
     struct weft__handle *handle; /* NULL if the opcode has none */
-    uint32_t generation;         /* the handle's, when the task named it */
-    bool is_cancelled;           /* the driver has been told so */
-    bool must_resubmit;          /* the driver gave it back, to be started on the task's worker */
+    uint32_t generation;         /* the handle's, from the id that the task gave */
+    bool is_cancelled;           /* the task has called the driver's `cancel` */
+    bool must_resubmit;          /* the driver asks the task to submit it again */
 
     uint8_t opcode;
     bool is_reserved; /* the caller holds a reservation of the direction that it needs */
@@ -130,10 +132,10 @@ struct weft__operation {
 
     void *data;
     size_t size;
-    size_t moved; /* starts at 0, and stands even after an error */
+    size_t moved; /* bytes so far; it starts at 0, and stays valid after an error */
     ssize_t result;
 
-    /* The driver keeps what it likes here, from `submit` until it completes the operation. */
+    /* The driver's private state, from `submit` until it completes the operation. */
     _Alignas(8) unsigned char driver[80];
 
     union {
@@ -214,7 +216,8 @@ struct weft__operation {
     };
 };
 
-/* For the frequent calls, where zeroing the whole operation would cost more than it does. */
+/* Sets only the common fields. The frequent calls use it, because zeroing the whole operation would
+ * take a noticeable share of their time. */
 static inline void weft__operation_init(struct weft__operation *operation, enum weft__opcode opcode,
                                         const void *data, size_t size)
 {

@@ -1,4 +1,4 @@
-/* The task's side of an operation: checking the handle, submitting, and passing cancellation on. */
+/* The task's half of an operation: checking the handle, submitting, and passing cancellation on. */
 #include "io/core/perform.h"
 
 #include "io/core/driver.h"
@@ -64,7 +64,7 @@ WEFT__OUT_OF_LINE static bool start_slowly(struct weft__operation *operation, we
     return error ? fail(operation, error) : weft__operation_submit(operation, io);
 }
 
-/* The usual case ends in a jump to the driver, and so saves no registers. */
+/* The usual path ends in a tail call to the driver, so the compiler need save no registers. */
 bool weft__operation_start(struct weft__operation *operation, weft_io io)
 {
     weft__inject_at_await();
@@ -89,9 +89,11 @@ bool weft__operation_charge_budget(struct weft__operation *operation)
     here->budget -= here->budget > 0 ? extra : 0;
     if (!weft__spend_budget())
         return true;
-    /* A batch of such polls would be far too long, so this one ends it. */
+    /* A full batch of polls that each move this much would take far too long, so the worker ends
+     * its batch after this one. */
     if (extra > 0)
         here->yield = WEFT__YIELD_FOR_SLICE;
+    /* The task is about to yield, and its next weft__operation_poll must find the result. */
     operation->must_resubmit = false;
     weft__store(&operation->completed.state, WEFT__WAKEUP_FIRED, RELAXED);
     return false;
@@ -121,7 +123,7 @@ bool weft__operation_poll_slowly(struct weft__operation *operation)
         if (weft__wakeup_fired(&operation->completed)) {
             if (!operation->must_resubmit)
                 return true;
-            /* If the task is cancelled, the next turn of this loop says so to the driver. */
+            /* The task submits even if it is cancelled. The code below then tells the driver. */
             if (give_to_driver(weft__here, weft__own_driver(), operation))
                 return true;
         }

@@ -1,22 +1,37 @@
-/* Awaiting an operation. Everything here runs in the operation's task. */
+/* Awaiting an operation. Everything here runs in the operation's task.
+ *
+ * WEFT__PERFORM takes these steps:
+ *
+ * 1. weft__operation_start checks the task's cancellation, the handle's id and the handle's owner,
+ *    and then calls the driver's `submit`.
+ * 2. If the driver has the result at once, the task pays for it from its budget, and goes on
+ *    without suspending unless the budget is spent.
+ * 3. Otherwise the task suspends, and calls weft__operation_poll each time that it wakes.
+ * 4. If the task was cancelled or the handle closed, the poll calls the driver's `cancel` once. The
+ *    task goes on waiting, because the driver may still be using the operation's memory.
+ * 5. The driver fires `completed`. If it has set `must_resubmit`, the poll submits the operation to
+ *    the driver of the task's present worker, and the task returns to step 3. If not, the operation
+ *    has its result. */
 #pragma once
 
 #include "io/core/operation.h"
 #include "task/await.h"
 
-/* Submits `operation` on `io`, which is empty for an opcode without a handle. Says whether it has
- * its result, and then the caller must ask weft__operation_charge_budget. If either says no, the
- * task must suspend, and then call weft__operation_poll until that is true. */
+/* Submits `operation` on `io`, which is empty for an opcode without a handle. Says whether the
+ * operation already has its result; if so, the caller must next call weft__operation_charge_budget.
+ * If either gives false, the task must suspend, and call weft__operation_poll after each wake-up
+ * until that gives true. */
 bool weft__operation_start(struct weft__operation *operation, weft_io io);
 
-/* Charges the task's budget for an operation that had its result at once. The task yields after the
- * operation, not before it, so that a deadline which passes meanwhile cannot fail what was ready.
- */
+/* Charges the task's budget for an operation that had its result at once, and says whether the task
+ * may go on without yielding. The task yields after the operation and not before it, so that a
+ * deadline which passes during the yield cannot fail an operation that was ready. */
 bool weft__operation_charge_budget(struct weft__operation *operation);
 
 bool weft__operation_poll_slowly(struct weft__operation *operation);
 
-/* Says whether it has its result. It tells the driver if the task was cancelled meanwhile. */
+/* Says whether the operation has its result. If the task was cancelled meanwhile, this tells the
+ * driver. */
 static inline bool weft__operation_poll(struct weft__operation *operation)
 {
     /* Pairs with the last store of weft__wakeup_fire_with. */
@@ -25,7 +40,7 @@ static inline bool weft__operation_poll(struct weft__operation *operation)
            weft__operation_poll_slowly(operation);
 }
 
-/* Cancels an operation that has not completed, for a reason that is the caller's own. */
+/* Cancels a pending operation although its task is not cancelled. */
 void weft__operation_cancel(struct weft__operation *operation, int error);
 
 /* In an async function, performs `*operation` on `io`. Afterwards `result` holds the driver's
@@ -40,8 +55,8 @@ void weft__operation_cancel(struct weft__operation *operation, int error);
         }                                                                                         \
     } while (0)
 
-/* The rest of the body of an awaitable that is one operation, which designated initialisers give.
- * The awaitable has a local `operation`. */
+/* Ends the body of an awaitable that consists of one operation, given as designated initialisers.
+ * The awaitable must have a local named `operation`. */
 #define WEFT__RETURN_PERFORMED(io, ...)                      \
     self->operation = (struct weft__operation){__VA_ARGS__}; \
     WEFT__PERFORM(&self->operation, io);                     \

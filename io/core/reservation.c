@@ -50,7 +50,8 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__perform_reserved,
                 weft__operation_cancel(operation, -ECANCELED);
         }
     }
-    /* A close just before the start makes the handle's name invalid. */
+    /* If another thread closed the handle just before the operation started, the operation gave
+     * -EBADF. To the caller that is still a close during the copy. */
     WEFT_RETURN(operation->result == -EBADF && is_any_closed(self->reservations)
                     ? -ECANCELED
                     : operation->result);

@@ -1,9 +1,13 @@
 /* Reservations, for a copy that takes many operations on several handles.
  *
- * A reservation is an operation that stays pending until its task cancels it, which ends it at
- * once. Meanwhile it keeps the handle's contents alive, wakes the task if the handle is closed, and
- * on a stream keeps one direction for the operations that say `is_reserved`. Only the task touches
- * any of this. */
+ * A reservation is an operation that stays pending until its task cancels it. The driver ends it
+ * within that `cancel`, so the task need not wait. While it is pending, it does three things:
+ *
+ * - It holds a reference to the handle, so the descriptor stays valid between the copy's steps.
+ * - It wakes the task if another thread closes the handle.
+ * - On a stream, it keeps one direction for the operations that have `is_reserved` set.
+ *
+ * Only the copy's task touches a `weft__reservations`. */
 #pragma once
 
 #include "io/core/perform.h"
@@ -16,7 +20,7 @@ struct weft__reservations {
     struct weft__operation held[WEFT__MOST_RESERVATIONS];
 };
 
-/* Adds one. Returns 0, -EBADF, -EXDEV or -EBUSY. */
+/* Reserves one direction of `io`. Returns 0, -EBADF, -EXDEV or -EBUSY. */
 int weft__reserve(struct weft__reservations *reservations, weft_io io,
                   enum weft__direction direction);
 

@@ -108,8 +108,8 @@ static int reserve_splice(struct copy *copy, weft_io from, weft_io to, const wef
                                                  .writer = copy->ends.held[PIPE_WRITER].handle});
 }
 
-/* Nothing can put bytes back into a socket, so the pipe that they pass through is the caller's, and
- * keeps them when the copy is cut short. */
+/* A splice moves bytes through a pipe, and cannot put them back into the source socket. So the
+ * caller supplies the pipe, which keeps the bytes if the copy is cut short. */
 WEFT_ASYNC_DEFINE(ssize_t, weft__splice,
                   ((weft_socket, from), (weft_socket, to), (const weft_pipe *, pipe),
                    (size_t, size), (size_t *, progress)),

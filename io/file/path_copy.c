@@ -1,4 +1,4 @@
-/* Copying a file by its path, out of the other calls. */
+/* Copying a file by its path. This is built from the other file calls. */
 #include "task/await.h"
 
 #include <weft/file.h>

@@ -31,7 +31,8 @@ struct race {
     weft_socket *winner; /* the caller's, and empty until an attempt succeeds */
 };
 
-/* It ends only when the race is decided, since its end stops the other attempts. */
+/* Connects to one address. Its return cancels the other attempts, so after a failure it sleeps,
+ * unless it was the last to fail. */
 WEFT_ASYNC(int, attempt, ((struct race *, race), (int, index)), (weft_socket socket; int status;))
 {
     struct race *race = self->race;
@@ -45,7 +46,7 @@ WEFT_ASYNC(int, attempt, ((struct race *, race), (int, index)), (weft_socket soc
                    weft_timeout(TIMEOUT_PER_ADDRESS,
                                 weft__connect(&self->socket, *address, *race->options)));
     if (self->status == 0) {
-        /* Several may have connected before the task ran again. */
+        /* Several attempts may have connected before the task ran again. The first one wins. */
         if (race->winner->io.id)
             weft_close(self->socket);
         else
@@ -68,7 +69,8 @@ WEFT_ASYNC(int, race_after_delay, ((struct race *, race), (int, index)), (int st
     struct race *race = self->race;
 
     WEFT_BEGIN;
-    /* Only one socket at a time can have the port that the program chose. */
+    /* If the program chose a source port, only one socket at a time can have it, so the next
+     * attempt waits for this one to fail. */
     WEFT_AWAIT(
         self->status,
         weft_timeout(weft_address_port(&race->options->source) > 0 ? WEFT_FOREVER : ATTEMPT_DELAY,

@@ -1,5 +1,12 @@
-/* Child processes. A child is reaped and signalled only under its lock, so its id is never stale.
- */
+/* Child processes.
+ *
+ * 1. A spawn is one operation, which gives the child's id, its pipes and an exit handle.
+ * 2. A join waits for the exit handle to become readable, and then reaps the child. A child with
+ *    `keeps_id` is only inspected, and stays a zombie.
+ * 3. A close kills the child, joins it, and reaps it if the join has not.
+ *
+ * Once a child is reaped, the system may give its id to another process. So a join reaps, and a
+ * kill signals, only under the child's lock, and a kill never signals an id that has been freed. */
 #include "io/process/process.h"
 
 #include "base/sized.h"
@@ -24,8 +31,9 @@ struct __attribute__((may_alias)) child {
     struct weft__lock lock;
     int status;       /* -EAGAIN until a wait has seen it end */
     bool leads_group; /* constant */
-    bool keeps_id; /* constant: it stays a zombie until the close, so that its group's id stays too
-                    */
+    /* Constant. The child stays a zombie until the close, so that no other process can get its
+     * group's id. */
+    bool keeps_id;
 };
 
 _Static_assert(sizeof(struct child) <= sizeof((weft_process){0}.weft__opaque),
@@ -136,8 +144,8 @@ static int poll_status(weft_process *process)
     return status;
 }
 
-/* It looks again after ever longer pauses if there is no handle to wait for, or if that is ready
- * too soon: a child that has ended belongs to its tracer until that has collected it. */
+/* The join polls, with ever longer pauses, if the child has no exit handle or if that is ready too
+ * soon. The second happens under a debugger, which must collect the child before its parent can. */
 WEFT_ASYNC_DEFINE(int, weft_process_join, ((weft_process *, process)),
                   (weft_time pause; int status;))
 {
@@ -196,7 +204,8 @@ static void begin_closing(weft_process *process)
     close_pipes(process);
 }
 
-/* It holds the thread only if there was no memory to wait with, and the child has been killed. */
+/* Reaps the child. This blocks the thread only if there was no memory for a frame to wait in, and
+ * then only until the killed child has gone. */
 static void finish_closing(weft_process *process)
 {
     const struct child *child = child_of(process);

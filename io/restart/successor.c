@@ -1,10 +1,11 @@
-/* Handing sockets to a successor.
+/* Handing sockets to a successor process.
  *
- * The successor is started as socket activation would start it, with one end of a socket pair as a
- * further descriptor, which WEFT_PREDECESSOR names. It sends one byte there before it first
- * accepts.
+ * 1. The predecessor starts the successor as socket activation would. It also passes one end of a
+ *    socket pair, whose number is in WEFT_PREDECESSOR.
+ * 2. The successor sends one byte there before it first accepts.
+ * 3. The predecessor waits for that byte. If it gives up, it kills the successor.
  *
- * The two must agree on whether that happened, or a predecessor that timed out could kill a
+ * The two must agree on whether step 2 happened, or a predecessor that timed out could kill a
  * successor that has taken connections. So a predecessor that gives up first shuts its end for
  * reading, and then reads once more. Either the byte is there, or the successor's send fails. */
 #include "io/core/control.h"

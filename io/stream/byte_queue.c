@@ -53,7 +53,8 @@ int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size, weft_io io)
         return 0;
     if (size > SIZE_MAX / 4)
         return -ENOMEM;
-    /* Sliding must win as much as it moves, or a nearly full queue would slide at every call. */
+    /* Moving the bytes to the front must free at least as much room as it copies. Otherwise a
+     * nearly full queue would move them at every call. */
     if (queue->start < length || queue->capacity - length < size)
         return reallocate(queue, length + (size > length ? size : length), io);
     memmove(queue->memory, weft__bytes_front(queue), length);
@@ -64,7 +65,7 @@ int weft__bytes_reserve(struct weft__byte_queue *queue, size_t size, weft_io io)
 
 void weft__bytes_shrink(struct weft__byte_queue *queue, weft_io io)
 {
-    weft__bytes_trim(queue);
+    weft__bytes_free_if_empty(queue);
     if (queue->capacity > WEFT__SMALLEST_BUFFER &&
         weft__bytes_length(queue) < queue->capacity / SPARSENESS)
         (void)reallocate(queue, weft__bytes_length(queue), io);

@@ -1,4 +1,5 @@
-/* Bytes that wait their turn, in one piece of memory. Zero is empty. It has one user at a time. */
+/* A FIFO of bytes in one contiguous buffer. All zeroes is an empty queue. Only one thread may use
+ * it at a time. */
 #pragma once
 
 #include <weft/buffer.h>
@@ -20,7 +21,7 @@ static inline char *weft__bytes_front(const struct weft__byte_queue *queue)
     return queue->memory ? queue->memory + queue->start : NULL;
 }
 
-/* Only with memory. */
+/* The queue must have memory. */
 static inline char *weft__bytes_back(const struct weft__byte_queue *queue)
 {
     return queue->memory + queue->end;
@@ -50,7 +51,7 @@ void weft__bytes_clear(struct weft__byte_queue *queue);
 /* Moves the bytes to smaller memory, if they fill little of theirs and there is some to be had. */
 void weft__bytes_shrink(struct weft__byte_queue *queue, weft_io io);
 
-static inline void weft__bytes_trim(struct weft__byte_queue *queue)
+static inline void weft__bytes_free_if_empty(struct weft__byte_queue *queue)
 {
     if (queue->start == queue->end)
         weft__bytes_clear(queue);

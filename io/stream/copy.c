@@ -7,8 +7,8 @@
 
 struct copy {
     weft_time idle_timeout, last_moved;
-    uint64_t bytes_left; /* bytes; without a limit, it starts too high ever to run out */
-    int directions;      /* that have not ended */
+    uint64_t bytes_left; /* without a limit, it starts too high ever to run out */
+    int directions;      /* how many have not ended */
     int result;          /* the first error */
     bool is_two_way, is_decided;
 };
@@ -42,18 +42,19 @@ WEFT_ASYNC(ssize_t, pump,
     WEFT_BEGIN;
     do {
         WEFT__CHECKPOINT();
-        /* Queued output goes first, and by steps, since each counts as movement. */
+        /* Output that the program had queued goes first. This writes it piece by piece, and does
+         * not drain it, so that each piece restarts the idle timeout. */
         if (weft__bytes_length(queued) > 0) {
-            WEFT_TRY(self->moved, weft__stream_put(self->to, weft__bytes_front(queued),
-                                                   weft__bytes_length(queued)));
+            WEFT_TRY(self->moved, weft__stream_write_some(self->to, weft__bytes_front(queued),
+                                                          weft__bytes_length(queued)));
             queued->start += (size_t)self->moved;
-            weft__bytes_trim(queued);
+            weft__bytes_free_if_empty(queued);
         } else if (self->copy->bytes_left == 0) {
             WEFT_TRY(weft__stream_drain(self->to));
             break;
         } else if (weft__bytes_length(input) > 0) {
-            WEFT_TRY(self->moved, weft__stream_put(self->to, weft__bytes_front(input),
-                                                   allowed_part(self->copy, input)));
+            WEFT_TRY(self->moved, weft__stream_write_some(self->to, weft__bytes_front(input),
+                                                          allowed_part(self->copy, input)));
             self->copy->bytes_left -= (uint64_t)self->moved;
             input->start += (size_t)self->moved;
             if (self->count)
@@ -72,7 +73,8 @@ static bool means_peer_left(ssize_t error)
     return error == -EPIPE || error == -ECONNRESET || error == -ENOTCONN;
 }
 
-/* Ends only when the whole copy should. */
+/* Copies one direction. Its return ends the select and so the whole copy. A direction that finishes
+ * first without an error therefore sleeps until the other has finished too. */
 WEFT_ASYNC(int, copy_one_way,
            ((struct copy *, copy), (struct weft__stream *, from), (struct weft__stream *, to),
             (uint64_t *, count)),
@@ -98,7 +100,8 @@ WEFT_ASYNC(int, copy_one_way,
     WEFT_RETURN(0);
 }
 
-/* It sleeps once for each time-out's length, so that busy streams touch no timer. */
+/* Returns when nothing has moved for the idle timeout. It wakes once in each timeout to compare the
+ * time, so that the transfers themselves never touch a timer. */
 WEFT_ASYNC(int, watch_for_idleness, ((struct copy *, copy)), (weft_time left; int status;))
 {
     struct copy *copy = self->copy;
@@ -132,8 +135,8 @@ WEFT_ASYNC(int, run_copy,
     note_movement(copy);
     branches[0] = branches[2] = -ENOMEM;
     branches[1] = copy->is_two_way ? -ENOMEM : 0;
-    /* Every side is claimed before either direction starts. Otherwise one's flush before a read
-     * could take the side that the other writes to. */
+    /* The copy acquires every role before either direction starts. Otherwise one direction's flush
+     * before a read could take the writer's role that the other direction needs. */
     WEFT__HOLD_ROLE(first, WEFT__READER)
     WEFT__HOLD_ROLE(second, WEFT__WRITER)
     if (copy->is_two_way) {

@@ -28,7 +28,8 @@ struct delivery {
     bool is_complete;
 };
 
-/* Returns 0, or an error if the socket at the bottom is closed or is not TCP. */
+/* Updates `delivery` from the kernel. Returns 0, or an error if the innermost stream's socket is
+ * closed or is not TCP. */
 static int measure(const struct weft__stream *stream, struct delivery *delivery)
 {
     uint64_t acknowledged;
@@ -48,9 +49,10 @@ static int measure(const struct weft__stream *stream, struct delivery *delivery)
     return 0;
 }
 
-/* How long to wait after the last acknowledgement. A server that still owes its tickets will almost
- * surely send input, so it gets longer. It gets a moment even when it has every byte, because some
- * systems discard what their program has not read when a reset comes. */
+/* Gives how long to wait after the last acknowledgement. A server that still owes its tickets will
+ * almost surely send input, so the client waits longer for it. The client waits a moment even when
+ * that server has every byte, because on a reset some systems discard what their program has not
+ * read. */
 static weft_time linger_timeout(const struct delivery *delivery, enum weft__peer_state peer)
 {
     if (peer == WEFT__PEER_OWES_TICKETS)
@@ -66,8 +68,9 @@ WEFT_ASYNC(int, await_input,
     struct weft__stream *stream = self->stream;
 
     WEFT_BEGIN;
-    /* A reader feeds the filter itself, and would have to poll while this side did. The flag only
-     * chooses how to wait, so a stale value costs one pause. */
+    /* If there is a reader, it feeds the filter, and the writer only waits to be told to stop. A
+     * writer that fed the filter would force the reader to poll. The flag only chooses how to wait,
+     * so a stale value costs one pause. */
     if (weft__load(&stream->is_held[WEFT__READER], RELAXED)) {
         WEFT_TRY(weft_timeout(self->pause, weft_notified(&stream->filter->stop_lingering)));
         WEFT_RETURN(1);
@@ -104,8 +107,8 @@ WEFT_ASYNC_DEFINE(int, weft__stream_linger, ((struct weft__stream *, stream)),
         int peer = filter->methods->peek(filter);
         if (peer < 0 || peer == WEFT__PEER_HAS_SENT)
             WEFT_RETURN(peer < 0 ? peer : 0);
-        /* The first ticket shows that the server has just got to this connection. More tickets may
-         * follow, so the time that it took must not count against the shorter patience. */
+        /* The first ticket shows that the server has only now got to this connection, and more
+         * tickets may follow. So the shorter timeout that now applies starts from here. */
         if (peer != self->peer)
             delivery->last_progress = weft_now();
         else if (self->is_last_round)

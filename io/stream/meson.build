@@ -1,9 +1,9 @@
 library_sources += files(
   'byte_queue.c',
   'copy.c',
+  'custom.c',
   'framing.c',
   'linger.c',
-  'own.c',
   'pair.c',
   'pipe.c',
   'read.c',
@@ -16,6 +16,7 @@ if openssl.found()
     'tls/bio.c',
     'tls/cache.c',
     'tls/callbacks.c',
+    'tls/connection.c',
     'tls/context.c',
     'tls/create.c',
     'tls/credentials.c',
@@ -23,7 +24,6 @@ if openssl.found()
     'tls/handshake.c',
     'tls/identity.c',
     'tls/name.c',
-    'tls/session.c',
   )
 else
   library_sources += files('tls/absent.c')

@@ -24,7 +24,7 @@ static enum weft__opcode opcode_for(unsigned traits, bool is_write)
     return is_write ? WEFT__OP_SEND : WEFT__OP_RECEIVE;
 }
 
-WEFT_ASYNC_DEFINE(ssize_t, weft__move_some,
+WEFT_ASYNC_DEFINE(ssize_t, weft__transfer_once,
                   ((weft_io, io), (unsigned, traits), (bool, is_write), (void *, data),
                    (size_t, size)),
                   (struct weft__operation operation;))
@@ -42,8 +42,8 @@ WEFT_ASYNC_DEFINE(ssize_t, weft_pipe_read, ((weft_pipe, pipe), (void *, data), (
     WEFT_BEGIN;
     if (self->size == 0)
         WEFT_RETURN(-EINVAL);
-    WEFT_AWAIT(self->result, weft__move_some(self->pipe.io, weft__traits_of(self->pipe.io), false,
-                                             self->data, self->size));
+    WEFT_AWAIT(self->result, weft__transfer_once(self->pipe.io, weft__traits_of(self->pipe.io),
+                                                 false, self->data, self->size));
     WEFT_RETURN(self->result);
 }
 

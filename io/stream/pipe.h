@@ -7,6 +7,6 @@
 #include <weft/pipe.h>
 
 /* One read or write, which may be short. */
-WEFT_ASYNC_DECLARE(ssize_t, weft__move_some,
+WEFT_ASYNC_DECLARE(ssize_t, weft__transfer_once,
                    ((weft_io, io), (unsigned, traits), (bool, is_write), (void *, data),
                     (size_t, size)));

@@ -1,4 +1,4 @@
-/* A stream's reading side. */
+/* Reading from a stream. stream.h gives the steps. */
 #include "io/core/buffer.h"
 #include "io/stream/framing.h"
 #include "io/stream/stream.h"
@@ -12,8 +12,9 @@ enum {
     LEAST_ROOM = 4096,
 };
 
-/* On a socket with nothing buffered, it takes no memory until there is something to put there. It
- * performs the operation itself, since an idle connection pays for each frame that waits. */
+/* Receives from the transport into `queue`. On a socket with nothing buffered it uses a pooled
+ * receive, so an idle connection holds no buffer. It performs the operation itself, and does not
+ * call weft_recv, because every frame of a waiting task costs memory for each idle connection. */
 WEFT_ASYNC(ssize_t, receive, ((struct weft__stream *, stream), (struct weft__byte_queue *, queue)),
            (struct weft__operation operation;))
 {
@@ -22,9 +23,9 @@ WEFT_ASYNC(ssize_t, receive, ((struct weft__stream *, stream), (struct weft__byt
     struct weft__byte_queue *queue = self->queue;
 
     WEFT_BEGIN;
-    weft__bytes_trim(queue);
+    weft__bytes_free_if_empty(queue);
     if (weft__unlikely(stream->methods)) {
-        WEFT_AWAIT(operation->result, weft__own_receive(self->stream, queue));
+        WEFT_AWAIT(operation->result, weft__custom_receive(self->stream, queue));
         WEFT_RETURN(operation->result);
     }
     if (!queue->memory && !(stream->traits & WEFT__NOT_SOCKET))
@@ -52,16 +53,18 @@ WEFT_ASYNC_DEFINE(int, weft__stream_feed_filter,
     struct weft__filter *filter = self->stream->filter;
 
     WEFT_BEGIN;
-    /* A writer needs input only while TLS has half of a message that the peer split after the
-     * handshake, or while it lingers and no reader has come yet. The sides meet too rarely, and
-     * too briefly, to deserve a signal. */
+    /* If the other role is feeding the filter, this one sleeps briefly and lets its caller ask the
+     * filter again. That is too rare and too short to deserve a wake-up of its own: a writer needs
+     * input only while TLS has half of a message that the peer split after the handshake, or while
+     * it lingers and no reader has come yet. */
     if (weft__unlikely(self->feed_sequence % 2))
         WEFT_TRY(weft_sleep(WEFT_MS(1)));
     if (self->feed_sequence % 2 || !weft__cas(&filter->feed_sequence, &self->feed_sequence,
                                               self->feed_sequence + 1, RELAXED, RELAXED))
         WEFT_RETURN(0);
     WEFT_DEFER {
-        /* Pairs with weft__filter_feed_sequence, and hands `incoming` on. */
+        /* Pairs with the acquire in weft__filter_feed_sequence, and so hands `incoming` to the next
+         * feeder. */
         weft__store(&filter->feed_sequence, self->feed_sequence + 2, RELEASE);
     }
     if (weft__bytes_length(&filter->incoming) == 0) {
@@ -96,13 +99,14 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_fill, ((struct weft__stream *, stream)),
 
         if ((self->result = filter->methods->decode(filter, &stream->input)) != -EAGAIN)
             break;
-        weft__bytes_trim(&stream->input);
+        weft__bytes_free_if_empty(&stream->input);
         WEFT_AWAIT(self->result, weft__stream_feed_filter(stream, feed_sequence));
         if (self->result < 0)
             break;
     }
-    /* Once the peer has answered, the reader may take the shutdown for finished and close the
-     * stream, so the writer must leave first. Pairs with the release in weft__stream_linger. */
+    /* Once this read returns, the program may assume that the shutdown has finished, and close the
+     * stream. So the reader first stops a lingering writer, and waits for it to leave. Pairs with
+     * the release in weft__stream_linger. */
     if (weft__unlikely(weft__load(&filter->is_lingering, ACQUIRE)) && !weft_cancelled()) {
         weft_notify_one(&filter->stop_lingering);
         WEFT_AWAIT(weft_wait_group_join(&filter->lingering));
@@ -265,6 +269,6 @@ WEFT_ASYNC_DEFINE(ssize_t, weft_stream_read,
         self->size = weft__bytes_length(input);
     memcpy(self->data, weft__bytes_front(input), self->size);
     input->start += self->size;
-    weft__bytes_trim(input);
+    weft__bytes_free_if_empty(input);
     WEFT_RETURN((ssize_t)self->size);
 }

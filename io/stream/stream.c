@@ -44,7 +44,7 @@ WEFT_ASYNC_DEFINE(int, weft_stream_hung_up, ((weft_stream *, stream)),
     WEFT_BEGIN;
     WEFT__HOLD_ROLE(stream, WEFT__WATCHER)
     if (stream->methods) {
-        WEFT_TRY(weft__own_hang_up(stream));
+        WEFT_TRY(weft__custom_hang_up(stream));
         WEFT_RETURN(0);
     }
     if ((stream->traits & (WEFT__NOT_SOCKET | WEFT__STREAM)) == WEFT__NOT_SOCKET)

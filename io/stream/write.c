@@ -1,4 +1,4 @@
-/* A stream's writing side. */
+/* Writing to a stream. stream.h gives the steps. */
 #include "io/stream/stream.h"
 
 #include <limits.h>
@@ -14,13 +14,13 @@ enum {
 
 /* In an async function, makes one write to the stream's transport, which may be short. It is a
  * macro so that a write to a handle takes no further frame. */
-#define SEND_SOME(result, stream, data, size)                                        \
-    do {                                                                             \
-        if (weft__unlikely((stream)->methods))                                       \
-            WEFT_AWAIT(result, weft__own_send(stream, data, size));                  \
-        else                                                                         \
-            WEFT_AWAIT(result, weft__move_some((stream)->io, (stream)->traits, true, \
-                                               (void *)(data), size));               \
+#define SEND_SOME(result, stream, data, size)                                            \
+    do {                                                                                 \
+        if (weft__unlikely((stream)->methods))                                           \
+            WEFT_AWAIT(result, weft__custom_send(stream, data, size));                   \
+        else                                                                             \
+            WEFT_AWAIT(result, weft__transfer_once((stream)->io, (stream)->traits, true, \
+                                                   (void *)(data), size));               \
     } while (0)
 
 WEFT_ASYNC(int, send_encoded, ((struct weft__stream *, stream)), (ssize_t sent;))
@@ -34,11 +34,11 @@ WEFT_ASYNC(int, send_encoded, ((struct weft__stream *, stream)), (ssize_t sent;)
         SEND_SOME(self->sent, stream, weft__bytes_front(outgoing), weft__bytes_length(outgoing));
         outgoing->start += self->sent > 0 ? (size_t)self->sent : 0;
     }
-    weft__bytes_trim(outgoing);
+    weft__bytes_free_if_empty(outgoing);
     WEFT_RETURN(self->sent < 0 ? (int)self->sent : 0);
 }
 
-WEFT_ASYNC_DEFINE(ssize_t, weft__stream_put,
+WEFT_ASYNC_DEFINE(ssize_t, weft__stream_write_some,
                   ((struct weft__stream *, stream), (const void *, data), (size_t, size)),
                   (ssize_t result;))
 {
@@ -69,8 +69,8 @@ WEFT_ASYNC_DEFINE(int, weft__stream_drain, ((struct weft__stream *, stream)), (s
 
     WEFT_BEGIN;
     while (weft__bytes_length(output) > 0) {
-        WEFT_AWAIT(self->taken,
-                   weft__stream_put(stream, weft__bytes_front(output), weft__bytes_length(output)));
+        WEFT_AWAIT(self->taken, weft__stream_write_some(stream, weft__bytes_front(output),
+                                                        weft__bytes_length(output)));
         if (self->taken < 0)
             WEFT_RETURN((int)self->taken);
         output->start += (size_t)self->taken;
@@ -79,7 +79,7 @@ WEFT_ASYNC_DEFINE(int, weft__stream_drain, ((struct weft__stream *, stream)), (s
     if (stream->filter && !stream->is_shut)
         WEFT_TRY(send_encoded(stream));
     if (stream->owes_flush)
-        WEFT_TRY(weft__own_flush(stream));
+        WEFT_TRY(weft__custom_flush(stream));
     WEFT_RETURN(0);
 }
 
@@ -111,8 +111,9 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__stream_write,
         WEFT_TRY(weft__stream_drain(stream));
     }
     while (self->done < self->size) {
-        WEFT_TRY(self->result, weft__stream_put(stream, (const char *)self->data + self->done,
-                                                self->size - self->done));
+        WEFT_TRY(self->result,
+                 weft__stream_write_some(stream, (const char *)self->data + self->done,
+                                         self->size - self->done));
         self->done += (size_t)self->result;
     }
     if (stream->filter || stream->owes_flush)
@@ -193,12 +194,12 @@ WEFT_ASYNC_DEFINE(int, weft__stream_end_output, ((struct weft__stream *, stream)
     WEFT__CHECKPOINT();
     if (stream->is_shut) {
         if (stream->owes_shutdown)
-            WEFT_TRY(weft__own_shutdown(stream));
+            WEFT_TRY(weft__custom_shutdown(stream));
         WEFT_RETURN(0);
     }
     WEFT_TRY(weft__stream_drain(stream));
     if (stream->filter) {
-        WEFT_AWAIT(self->result, weft__stream_put(stream, NULL, 0));
+        WEFT_AWAIT(self->result, weft__stream_write_some(stream, NULL, 0));
         if (self->result < 0)
             WEFT_RETURN((int)self->result);
         WEFT_TRY(weft__stream_drain(stream));
@@ -206,7 +207,7 @@ WEFT_ASYNC_DEFINE(int, weft__stream_end_output, ((struct weft__stream *, stream)
     stream->is_shut = true;
     if (stream->methods) {
         stream->owes_shutdown = true;
-        WEFT_TRY(weft__own_shutdown(stream));
+        WEFT_TRY(weft__custom_shutdown(stream));
         WEFT_RETURN(0);
     }
     if (!(stream->traits & WEFT__NOT_SOCKET))

@@ -89,7 +89,7 @@ int operations_on(weft_io io)
 
     CHECK(handle);
     for (int way = WEFT__INPUT; way <= WEFT__OUTPUT; way++) {
-        struct weft__side *side = &weft__slot_of(handle)->sides[way];
+        struct weft__side *side = &weft__posix_handle_of(handle)->sides[way];
         struct weft__reactor *home = weft__load(&side->home, RELAXED);
 
         if (!home)

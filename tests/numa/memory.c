@@ -76,8 +76,8 @@ WEFT_ASYNC(void, check_rings, (), (weft_socket ends[2]; weft_buffer * received;)
     CHECK_AWAIT(weft_send_all(self->ends[0], "x", 1), 1);
     CHECK_AWAIT(weft_recv_pooled(self->ends[1], &self->received), 1);
     CHECK_EQ(node_of(self->received->data), own_node());
-    const struct weft__ring *ring =
-        WEFT__CONTAINER(weft__own_driver(), struct weft__ring, reactor.base);
+    const struct weft__uring *ring =
+        WEFT__CONTAINER(weft__own_driver(), struct weft__uring, reactor.base);
     CHECK_EQ(node_of(ring->queues.sq.sqes), own_node());
     CHECK_EQ(node_of(ring->queues.cq.cqes), own_node());
     weft_buffer_release(&self->received);

@@ -16,7 +16,7 @@ static long count_holds_in(struct weft__buffer_depot *depot)
     weft__lock(&depot->lock);
     for (struct weft__buffer_slab *slab = depot->slabs; slab; slab = slab->next) {
         for (unsigned i = 0; i < weft__buffers_in_slab(slab->size_class); i++)
-            count += weft__load(&slab->buffers[i].holders, RELAXED);
+            count += weft__load(&slab->buffers[i].references, RELAXED);
     }
     weft__unlock(&depot->lock);
     return count;
@@ -50,7 +50,7 @@ static long count_holds_of_ring(struct weft__worker *worker)
     if (!reactor->ring)
         return 0;
     weft__lock(&reactor->lock);
-    io_uring_for_each_cqe(&weft__ring_of(reactor)->queues, head, cqe) count +=
+    io_uring_for_each_cqe(&weft__uring_of(reactor)->queues, head, cqe) count +=
         (cqe->flags & IORING_CQE_F_NOTIF) != 0;
     weft__unlock(&reactor->lock);
     return count;

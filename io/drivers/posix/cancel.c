@@ -8,7 +8,7 @@ static void release_reservation(struct weft__request *request)
     struct weft__handle *handle = weft__operation_of(request)->handle;
 
     request->next = NULL;
-    if (request->holds_side) {
+    if (request->is_exclusive) {
         weft__lock(&handle->lock);
 
         struct weft__reactor *home = weft__load(&request->side->home, RELAXED);
@@ -22,13 +22,15 @@ static void release_reservation(struct weft__request *request)
     weft__complete(request, request);
 }
 
-/* With its reactor's lock held. Says whether the caller must attempt it one last time. */
+/* With the reactor's lock held, and `cancel_error` set. Ends the request if no thread is attempting
+ * it. Says whether the caller has instead taken it, and must attempt it one last time. */
 static bool withdraw(struct weft__request *request)
 {
     struct weft__reactor *reactor = request->reactor;
     struct weft__blocking_pool *pool = reactor->base.backend->registry->shared.blocking;
 
-    /* A close may come while the task is still submitting it. Admission then ends it. */
+    /* A close can find a request that its task has yet to queue. Admission will then see
+     * `cancel_error`, and end it. */
     if (request->state == WEFT__FINISHED || request->state == WEFT__SUBMITTED)
         return false;
     if (request->state == WEFT__RUNNING) {
@@ -41,8 +43,9 @@ static bool withdraw(struct weft__request *request)
         return false;
     }
 
-    /* Every request gets one attempt, or a select with a busier branch would starve it. And at a
-     * deadline, epoll may have an event that nobody has harvested yet. */
+    /* Every request gets at least one attempt, or a select with a busier branch would cancel it
+     * every time. A request that meets its deadline gets another, because epoll may hold an event
+     * for it that no thread has polled yet. */
     bool may_succeed = request->would_block_count == 0 || request->state == WEFT__RUNNABLE ||
                        request->cancel_error == -ETIMEDOUT;
     weft__request_take(request);
@@ -69,8 +72,8 @@ void weft__posix_cancel(struct weft__operation *operation, int error)
         weft__complete(weft__request_run(request), NULL);
 }
 
-/* Ends a side's runnable requests. A send that only waited for its batch goes
- * to `last_sends`, so that batching does not change what a close lets through. */
+/* Ends a side's runnable requests. A send that was only waiting for its batch goes to `last_sends`
+ * for one attempt, so that a close loses no bytes that an unbatched send would have sent. */
 static void end_runnable(struct weft__reactor *home, const struct weft__side *side,
                          struct weft__chain *last_sends)
 {
@@ -87,7 +90,8 @@ static void end_runnable(struct weft__reactor *home, const struct weft__side *si
     }
 }
 
-/* With the handle's lock held. Gives what its home has finished. */
+/* With the handle's lock held. Ends the side's requests and evicts it. Gives the requests that its
+ * home has finished. */
 static struct weft__request *close_side(struct weft__handle *handle, struct weft__side *side,
                                         struct weft__chain *last_sends)
 {
@@ -105,17 +109,19 @@ static struct weft__request *close_side(struct weft__handle *handle, struct weft
         end_runnable(home, side, last_sends);
     if (side->active > 0) {
         side->is_closed = true;
-        weft__handle_add_user(handle);
+        weft__handle_add_reference(handle);
     }
-    /* Closing a file's only descriptor takes it out of the epoll set for nothing. */
+    /* When a file's only descriptor is closed, the kernel removes it from the epoll set. So the
+     * eviction can skip its system call unless the program may have a duplicate. */
     if (!(weft__load(&handle->traits, RELAXED) & WEFT__EXPOSED))
-        side->is_watched = false;
+        side->is_registered = false;
     weft__side_evict(handle, side);
     return weft__reactor_unlock(home);
 }
 
-/* With the handle's lock held. Only its task can end a reservation. */
-static void end_listed(struct weft__request *request, struct weft__chain *finished)
+/* With the handle's lock held. Cancels one of the handle's retainers. Only its own task can end a
+ * reservation, so for one of those this wakes the task. */
+static void cancel_retainer(struct weft__request *request, struct weft__chain *finished)
 {
     struct weft__operation *operation = weft__operation_of(request);
 
@@ -133,18 +139,18 @@ static void end_listed(struct weft__request *request, struct weft__chain *finish
 
 void weft__posix_close(struct weft__handle *handle)
 {
-    struct weft__slot *slot = weft__slot_of(handle);
+    struct weft__posix_handle *posix = weft__posix_handle_of(handle);
     struct weft__chain last_sends, finished;
 
     weft__chain_init(&last_sends);
     weft__chain_init(&finished);
     weft__lock(&handle->lock);
     for (int direction = WEFT__INPUT; direction <= WEFT__OUTPUT; direction++)
-        weft__chain_extend(&finished, close_side(handle, &slot->sides[direction], &last_sends));
-    WEFT__LIST_EACH(link, &slot->listed)
-        end_listed(WEFT__CONTAINER(link, struct weft__request, on_handle), &finished);
+        weft__chain_extend(&finished, close_side(handle, &posix->sides[direction], &last_sends));
+    WEFT__LIST_EACH(link, &posix->retainers)
+        cancel_retainer(WEFT__CONTAINER(link, struct weft__request, retainer_link), &finished);
 
-    weft_io replica = slot->replica;
+    weft_io replica = posix->next_replica;
     weft__unlock(&handle->lock);
     for (struct weft__request *request = last_sends.first, *next; request; request = next) {
         next = request->next;

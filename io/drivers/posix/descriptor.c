@@ -12,16 +12,17 @@ enum {
     BLOCKS_WORTH_OFFLOADING = 2048
 };
 
-static void reset_requests(struct weft__slot *slot)
+static void reset_requests(struct weft__posix_handle *posix)
 {
-    weft__list_init(&slot->listed);
-    for (struct weft__side *side = slot->sides; side <= &slot->sides[WEFT__OUTPUT]; side++) {
-        /* A task that still names the slot's last handle may be reading the two atomic fields. */
+    weft__list_init(&posix->retainers);
+    for (struct weft__side *side = posix->sides; side <= &posix->sides[WEFT__OUTPUT]; side++) {
+        /* A task that still has the id of the slot's previous handle may be reading these two
+         * atomic fields. */
         weft__store(&side->home, NULL, RELAXED);
         weft__store(&side->would_block_opcode, WEFT__NO_OPCODE, RELAXED);
         side->first_waiting = NULL;
         side->active = 0;
-        side->is_busy = side->is_watched = side->has_exception = side->is_closed = false;
+        side->is_busy = side->is_registered = side->has_exception = side->is_closed = false;
     }
 }
 
@@ -49,9 +50,9 @@ static void detach_handles_in_child(void)
         if (!handle->is_occupied || handle->methods != &weft__native_io)
             continue;
         weft__store(&handle->backend, NULL, RELAXED);
-        weft__store(&handle->users, 1, RELAXED);
+        weft__store(&handle->references, 1, RELAXED);
         weft__add_trait(handle, WEFT__INHERITED);
-        reset_requests(weft__slot_of(handle));
+        reset_requests(weft__posix_handle_of(handle));
         if (weft__load(&handle->traits, RELAXED) & WEFT__REPLICA)
             drop_replica_in_child(handle);
     }
@@ -81,15 +82,15 @@ static int occupy(weft_io *io, int descriptor, unsigned traits)
     if (!handle)
         return -ENOMEM;
 
-    struct weft__slot *slot = weft__slot_of(handle);
+    struct weft__posix_handle *posix = weft__posix_handle_of(handle);
     weft__lock(&handle->lock);
     /* A forked child often closes what it inherited by number, without telling weft. */
     bool is_free =
         !handle->is_occupied || (weft__load(&handle->traits, RELAXED) & WEFT__INHERITED &&
                                  !weft__load(&handle->backend, RELAXED));
     if (is_free) {
-        slot->replica = (weft_io){0};
-        reset_requests(slot);
+        posix->next_replica = (weft_io){0};
+        reset_requests(posix);
         *io = weft__handle_occupy(handle, (uint32_t)descriptor, &weft__native_io, traits);
     }
     weft__unlock(&handle->lock);
@@ -132,8 +133,9 @@ int weft__share_descriptor(weft_io *io, int descriptor, unsigned traits)
                                  traits | WEFT__EXPOSED);
 }
 
-/* With SO_LINGER, the last close waits for the peer. Without it the kernel sends the same bytes,
- * and nobody waits. A time of zero asks for a reset instead, and stays. */
+/* With SO_LINGER, the last close blocks until the peer has the bytes. Without it the kernel sends
+ * the same bytes in the background, so this turns the option off. A linger time of zero asks for a
+ * reset and never blocks, so it stays. */
 static void stop_lingering(int socket)
 {
     struct linger linger;
@@ -165,9 +167,10 @@ static void free_late_close(struct weft__blocking_call *call)
     free(WEFT__CONTAINER(call, struct late_close, call));
 }
 
-/* The last close of a deleted file frees all its pages and blocks, and that of a rewritten one may
- * start to write them all. Such a close can come later only if nobody may be waiting for it: no
- * path leads to the file, or else it can hold no lock and cannot be run. */
+/* Says whether the last close should move to the blocking pool. The last close of a deleted file
+ * frees all its pages and blocks, and that of a truncated and rewritten file may start to write
+ * them all. Delaying the close is safe only if no program can be waiting for it: either no path
+ * leads to the file, or the descriptor can hold no lock and the file is not executable. */
 static bool has_slow_last_close(int file, unsigned traits)
 {
     struct stat status;
@@ -211,11 +214,12 @@ int weft__posix_destroy(struct weft__handle *handle)
     /* The slot must be free before the kernel can give its number out again. */
     weft__handle_vacate(handle);
 
-    /* A duplicate takes the slow part, and the first close still gives its error. */
+    /* A duplicate keeps the file open, so the close below is quick and still reports its error. The
+     * blocking pool then closes the duplicate, which is the slow part. */
     int last = has_slow_last_close(descriptor, traits)
                    ? fcntl(descriptor, F_DUPFD_CLOEXEC, WEFT__LOWEST_DESCRIPTOR)
                    : -1;
-    /* Linux has closed it even if it says that it was interrupted. */
+    /* Linux has closed the descriptor even if close gives EINTR. */
     int status = close(descriptor) < 0 && errno != EINTR ? -errno : 0;
 
     if (last >= 0)
@@ -223,8 +227,9 @@ int weft__posix_destroy(struct weft__handle *handle)
     return status;
 }
 
-/* A file system reports its delayed write errors to every close of the file. So a duplicate hears
- * them even if another operation is still using the handle, and will close the original. */
+/* A file system reports its delayed write errors to every close of the file. Another operation may
+ * still hold the handle, and so close the original later. This therefore closes a duplicate too, in
+ * order to learn of those errors. */
 ssize_t weft__attempt_close(struct weft__operation *operation)
 {
     struct weft__handle *handle = weft__handle_retain(operation->closed);

@@ -50,7 +50,9 @@ int weft__adopt_file(weft_io *io, int descriptor)
     return weft__adopt_descriptor(io, descriptor, (unsigned)traits);
 }
 
-/* O_NONBLOCK keeps a FIFO from holding the thread for ever. It also refuses to wait for a lease. */
+/* Without O_NONBLOCK, opening a FIFO could block the thread for ever. With it, the kernel also
+ * refuses to wait for another process's lease, so in that case this opens the file again
+ * without. */
 static int open_without_hanging(const char *path, int flags, mode_t mode)
 {
     int descriptor = open(path, flags | O_NONBLOCK, mode);
@@ -86,7 +88,7 @@ ssize_t weft__attempt_open(struct weft__operation *operation)
         return descriptor;
 
     int status = open_handle(operation->opened, descriptor, flags & O_TRUNC ? WEFT__TRUNCATED : 0);
-    /* Only these flags prove that the file is this call's own. */
+    /* After a failure this removes the file, but only if the flags prove that this call made it. */
     if (status < 0 && (flags & (O_CREAT | O_EXCL | O_PATH)) == (O_CREAT | O_EXCL))
         (void)TEMP_FAILURE_RETRY(unlinkat(AT_FDCWD, name, 0));
     return status;
@@ -189,7 +191,7 @@ ssize_t weft__read_from_memory(struct weft__operation *operation)
     return is_cached && result <= 0 ? -EAGAIN : result;
 }
 
-/* What a short write leaves is read again by the next step. */
+/* If the write is short, the copy's next step reads the remaining bytes again. */
 static ssize_t copy_through_memory(struct weft__operation *operation)
 {
     struct iovec part = {aligned_alloc(WEFT__DIRECT_ALIGNMENT, WEFT__LONGEST_FILE_STEP),
@@ -211,7 +213,8 @@ static ssize_t copy_through_memory(struct weft__operation *operation)
     return result;
 }
 
-/* The kernel copies only within some file systems, and may take a file in /proc for empty. */
+/* copy_file_range works only within some file systems, and may treat a file in /proc as empty. In
+ * those cases this copies through memory. */
 ssize_t weft__attempt_copy_file(struct weft__operation *operation)
 {
     off_t from = (off_t)operation->copy.offset, to = (off_t)operation->copy.own_offset;

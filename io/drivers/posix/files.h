@@ -1,10 +1,10 @@
-/* Opening files, and moving their data. Every attempt here may hold its thread. */
+/* Opening files, and moving their data. Every attempt here may block its thread. */
 #pragma once
 
 #include "io/drivers/posix/state.h"
 
-/* A longer transfer leaves the worker even if it needs no disk. This takes some tens of
- * microseconds. */
+/* A worker makes no longer transfer itself, even if it needs no disk. Copying this much takes some
+ * tens of microseconds. */
 #define WEFT__LONGEST_FILE_STEP ((size_t)256 * 1024)
 
 /* As the offset of preadv2 or pwritev2, this means the position that the file keeps. */

@@ -54,8 +54,9 @@ static int close_between(int first, int last)
     return 0;
 }
 
-/* Leaving them to close-on-exec would let the child hold a port or a lock after the spawn has
- * ended, since the parent goes on before the kernel closes those. */
+/* Gives the child its descriptors, and closes the others. The parent resumes before the kernel acts
+ * on close-on-exec, so relying on that would let the child hold a port or a lock after the spawn
+ * has returned. */
 static int move_descriptors(const struct weft__launch *launch, int reports)
 {
     bool closes = !launch->options->keep_descriptors;
@@ -141,7 +142,8 @@ static void run_program(const struct weft__launch *launch, int reports)
     char *const *arguments = (char *const *)launch->arguments;
     char *const *environment = options->environment ? (char *const *)options->environment : environ;
 
-    /* The directory comes after the user, so that the child enters none that is closed to it. */
+    /* The child changes its user before its directory, so that it cannot enter a directory which is
+     * closed to that user. */
     if (join_group(launch) < 0 || move_descriptors(launch, reports) < 0 ||
         (options->credentials && set_credentials(options->credentials) < 0) ||
         (options->directory && chdir(options->directory) < 0))
@@ -166,8 +168,8 @@ __attribute__((noreturn, noinline)) static void run_child(const struct weft__lau
     _exit(write(report->pipe, &error, sizeof error) < 0 ? 126 : 127);
 }
 
-/* A child that changes its user gets memory of its own. Otherwise that user could stop a process
- * which shares the parent's, and the kernel would make the parent undumpable. */
+/* A child that changes its user is made with fork, and not vfork. Otherwise that user could stop a
+ * process which shares the parent's memory, and the kernel would make the parent undumpable. */
 __attribute__((noinline)) static pid_t make_child(const struct weft__launch *launch,
                                                   struct report *report)
 {
@@ -180,8 +182,9 @@ __attribute__((noinline)) static pid_t make_child(const struct weft__launch *lau
     return weft__system_status(id);
 }
 
-/* Gives 0 once the child has loaded its program, or a negative errno. The pipe is the second
- * choice, since any process that another thread has forked meanwhile also holds it open. */
+/* Gives 0 once the child has loaded its program, or a negative errno. The parent reads the pipe
+ * only if the child did not share its memory, because any process that another thread has forked
+ * meanwhile also holds the pipe open, and would delay the read. */
 static int await_report(const struct report *report, int pipe)
 {
     int error = report->error;

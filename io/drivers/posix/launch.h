@@ -12,7 +12,7 @@
 struct weft__launch {
     const char *const *arguments;
     const weft_process_options *options;
-    char *own_id; /* see WEFT__OP_SPAWN */
+    char *own_id; /* see weft__process_start */
     /* The child duplicates these in order. Each `from` is close-on-exec and above every `to`,
      * unless it names one of the child's standard descriptors. */
     const weft_child_descriptor *moves;

@@ -24,7 +24,8 @@ static int describe(int directory, const struct dirent *found, weft_directory_en
     return 0;
 }
 
-/* The directory's own position is the only state, so it is wound back over what did not fit. */
+/* The driver keeps no state but the directory's own position, so this seeks back over the entries
+ * that the caller had no room for. */
 ssize_t weft__attempt_list(struct weft__operation *operation)
 {
     _Alignas(struct dirent) char records[8192];

@@ -1,4 +1,5 @@
-/* What a worker's loop, and the monitor in its place, ask of a reactor. */
+/* The methods of executor/driver.h: what a worker's loop asks of its reactor, and what the monitor
+ * asks while that worker is stuck. */
 #include "io/drivers/posix/loop.h"
 
 #include "io/core/backend.h"
@@ -21,19 +22,20 @@ static void lock_and_collect(struct weft__reactor *reactor, const struct weft__e
         reactor->ring->reap(reactor);
 }
 
-/* Attempts those of a batch that no ring has taken, and settles the whole batch. */
+/* Attempts `rest`, the requests of a batch that no io_uring has taken. Then it ends the attempts of
+ * the whole batch, and completes the requests that have finished. */
 static void finish_batch(struct weft__reactor *reactor, struct weft__request *rest)
 {
     for (struct weft__request *request = rest; request; request = request->next) {
         struct weft__operation *operation = weft__operation_of(request);
 
         if (weft__unlikely(request->blocks)) {
-            /* Its next start takes it to the blocking pool. */
+            /* This thread must not block. The retry sends the request to the blocking pool. */
             request->avoids_ring = true;
             operation->result = WEFT__ATTEMPT_AGAIN;
         } else {
             weft__count_system_call(&reactor->base);
-            operation->result = weft__kind_of(operation)->attempt(operation);
+            operation->result = weft__opcode_info_of(operation)->attempt(operation);
         }
     }
     weft__reactor_lock(reactor);
@@ -46,7 +48,7 @@ static void finish_batch(struct weft__reactor *reactor, struct weft__request *re
     weft__complete(weft__reactor_unlock(reactor), NULL);
 }
 
-/* The owner. */
+/* Only the owner may call this. It takes steps 2 to 6 of reactor.h for one batch. */
 static void run_batch(struct weft__reactor *reactor, const struct weft__events *events)
 {
     lock_and_collect(reactor, events);
@@ -124,13 +126,14 @@ static bool has_doorbell(const struct weft__events *events)
     return false;
 }
 
-/* Input that the monitor took would only wait for its task, which may be pinned. So the monitor
- * leaves it in the kernel, and wakes the task to ask again on whichever worker runs it next. */
+/* If the monitor received input, the bytes would only wait for their task, which may be pinned to
+ * the stuck worker. So the monitor leaves them in the kernel, and wakes the task to submit again on
+ * whichever worker runs it next. */
 static void return_inputs_to_tasks(struct weft__reactor *reactor)
 {
     struct weft__list *kept = &reactor->runnable;
 
-    /* Giving one back may add the next waiter of its side to the end of the list. */
+    /* Returning a request may append the next waiter of its side to this list. */
     while (kept->next != &reactor->runnable) {
         struct weft__request *request = weft__request_at(kept->next);
 
@@ -143,8 +146,8 @@ static void return_inputs_to_tasks(struct weft__reactor *reactor)
     }
 }
 
-/* The monitor never submits to the ring, since a request there depends on its thread. Says whether
- * more events may be waiting. */
+/* The monitor never submits to the io_uring, because a request there depends on the thread that
+ * submitted it. Says whether more events may be waiting. */
 static bool rescue_once(struct weft__reactor *reactor, bool *took_doorbell)
 {
     struct weft__events events;
@@ -171,15 +174,17 @@ static void rescue(struct weft__driver *driver)
 
     for (int i = 0; i < MOST_POLLS && rescue_once(reactor_of(driver), &took_doorbell); i++) {
     }
-    /* The owner may be back, and about to wait for the doorbell that was taken from it. */
+    /* The monitor has consumed a doorbell event that was meant for the owner. The owner may be
+     * about to wait, so the monitor rings again. */
     if (took_doorbell)
         interrupt(driver);
 }
 
-/* Says whether the handle had a side here. */
+/* Returns the handle's waiting requests to their tasks, and evicts each of its sides that is then
+ * idle. Says whether the handle had a side here. */
 static bool evict_handle(struct weft__reactor *reactor, struct weft__handle *handle)
 {
-    struct weft__side *sides = weft__slot_of(handle)->sides;
+    struct weft__side *sides = weft__posix_handle_of(handle)->sides;
 
     if (weft__load(&handle->backend, RELAXED) != reactor->base.backend ||
         (weft__load(&sides[WEFT__INPUT].home, RELAXED) != reactor &&

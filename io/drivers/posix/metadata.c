@@ -138,7 +138,7 @@ ssize_t weft__attempt_alignment(struct weft__operation *operation)
     if (syscall(SYS_statx, weft__descriptor_of(operation), "", AT_EMPTY_PATH, WEFT__STATX_DIOALIGN,
                 &status) < 0)
         return -errno;
-    /* Linux says from 6.1, and only for some file systems. */
+    /* Linux reports the alignment only from 6.1, and only for some file systems. */
     if (!(status.mask & WEFT__STATX_DIOALIGN))
         status.dio_mem_align = status.dio_offset_align = WEFT__DIRECT_ALIGNMENT;
     if (status.dio_offset_align == 0)

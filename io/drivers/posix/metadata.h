@@ -1,4 +1,4 @@
-/* Names, attributes and sizes of files. Every attempt here may hold its thread. */
+/* Names, attributes and sizes of files. Every attempt here may block its thread. */
 #pragma once
 
 #include "io/drivers/posix/state.h"

@@ -1,4 +1,4 @@
-/* The POSIX drivers' side of the seam: each request goes to the file that knows its kind. */
+/* The POSIX drivers' `weft__io_methods`. Each opening and control goes to the file for its kind. */
 #include "io/core/control.h"
 #include "io/drivers/posix/activation.h"
 #include "io/drivers/posix/cancel.h"

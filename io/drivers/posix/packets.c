@@ -81,7 +81,8 @@ static void unpack(const struct cmsghdr *item, weft_packet *packet)
     int number;
 
     if (item->cmsg_level == SOL_SOCKET && item->cmsg_type == SCM_RIGHTS) {
-        /* On a Unix socket, these would otherwise stay open for ever. */
+        /* A Unix socket's peer may send descriptors, which would stay open for ever unless they
+         * were closed here. */
         weft__unpack_descriptors(item, &(weft_descriptors){0}, 0);
     } else if (take(item, IPPROTO_IP, IP_PKTINFO, &v4, sizeof v4)) {
         packet->interface = (unsigned)v4.ipi_ifindex;

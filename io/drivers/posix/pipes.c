@@ -31,7 +31,8 @@ static bool hides_hang_up(int original, int reopened)
     return poll(both, 2, 0) > 0 && both[0].revents & ~both[1].revents & POLLHUP;
 }
 
-/* Opening it again gives flags of our own. That would make a terminal's master a new terminal. */
+/* Opens a pipe or a terminal again through /proc, so that weft can set O_NONBLOCK without affecting
+ * other processes. It refuses a terminal's master, since opening that makes a new terminal. */
 static int reopen(int descriptor, const struct stat *status)
 {
     int flags = fcntl(descriptor, F_GETFL);
@@ -79,7 +80,7 @@ int weft__share_as_pipe(weft_io *io, int descriptor)
     if (own >= 0)
         return weft__open_descriptor(io, own, WEFT__PIPE_TRAITS);
 
-    /* Each call on a socket says by itself that it must not block. */
+    /* A socket needs no O_NONBLOCK, because each receive and send passes MSG_DONTWAIT. */
     int traits =
         S_ISSOCK(status.st_mode) ? WEFT__POLLABLE | WEFT__STREAM : weft__file_traits(descriptor);
     if (traits < 0 && traits != -ESPIPE)
@@ -122,14 +123,14 @@ ssize_t weft__attempt_write(struct weft__operation *operation)
     if (!(request->traits & WEFT__STREAM)) {
         ssize_t written = pwritev2(weft__descriptor_of(operation), &part, 1, WEFT__OWN_POSITION, 0);
 
-        /* The caller would otherwise ask again for ever. */
+        /* A write that takes nothing must fail, or the caller would repeat it for ever. */
         return written == 0 && part.iov_len > 0 ? -ENOSPC : weft__system_result(written);
     }
-    /* Readiness promises room for no more than this. */
+    /* On a blocking pipe, readiness promises room for only PIPE_BUF bytes. */
     if (request->blocks && part.iov_len > PIPE_BUF)
         part.iov_len = PIPE_BUF;
 
-    bool was_blocked = weft__sigpipe_hold();
+    bool was_blocked = weft__sigpipe_block();
     ssize_t written = write(weft__descriptor_of(operation), part.iov_base, part.iov_len);
-    return weft__sigpipe_release(was_blocked, written, part.iov_len);
+    return weft__sigpipe_restore(was_blocked, written, part.iov_len);
 }

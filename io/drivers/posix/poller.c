@@ -15,7 +15,7 @@ int weft__poller_open(struct weft__poller *poller)
 
     int status = poller->doorbell = weft__new_descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     if (status >= 0 &&
-        (status = weft__poller_watch(poller, poller->doorbell, 0, EPOLLIN | EPOLLET, NULL)) < 0)
+        (status = weft__poller_register(poller, poller->doorbell, 0, EPOLLIN | EPOLLET, NULL)) < 0)
         close(poller->doorbell);
     if (status < 0)
         close(poller->set);
@@ -34,8 +34,8 @@ void weft__poller_wake(const struct weft__poller *poller)
     }
 }
 
-int weft__poller_watch(const struct weft__poller *poller, int descriptor, uint32_t old_mask,
-                       uint32_t mask, void *tag)
+int weft__poller_register(const struct weft__poller *poller, int descriptor, uint32_t old_mask,
+                          uint32_t mask, void *tag)
 {
     struct epoll_event event = {.events = mask, .data.ptr = tag};
     int action = !mask ? EPOLL_CTL_DEL : old_mask ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
@@ -81,7 +81,8 @@ void weft__poller_wait(struct weft__poller *poller, struct weft__events *events,
             weft__store(&poller->lacks_precise, true, RELAXED);
         set_count(events, count);
     } else if (ppoll(&(struct pollfd){poller->set, POLLIN, 0}, 1, &timeout, NULL) > 0) {
-        /* epoll_wait itself counts only in milliseconds. */
+        /* ppoll has done the waiting, because epoll_wait's timeout counts only whole
+         * milliseconds. */
         weft__poller_poll(poller, events, WEFT__MOST_EVENTS);
     } else {
         events->count = 0;

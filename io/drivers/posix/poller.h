@@ -5,7 +5,8 @@
 
 #include <sys/epoll.h>
 
-/* A longer harvest would save few system calls, and push its first buffers out of the cache. */
+/* Taking more events at once would save few system calls, and the last receives of the batch would
+ * push the first buffers out of the processor's cache. */
 #define WEFT__MOST_EVENTS 64
 
 struct weft__poller {
@@ -26,14 +27,15 @@ void weft__poller_close(const struct weft__poller *poller);
 
 void weft__poller_wake(const struct weft__poller *poller);
 
-/* Changes what is watched of a descriptor from `old_mask` to `mask`, either of which may be 0.
- * Afterwards the set reports what is ready already. Returns 0 or a negative errno. */
-int weft__poller_watch(const struct weft__poller *poller, int descriptor, uint32_t old_mask,
-                       uint32_t mask, void *tag);
+/* Changes the events for which a descriptor is registered from `old_mask` to `mask`, either of
+ * which may be 0. If the descriptor is already ready, the set then reports an event for it. Returns
+ * 0 or a negative errno. */
+int weft__poller_register(const struct weft__poller *poller, int descriptor, uint32_t old_mask,
+                          uint32_t mask, void *tag);
 
-/* Takes up to `most` of the events that are there. */
+/* Takes up to `most` pending events, without waiting. */
 void weft__poller_poll(const struct weft__poller *poller, struct weft__events *events,
                        unsigned most);
 
-/* Takes the events that are there, after waiting for one until `deadline`. It may return early. */
+/* Waits for an event until `deadline`, and takes those that are pending. It may return early. */
 void weft__poller_wait(struct weft__poller *poller, struct weft__events *events, int64_t deadline);

@@ -1,17 +1,18 @@
-/* The states of a request, and the steps between them. reactor.h describes the protocol. The steps
- * share one file so that the compiler can join those of a receive or a send into one path. */
+/* The transitions between a request's states. reactor.h describes the protocol. They share one file
+ * so that the compiler can inline those of a receive or a send into one path. */
 #include "io/drivers/posix/reactor.h"
 
 #include "io/drivers/posix/transfers.h"
 
 enum {
-    /* A batch may move this many bytes, which takes about a millisecond. Each request counts for
-     * some more, which bounds a batch of small ones. */
+    /* A batch may move this many bytes, which takes about a millisecond. Each request also counts
+     * for a fixed number of bytes, which limits the length of a batch of small transfers. */
     BATCH_BYTES = 4 * 1024 * 1024,
     BYTES_FOR_A_REQUEST = 16 * 1024,
 
-    /* An unconnected Unix datagram socket is reported as writable even while its receiver is full.
-     * So a datagram that is refused this often in a row pauses between its attempts. */
+    /* epoll reports an unconnected Unix datagram socket as writable even while the receiver is
+     * full. So once this many attempts to send a datagram would have blocked, the request pauses
+     * between its attempts instead of waiting for an event. */
     ATTEMPTS_BEFORE_PAUSING = 3,
 };
 
@@ -19,19 +20,27 @@ enum {
 
 static void start_next_waiter(struct weft__side *side);
 
-WEFT__INLINE void finish(struct weft__request *request)
+WEFT__INLINE void mark_finished(struct weft__request *request)
 {
-    if (request->holds_side)
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only one with a side holds it. */
-        request->side->is_busy = false;
     request->state = WEFT__FINISHED;
     weft__chain_append(&request->reactor->finished, request);
 }
 
-void weft__request_reject(struct weft__request *request, int error)
+/* Finishes a request that was admitted. */
+WEFT__INLINE void finish(struct weft__request *request)
+{
+    if (request->is_exclusive)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an exclusive request has a side. */
+        request->side->is_busy = false;
+    mark_finished(request);
+}
+
+/* Finishes a request that fails admission. It leaves the side alone, since the side may be busy
+ * with another request, or belong to another reactor. */
+static void reject(struct weft__request *request, int error)
 {
     weft__operation_of(request)->result = error;
-    finish(request);
+    mark_finished(request);
 }
 
 WEFT__INLINE void begin_waiting(struct weft__request *request, bool is_first)
@@ -39,12 +48,15 @@ WEFT__INLINE void begin_waiting(struct weft__request *request, bool is_first)
     struct weft__side *side = request->side;
     int status;
 
-    /* On a side that is ready, it only waits its turn. epoll refuses devices that always are. */
-    if (weft__unlikely(!side->is_watched) &&
+    /* A side joins the epoll set only when an attempt would block. A request on a ready side only
+     * waits for its turn, and epoll would refuse a device that is always ready. */
+    if (weft__unlikely(!side->is_registered) &&
         !weft__side_is_ready(side, weft__operation_of(request)) &&
-        (status = weft__side_set_watched(weft__operation_of(request)->handle, side, true)) < 0) {
-        weft__request_reject(request, status);
-        /* No event will come, so whoever is next must try for itself. */
+        (status = weft__side_set_registered(weft__operation_of(request)->handle, side, true)) < 0) {
+        weft__operation_of(request)->result = status;
+        finish(request);
+        /* The side is not in the epoll set, so no event will come. The next waiter must make its
+         * own attempt. */
         weft__store(&side->would_block_opcode, WEFT__NO_OPCODE, RELAXED);
         start_next_waiter(side);
         return;
@@ -75,14 +87,16 @@ WEFT__INLINE void end_waiting(struct weft__request *request)
     side->active++;
 }
 
-/* A device could keep a ring's request, and with it the file, for ever. */
+/* Only a request without a side may block in the io_uring. A device could keep the request there
+ * for ever, and the request would keep the file open. */
 static bool may_block_on_ring(struct weft__request *request)
 {
-    return request->reactor->ring && weft__kind_of(weft__operation_of(request))->suits_ring &&
-           !request->side && !request->avoids_ring;
+    return request->reactor->ring &&
+           weft__opcode_info_of(weft__operation_of(request))->suits_ring && !request->side &&
+           !request->avoids_ring;
 }
 
-/* The request counts as active already. */
+/* Queues a request for an attempt. Its side, if it has one, already counts it in `active`. */
 WEFT__INLINE void start(struct weft__request *request)
 {
     if (weft__unlikely(request->blocks) && !may_block_on_ring(request)) {
@@ -93,7 +107,8 @@ WEFT__INLINE void start(struct weft__request *request)
     weft__list_append(&request->reactor->runnable, &request->call.link);
 }
 
-/* Readiness promises a blocking descriptor only one call that will not block. */
+/* On a blocking descriptor, readiness promises only that one call will not block. So such requests
+ * start one at a time. */
 WEFT__INLINE bool may_start(struct weft__request *request)
 {
     return weft__side_is_ready(request->side, weft__operation_of(request)) &&
@@ -159,29 +174,29 @@ WEFT__INLINE void admit(struct weft__request *request)
     struct weft__side *side = request->side;
 
     if (weft__likely(side)) {
-        /* A close evicts each side under its home's lock. Until it has, it will still find this
-         * request, although it has stepped the generation already. */
+        /* The request is stale if its side has left this reactor, or if the slot holds a later
+         * handle. A generation that is only one ahead means that a close has begun. That close has
+         * yet to evict the side under this lock, so it will still find and end the request. */
         if (weft__unlikely(
                 weft__load(&side->home, RELAXED) != request->reactor ||
                 weft__load(&operation->handle->generation, RELAXED) - operation->generation > 1)) {
-            request->holds_side = false;
-            /* If the slot's next handle has its home here too, a task that submitted again would
-             * come back to this point for ever. */
+            /* The task submits again only if its handle is still open. Otherwise, if the slot's
+             * next handle had its home here too, the task would come back to this point for
+             * ever. */
             operation->must_resubmit =
                 weft__handle_is_open(operation->handle, operation->generation);
-            weft__request_reject(request, -ECANCELED);
+            reject(request, -ECANCELED);
             return;
         }
-        if (weft__likely(request->holds_side)) {
+        if (weft__likely(request->is_exclusive)) {
             if (weft__unlikely(side->is_busy)) {
-                request->holds_side = false;
-                weft__request_reject(request, -EBUSY);
+                reject(request, -EBUSY);
                 return;
             }
             side->is_busy = true;
         }
     } else if (request->cancel_error) {
-        weft__request_reject(request, request->cancel_error);
+        reject(request, request->cancel_error);
         return;
     }
     schedule(request, false);
@@ -196,7 +211,7 @@ WEFT__INLINE void begin_running(struct weft__request *request)
 {
     request->state = WEFT__RUNNING;
     if (weft__likely(request->side))
-        request->edges = request->side->edges;
+        request->events_seen = request->side->event_count;
 }
 
 void weft__request_take(struct weft__request *request)
@@ -235,7 +250,7 @@ static void pause_request(struct weft__request *request)
         reactor->resume_at = weft__clock_after(PAUSE);
     request->state = WEFT__PAUSED;
     weft__list_append(&reactor->paused, &request->call.link);
-    /* Others on this side may have receivers with room. */
+    /* The side's other waiters may be sending to receivers that have room. */
     start_next_waiter(request->side);
 }
 
@@ -243,21 +258,23 @@ static bool should_pause(struct weft__request *request)
 {
     return request->would_block_count == ATTEMPTS_BEFORE_PAUSING &&
            !(request->traits & (WEFT__STREAM | WEFT__NOT_SOCKET)) &&
-           weft__kind_of(weft__operation_of(request))->is_exclusive && weft__is_output(request);
+           weft__opcode_info_of(weft__operation_of(request))->is_exclusive &&
+           weft__is_output(request);
 }
 
-/* Says whether a waiter must make an attempt of its own, although one with that opcode was just
- * refused. */
+/* Says whether a waiter must make its own attempt, although an attempt of `would_block_opcode` has
+ * just found that it would block. */
 static bool needs_own_attempt(struct weft__request *waiter, enum weft__opcode would_block_opcode)
 {
     enum weft__opcode opcode = weft__operation_of(waiter)->opcode;
 
-    /* That the peer is still there says nothing about its input. */
+    /* A wait for a hang-up has found the peer still there, which says nothing about whether there
+     * is input for the other waiters. */
     if (would_block_opcode == WEFT__OP_HANG_UP)
         return opcode != WEFT__OP_HANG_UP && may_start(waiter);
     /* A socket with an entry in its error queue polls as ready, although a transfer would block. */
     return (opcode == WEFT__OP_READY || opcode == WEFT__OP_HANG_UP) &&
-           waiter->edges != waiter->side->edges;
+           waiter->events_seen != waiter->side->event_count;
 }
 
 static void start_waiter_needing_attempt(struct weft__side *side,
@@ -276,10 +293,11 @@ static void start_waiter_needing_attempt(struct weft__side *side,
     }
 }
 
-/* An event since the attempt began may be the last for a long time, so it must not be forgotten. */
+/* Marks the side as not ready for the request's opcode, unless an event has come since the attempt
+ * began. epoll is edge-triggered and will not repeat that event, so the side must stay ready. */
 WEFT__INLINE void note_not_ready(struct weft__request *request)
 {
-    if (weft__likely(request->side->edges == request->edges))
+    if (weft__likely(request->side->event_count == request->events_seen))
         weft__store(&request->side->would_block_opcode, weft__operation_of(request)->opcode,
                     RELAXED);
 }
@@ -312,7 +330,8 @@ static void retry_or_wait(struct weft__request *request, enum weft__attempt_outc
 WEFT__INLINE void finish_with_result(struct weft__request *request,
                                      enum weft__attempt_outcome outcome)
 {
-    /* An attempt at a deadline may succeed with no event before it, and then so may the next. */
+    /* Any other result marks the side as ready. The last attempt at a deadline can succeed before
+     * its event has been polled, and then the next request may succeed too. */
     if (outcome == WEFT__OUTCOME_DRAINED && weft__likely(!request->side->has_exception))
         note_not_ready(request);
     else if (weft__likely(request->side))
@@ -346,11 +365,11 @@ void weft__request_end_attempt(struct weft__request *request, ssize_t result)
 WEFT__INLINE void dispatch_to_side(const struct weft__reactor *reactor, struct weft__side *side,
                                    bool is_exception)
 {
-    /* The event may be a stale one, of a side that has moved or a handle that has gone. At worst it
-     * then costs the slot's next handle an attempt. */
+    /* The event may be stale: the side may have moved, or the handle been closed. If the slot's
+     * next handle has its home here, the event costs that handle at most one needless attempt. */
     if (weft__unlikely(weft__load(&side->home, RELAXED) != reactor))
         return;
-    side->edges++;
+    side->event_count++;
     side->has_exception |= is_exception;
     weft__store(&side->would_block_opcode, WEFT__NO_OPCODE, RELAXED);
     start_first_waiter(side);
@@ -360,11 +379,11 @@ void weft__reactor_dispatch(struct weft__reactor *reactor, const struct weft__ev
 {
     for (const struct epoll_event *event = events->list; event < events->list + events->count;
          event++) {
-        /* The doorbell's event has no tag, and the ring's has its reactor. */
+        /* The doorbell's event carries NULL, and the io_uring's carries its reactor. */
         if (weft__unlikely(!event->data.ptr || event->data.ptr == reactor))
             continue;
 
-        struct weft__side *sides = weft__slot_of(event->data.ptr)->sides;
+        struct weft__side *sides = weft__posix_handle_of(event->data.ptr)->sides;
         if (weft__likely(event->events == EPOLLIN)) {
             dispatch_to_side(reactor, &sides[WEFT__INPUT], false);
             continue;
@@ -420,6 +439,6 @@ void weft__reactor_lock(struct weft__reactor *reactor)
         weft__note_read(&reactor->submissions[next % WEFT__SUBMISSION_SLOTS]);
         admit(reactor->submissions[next % WEFT__SUBMISSION_SLOTS]);
     }
-    /* Pairs with the acquire in enqueue, which may then use these places again. */
+    /* Pairs with the acquire in enqueue, which may then reuse these entries of the queue. */
     weft__store(&reactor->admitted, end, RELEASE);
 }

@@ -1,4 +1,4 @@
-/* Attempting one request outside a batch, on the caller's thread or on the pool. */
+/* Attempting one request outside a batch, on the caller's thread or on the blocking pool. */
 #include "io/drivers/posix/reactor.h"
 
 static void attempt_on_pool(struct weft__blocking_call *call)
@@ -6,7 +6,7 @@ static void attempt_on_pool(struct weft__blocking_call *call)
     struct weft__operation *operation =
         weft__operation_of(WEFT__CONTAINER(call, struct weft__request, call));
 
-    operation->result = weft__kind_of(operation)->attempt(operation);
+    operation->result = weft__opcode_info_of(operation)->attempt(operation);
 }
 
 static struct weft__request *end_attempt_with_lock(struct weft__request *request, ssize_t result)
@@ -30,7 +30,7 @@ struct weft__request *weft__request_run(struct weft__request *request)
     struct weft__operation *operation = weft__operation_of(request);
 
     weft__count_system_call(&request->reactor->base);
-    return end_attempt_with_lock(request, weft__kind_of(operation)->attempt(operation));
+    return end_attempt_with_lock(request, weft__opcode_info_of(operation)->attempt(operation));
 }
 
 void weft__request_offload(struct weft__request *request)
@@ -39,7 +39,7 @@ void weft__request_offload(struct weft__request *request)
     struct weft__shared *shared = &request->reactor->base.backend->registry->shared;
 
     request->state = WEFT__OFFLOADED;
-    request->edges = request->side ? request->side->edges : 0;
+    request->events_seen = request->side ? request->side->event_count : 0;
     request->call.methods = &methods;
 
     int status = weft__blocking_submit_call(shared->blocking, &request->call);

@@ -1,5 +1,5 @@
-/* What follows each use of a reactor's lock: telling its owner of new work, and completing the
- * requests that have finished. */
+/* What a thread does as it drops a reactor's lock: it tells the owner of new work, and completes
+ * the requests that have finished. */
 #include "io/drivers/posix/reactor.h"
 
 void weft__reactor_interrupt(struct weft__reactor *reactor)
@@ -37,9 +37,9 @@ WEFT__OUT_OF_LINE static void release_handle_of(struct weft__request *request)
 
     if (request->releases_handle)
         weft__handle_release(handle);
-    if (request->is_listed) {
+    if (request->retains_handle) {
         weft__lock(&handle->lock);
-        weft__list_remove(&request->on_handle);
+        weft__list_remove(&request->retainer_link);
         weft__unlock(&handle->lock);
         weft__handle_release(handle);
     }
@@ -51,7 +51,7 @@ bool weft__complete(struct weft__request *finished, const struct weft__request *
 
     for (struct weft__request *request = finished, *next; request; request = next) {
         next = request->next;
-        if (weft__unlikely(request->is_listed | request->releases_handle))
+        if (weft__unlikely(request->retains_handle | request->releases_handle))
             release_handle_of(request);
         if (request == own)
             has_own = true;

@@ -4,7 +4,8 @@
 #include "io/drivers/posix/descriptor.h"
 #include "io/drivers/posix/reactor.h"
 
-/* With the handle's lock held. It admits nothing, so it has no request to complete. */
+/* With the handle's lock held. This takes the home's lock directly and admits nothing, so no
+ * request can finish here. It must therefore assume that any queued submission is for this side. */
 static bool is_in_use_elsewhere(const struct weft__reactor *own, const struct weft__side *side)
 {
     struct weft__reactor *home = weft__load(&side->home, RELAXED);
@@ -23,12 +24,12 @@ static bool is_in_use_elsewhere(const struct weft__reactor *own, const struct we
 static weft_io find_replica(const struct weft__reactor *own, struct weft__handle *original,
                             enum weft__direction direction)
 {
-    weft_io vacant = {0}, io = weft__slot_of(original)->replica;
+    weft_io vacant = {0}, io = weft__posix_handle_of(original)->next_replica;
 
     for (struct weft__handle *replica; (replica = weft__handle_lock(io));) {
         const struct weft__reactor *home =
-            weft__load(&weft__slot_of(replica)->sides[direction].home, RELAXED);
-        weft_io next = weft__slot_of(replica)->replica;
+            weft__load(&weft__posix_handle_of(replica)->sides[direction].home, RELAXED);
+        weft_io next = weft__posix_handle_of(replica)->next_replica;
 
         weft__unlock(&replica->lock);
         if (home == own)
@@ -50,9 +51,10 @@ static weft_io add_replica(struct weft__handle *original)
 
     struct weft__handle *replica = weft__handle_lock(io);
     if (replica) {
-        weft__slot_of(replica)->replica = weft__slot_of(original)->replica;
+        weft__posix_handle_of(replica)->next_replica =
+            weft__posix_handle_of(original)->next_replica;
         weft__unlock(&replica->lock);
-        weft__slot_of(original)->replica = io;
+        weft__posix_handle_of(original)->next_replica = io;
     }
     return io;
 }
@@ -63,9 +65,10 @@ void weft__move_to_replica(struct weft__reactor *own, struct weft__request *requ
     struct weft__handle *original = operation->handle;
     weft_io io = {0};
 
-    /* A direction that takes one request at a time must stay in one place. Closing a duplicate of a
-     * file would drop the process's record locks on it. A subscription is found by its number. */
-    if (own->base.backend->registry->options.rescue == WEFT_SWITCH_ON || request->holds_side ||
+    /* Some requests must stay on the original. An exclusive request must see the side's `is_busy`.
+     * Closing a duplicate of a file would drop the process's record locks on that file. And
+     * subscriptions.c finds a subscription by its descriptor's number. */
+    if (own->base.backend->registry->options.rescue == WEFT_SWITCH_ON || request->is_exclusive ||
         operation->is_reserved || request->blocks ||
         request->traits & (WEFT__REPLICA | WEFT__BLOCKING | WEFT__SUBSCRIPTION))
         return;
@@ -82,7 +85,7 @@ void weft__move_to_replica(struct weft__reactor *own, struct weft__request *requ
     if (replica) {
         operation->handle = replica;
         operation->generation = weft__generation_of(io);
-        request->side = &weft__slot_of(replica)->sides[direction];
+        request->side = &weft__posix_handle_of(replica)->sides[direction];
         request->traits |= WEFT__REPLICA;
     }
 }

@@ -1,4 +1,5 @@
-/* Keeps SIGPIPE from the calls that have no MSG_NOSIGNAL. Both halves run on one thread. */
+/* Suppresses SIGPIPE around the system calls that have no MSG_NOSIGNAL. A thread blocks the signal,
+ * makes the call, discards the signal if the call raised it, and restores its mask. */
 #pragma once
 
 #include <errno.h>
@@ -15,8 +16,8 @@ static inline sigset_t weft__only_sigpipe(void)
     return set;
 }
 
-/* Says whether it was blocked already, as on the runtime's own threads. */
-static inline bool weft__sigpipe_hold(void)
+/* Says whether the signal was blocked already, as it is on the runtime's own threads. */
+static inline bool weft__sigpipe_block(void)
 {
     sigset_t set = weft__only_sigpipe(), before;
 
@@ -26,7 +27,7 @@ static inline bool weft__sigpipe_hold(void)
 
 /* Takes a system call's result, with errno untouched, and gives it as a count or a negative errno.
  * A call that moved some bytes first may have raised the signal without saying so. */
-static inline ssize_t weft__sigpipe_release(bool was_blocked, ssize_t moved, size_t asked)
+static inline ssize_t weft__sigpipe_restore(bool was_blocked, ssize_t moved, size_t asked)
 {
     ssize_t result = moved < 0 ? -errno : moved;
     sigset_t set = weft__only_sigpipe();

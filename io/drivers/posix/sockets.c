@@ -17,7 +17,8 @@ enum {
 
 static unsigned traits_of(int type, bool is_tcp)
 {
-    /* A Unix stream's reads also stop short where descriptors were sent. */
+    /* Only on TCP does a short read prove that the socket is empty. A read from a Unix stream also
+     * stops short where descriptors were sent. */
     return WEFT__POLLABLE | (type == SOCK_STREAM ? WEFT__STREAM : 0) |
            (is_tcp ? WEFT__SHORT_READ_DRAINS : 0);
 }
@@ -102,7 +103,8 @@ static int read_number(int descriptor, int name)
                                                                                             : value;
 }
 
-/* A refusal costs only speed, and it is too late to give the socket back. */
+/* This ignores a failure, which costs only speed. The socket already has its handle, or has been
+ * accepted. */
 static void set_nodelay(int descriptor)
 {
     setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
@@ -262,7 +264,8 @@ ssize_t weft__attempt_accept(struct weft__operation *operation)
         else if (errno == EAGAIN)
             weft__remove_trait(operation->handle, WEFT__OLD_BACKLOG);
     }
-    /* A connection inherits SO_LINGER, if the program has set that on the listener. */
+    /* The connection inherits the listener's other traits. It needs WEFT__EXPOSED, because the
+     * kernel passes on an SO_LINGER that the program has set on the listener. */
     return weft__open_descriptor(
         operation->opened, descriptor,
         traits & ~(unsigned)(WEFT__REPLICA | WEFT__INHERITED | WEFT__OLD_BACKLOG));
@@ -290,7 +293,8 @@ static int refuse_self_connection(int descriptor, const weft_address *destinatio
     return -ECONNREFUSED;
 }
 
-/* A repeated non-blocking connect says how the first is getting on. */
+/* Each attempt calls connect again, which on a non-blocking socket reports how the first call is
+ * getting on. */
 ssize_t weft__attempt_connect(struct weft__operation *operation)
 {
     const weft_address *address = operation->destination;

@@ -14,7 +14,8 @@ enum {
     STANDARD = 3 /* descriptors */
 };
 
-/* Takes the result of opening a descriptor, and gives it under a spare number. */
+/* Takes a new descriptor or a negative errno. Moves the descriptor above every number that the
+ * child is to have, and gives its new number. */
 static int move_up(const struct weft__launch *launch, int descriptor)
 {
     if (descriptor < 0 || descriptor >= launch->lowest_spare)
@@ -76,7 +77,7 @@ struct plan {
     weft_child_descriptor *moves;
 };
 
-/* Takes the result of opening the source. */
+/* `source` is a descriptor, or the negative errno of opening it. */
 static int add_move(struct plan *plan, int source, int target)
 {
     if (source < 0)
@@ -180,7 +181,7 @@ ssize_t weft__attempt_spawn(struct weft__operation *operation)
         return id;
     }
     process->id = id;
-    /* Without a pidfd, the caller looks for the child's end from time to time instead. */
+    /* If this fails, weft_process_join polls for the child's end instead. */
     weft__open_descriptor(&operation->spawn->exit_handle, (int)syscall(SYS_pidfd_open, id, 0),
                           WEFT__POLLABLE);
     return 0;

@@ -39,11 +39,11 @@ ssize_t weft__attempt_send_file(struct weft__operation *operation)
     if (status < 0)
         return status;
 
-    bool was_blocked = weft__sigpipe_hold();
+    bool was_blocked = weft__sigpipe_block();
     ssize_t sent =
         sendfile(weft__descriptor_of(operation), other_of(operation), &offset, operation->size);
 
-    return weft__sigpipe_release(was_blocked, sent, operation->size);
+    return weft__sigpipe_restore(was_blocked, sent, operation->size);
 }
 
 static ssize_t splice_once(struct weft__operation *operation, int from, int to)
@@ -55,9 +55,9 @@ static ssize_t splice_once(struct weft__operation *operation, int from, int to)
     if (status < 0)
         return status;
 
-    bool was_blocked = weft__sigpipe_hold();
+    bool was_blocked = weft__sigpipe_block();
     ssize_t moved = splice(from, NULL, to, NULL, operation->size, SPLICE_F_NONBLOCK);
-    return weft__sigpipe_release(was_blocked, moved, operation->size);
+    return weft__sigpipe_restore(was_blocked, moved, operation->size);
 }
 
 static bool is_at_mark(int socket)
@@ -67,8 +67,9 @@ static bool is_at_mark(int socket)
     return ioctl(socket, SIOCATMARK, &answer) == 0 && answer;
 }
 
-/* A splice never passes the mark of TCP's urgent data, and shows it as the end or as no input. This
- * moves one byte past it into the empty pipe. Elsewhere it gives `result` back. */
+/* splice stops at the mark of TCP's urgent data, and reports that as the end of the input or as
+ * EAGAIN. If the socket is at the mark, this moves the next byte into the empty pipe with recv and
+ * write. Otherwise it gives `result` back. */
 static ssize_t pass_urgent_mark(int socket, int pipe, ssize_t result)
 {
     char byte;

@@ -1,4 +1,13 @@
-/* Getting an operation into a reactor. */
+/* Getting an operation into a reactor: step 1 of reactor.h. weft__posix_submit picks one of these
+ * paths, from the cheapest:
+ *
+ *   enqueue                the side's home is here, and the request will wait or join a batch
+ *   submit_at_home         the side's home is here, and the task takes the lock itself
+ *   submit_through_handle  the side has another home or none, or the request may block
+ *   submit_without_side    the request never waits for readiness
+ *   reserve                the operation is a reservation
+ *
+ * Each function that submits says whether the operation already has its result. */
 #include "io/drivers/posix/submit.h"
 
 #include "io/drivers/posix/files.h"
@@ -8,7 +17,8 @@
 
 #include <string.h>
 
-/* The traits may be those of a later handle in the same slot. Admission then finds that out. */
+/* The caller read `traits` without a lock, so they may be those of a later handle in the same slot.
+ * Admission then rejects the request. */
 WEFT__INLINE struct weft__request *init_request(struct weft__reactor *reactor,
                                                 struct weft__operation *operation,
                                                 struct weft__side *side, unsigned traits)
@@ -20,36 +30,36 @@ WEFT__INLINE struct weft__request *init_request(struct weft__reactor *reactor,
     request->traits = (uint16_t)traits;
     request->cancel_error = 0;
     memset(&request->state, 0,
-           offsetof(struct weft__request, on_handle) - offsetof(struct weft__request, state));
-    request->holds_side =
-        weft__kind_of(operation)->is_exclusive & !operation->is_reserved & (traits & WEFT__STREAM);
+           offsetof(struct weft__request, retainer_link) - offsetof(struct weft__request, state));
+    request->is_exclusive = weft__opcode_info_of(operation)->is_exclusive &
+                            !operation->is_reserved & (traits & WEFT__STREAM);
     return request;
 }
 
 static struct weft__request *begin_request(struct weft__reactor *reactor,
                                            struct weft__operation *operation)
 {
-    const struct weft__kind *kind = weft__kind_of(operation);
+    const struct weft__opcode_info *info = weft__opcode_info_of(operation);
     unsigned traits = operation->handle ? weft__load(&operation->handle->traits, RELAXED) : 0;
-    unsigned direction =
-        kind->route == WEFT__NAMES_DIRECTION ? operation->direction : kind->direction;
-    bool may_block = kind->route >= WEFT__BLOCKS_BY_HANDLE;
-    bool waits = kind->waits && (!may_block || traits & WEFT__POLLABLE);
-    struct weft__request *request =
-        init_request(reactor, operation,
-                     waits ? &weft__slot_of(operation->handle)->sides[direction] : NULL, traits);
+    unsigned direction = info->names_direction ? operation->direction : info->direction;
+    bool may_block = info->blocking != WEFT__NEVER_BLOCKS;
+    bool waits = info->waits && (!may_block || traits & WEFT__POLLABLE);
+    struct weft__request *request = init_request(
+        reactor, operation,
+        waits ? &weft__posix_handle_of(operation->handle)->sides[direction] : NULL, traits);
 
-    request->holds_side &= waits;
-    request->blocks = kind->route == WEFT__ALWAYS_BLOCKS || (may_block && traits & WEFT__BLOCKING);
+    request->is_exclusive &= waits;
+    request->blocks =
+        info->blocking == WEFT__ALWAYS_BLOCKS || (may_block && traits & WEFT__BLOCKING);
     return request;
 }
 
-/* The owner. Says whether there was room. */
+/* Only the owner may call this. Says whether the queue had room. */
 WEFT__INLINE bool enqueue(struct weft__reactor *reactor, struct weft__request *request)
 {
     uint32_t end = weft__load(&reactor->submitted, RELAXED);
 
-    /* Pairs with the release in weft__reactor_lock, after which a place is free. */
+    /* Pairs with the release in weft__reactor_lock, which frees the entries that it has read. */
     if (weft__unlikely(end - weft__load(&reactor->admitted, ACQUIRE) == WEFT__SUBMISSION_SLOTS))
         return false;
     weft__note_write(&reactor->submissions[end % WEFT__SUBMISSION_SLOTS]);
@@ -59,31 +69,34 @@ WEFT__INLINE bool enqueue(struct weft__reactor *reactor, struct weft__request *r
     return true;
 }
 
-/* A ring gains only by sharing its system call, and costs the task another poll. So a request with
- * no other to share it, and no task that might submit one, is attempted at once. */
+/* Says whether the request should wait for the worker's next batch. The io_uring saves time only
+ * when several requests share its system call, and waiting costs the task another poll. So the task
+ * attempts the request at once, unless another request is queued, another task may submit one, or
+ * the send is to be zero-copy. */
 WEFT__INLINE bool gains_from_ring(const struct weft__reactor *own,
                                   struct weft__operation *operation)
 {
-    if (!own->ring || !weft__kind_of(operation)->suits_ring)
+    if (!own->ring || !weft__opcode_info_of(operation)->suits_ring)
         return false;
     if (weft__reactor_has_submissions(own))
         return true;
 
     const struct weft__worker *worker = weft__worker_of(weft__here);
     return weft__worker_has_queued(worker) || weft__load(&own->due_at, RELAXED) == 0 ||
-           weft__is_worth_lending(operation);
+           weft__suits_zero_copy(operation);
 }
 
 /* With the handle's lock held. */
-static void list_on_handle(struct weft__request *request, struct weft__handle *handle)
+static void retain_handle(struct weft__request *request, struct weft__handle *handle)
 {
-    request->is_listed = true;
-    weft__handle_add_user(handle);
-    weft__list_append(&weft__slot_of(handle)->listed, &request->on_handle);
+    request->retains_handle = true;
+    weft__handle_add_reference(handle);
+    weft__list_append(&weft__posix_handle_of(handle)->retainers, &request->retainer_link);
 }
 
-/* With the handle's lock held. Makes `own` the side's home unless it has requests at another, and
- * gives the home with its lock held. `finished` receives what the former home had finished. */
+/* With the handle's lock held. Makes `own` the side's home, unless the side has requests at
+ * another. Gives the home, with its lock held. `finished` receives the requests that the former
+ * home had finished, which the caller must complete. */
 static struct weft__reactor *lock_home(struct weft__reactor *own, struct weft__handle *handle,
                                        struct weft__side *side, struct weft__request **finished)
 {
@@ -113,7 +126,8 @@ static bool lock_if_open(struct weft__operation *operation)
     return false;
 }
 
-/* With its reactor's lock held. Says whether the caller must now run it. */
+/* With the reactor's lock held. Admits the request, and says whether the caller has taken it and
+ * must now attempt it. */
 static bool admit_and_take(struct weft__request *request, bool leaves_to_batch)
 {
     weft__request_admit(request);
@@ -131,7 +145,7 @@ static bool run_or_complete(struct weft__request *request, bool runs,
     return runs ? weft__complete(weft__request_run(request), request) : is_done;
 }
 
-/* For a request whose side may have another home, or that must be listed. */
+/* For a request whose side may have another home, or that must retain its handle. */
 static bool submit_through_handle(struct weft__reactor *own, struct weft__request *request)
 {
     struct weft__operation *operation = weft__operation_of(request);
@@ -144,7 +158,7 @@ static bool submit_through_handle(struct weft__reactor *own, struct weft__reques
 
     struct weft__handle *handle = operation->handle;
     if (request->blocks)
-        list_on_handle(request, handle);
+        retain_handle(request, handle);
 
     struct weft__reactor *home = request->reactor = lock_home(own, handle, request->side, &earlier);
     bool runs = admit_and_take(request, suits_batch && home == own);
@@ -155,7 +169,8 @@ static bool submit_through_handle(struct weft__reactor *own, struct weft__reques
     return run_or_complete(request, runs, finished);
 }
 
-/* For a request whose side had its home here just now. */
+/* For a request whose side had its home here a moment ago. If admission finds that the side has
+ * moved since, the request takes the slower path. */
 static bool submit_at_home(struct weft__reactor *own, struct weft__request *request)
 {
     struct weft__operation *operation = weft__operation_of(request);
@@ -173,12 +188,12 @@ static bool submit_at_home(struct weft__reactor *own, struct weft__request *requ
     return submit_through_handle(own, begin_request(own, operation));
 }
 
-/* Reads what needs no disk in the task, and says whether that was everything. */
+/* Reads, in the task itself, as much as needs no disk. Says whether that finished the operation. */
 static bool read_from_memory(struct weft__reactor *own, struct weft__operation *operation)
 {
     ssize_t result;
 
-    /* A ring reads the cache for a whole batch in one system call, which measures faster. */
+    /* An io_uring reads the page cache for a whole batch in one system call, which is faster. */
     if (!weft__may_read_from_memory(operation) ||
         (weft__request_of(operation)->traits & WEFT__CACHED && gains_from_ring(own, operation)))
         return false;
@@ -198,14 +213,14 @@ static bool submit_without_side(struct weft__reactor *own, struct weft__request 
     if (operation->handle) {
         if (!lock_if_open(operation))
             return true;
-        list_on_handle(request, operation->handle);
+        retain_handle(request, operation->handle);
         weft__unlock(&operation->handle->lock);
         if (read_from_memory(own, operation)) {
             request->next = NULL;
             return weft__complete(request, request);
         }
     }
-    if (own->ring && weft__kind_of(operation)->suits_ring && enqueue(own, request))
+    if (own->ring && weft__opcode_info_of(operation)->suits_ring && enqueue(own, request))
         return false;
     weft__reactor_lock(own);
     weft__request_admit(request);
@@ -220,7 +235,7 @@ static bool reserve(struct weft__reactor *own, struct weft__request *request)
 
     if (!lock_if_open(operation))
         return true;
-    if (request->holds_side) {
+    if (request->is_exclusive) {
         struct weft__reactor *home = lock_home(own, operation->handle, request->side, &earlier);
 
         is_busy = request->side->is_busy;
@@ -228,7 +243,7 @@ static bool reserve(struct weft__reactor *own, struct weft__request *request)
         finished = weft__reactor_unlock(home);
     }
     if (!is_busy)
-        list_on_handle(request, operation->handle);
+        retain_handle(request, operation->handle);
     weft__unlock(&operation->handle->lock);
     weft__complete(earlier, NULL);
     weft__complete(finished, NULL);
@@ -253,13 +268,13 @@ WEFT__OUT_OF_LINE static bool submit_with_lock(struct weft__reactor *own,
 bool weft__posix_submit(struct weft__io_driver *driver, struct weft__operation *operation)
 {
     struct weft__reactor *own = WEFT__CONTAINER(driver, struct weft__reactor, base);
-    const struct weft__kind *kind = weft__kind_of(operation);
+    const struct weft__opcode_info *info = weft__opcode_info_of(operation);
 
-    if (weft__likely(kind->route == WEFT__NEVER_BLOCKS)) {
+    if (weft__likely(info->blocking == WEFT__NEVER_BLOCKS && !info->names_direction)) {
         struct weft__handle *handle = operation->handle;
-        struct weft__side *side = &weft__slot_of(handle)->sides[kind->direction];
+        struct weft__side *side = &weft__posix_handle_of(handle)->sides[info->direction];
 
-        /* What this reads of the side is only a hint, which admission checks. */
+        /* The task reads the side without its lock, so admission checks the same things again. */
         if (weft__likely(weft__load(&side->home, RELAXED) == own) &&
             (!weft__side_is_ready(side, operation) || gains_from_ring(own, operation)) &&
             enqueue(own, init_request(own, operation, side, weft__load(&handle->traits, RELAXED))))

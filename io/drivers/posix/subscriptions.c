@@ -14,7 +14,7 @@ struct subscription {
     int set, tokens, blocked; /* constant: the epoll set, the eventfd and the signalfd */
     struct {
         WEFT__ATOMIC(uint32_t) count;
-        WEFT__ATOMIC(uint32_t) turn; /* the signal with the earliest is taken first */
+        WEFT__ATOMIC(uint32_t) turn; /* a task takes the signal with the lowest turn first */
     } waiting[NSIG];
 };
 
@@ -98,7 +98,8 @@ static void release_dispositions(const struct subscription *subscription)
     }
 }
 
-/* With the lock held. Gives the link that leads to it, or to NULL if it came through a fork. */
+/* With the lock held. Gives the link that points to the descriptor's subscription. The link holds
+ * NULL if the descriptor was inherited through a fork. */
 static struct subscription **find(int descriptor)
 {
     struct subscription **link = &first, *each;
@@ -172,7 +173,8 @@ void weft__unsubscribe(int descriptor)
     destroy(subscription);
 }
 
-/* With the lock held, by one who has taken a token. Gives 0 if a forked child added that. */
+/* With the lock held, after the caller has taken a token. Gives 0 if no signal is pending, which
+ * means that a forked child added the token. */
 static int take_earliest(struct subscription *subscription)
 {
     int earliest = 0;
@@ -184,7 +186,8 @@ static int take_earliest(struct subscription *subscription)
                        weft__load(&subscription->waiting[earliest].turn, RELAXED)) < 0))
             earliest = number;
     }
-    /* So a flood of one signal cannot keep another waiting. */
+    /* If more of this signal are pending, it goes to the back of the line, so that a flood of one
+     * signal cannot keep another waiting. */
     if (earliest && weft__fetch_sub(&subscription->waiting[earliest].count, 1, RELAXED) > 1)
         send_to_back(subscription, earliest);
     return earliest;
@@ -196,7 +199,7 @@ ssize_t weft__take_subscribed_signal(int descriptor)
     eventfd_t token;
 
     weft__lock(&lock);
-    /* The caller is one of the handle's users, so the subscription stays. */
+    /* The caller's request keeps the handle alive, so no thread can free the subscription. */
     struct subscription *subscription = weft__load(find(descriptor), RELAXED);
     weft__unlock(&lock);
     if (!subscription)
@@ -214,7 +217,8 @@ ssize_t weft__take_subscribed_signal(int descriptor)
     return number ?: WEFT__ATTEMPT_AGAIN;
 }
 
-/* Another thread may have been changing the list, so this goes by the counts. */
+/* One of the parent's threads may have been changing the list during the fork, so the child trusts
+ * only the counts. */
 void weft__forget_subscriptions(void)
 {
     for (int number = 1; number < NSIG; number++) {

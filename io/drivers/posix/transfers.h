@@ -37,27 +37,29 @@ static inline const char *weft__unsent(const struct weft__operation *operation)
                           operation->moved); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* A datagram that does not fit reports its whole length, which tells it from a short one. */
+/* With MSG_TRUNC, the kernel gives a datagram's whole length, which shows that it did not fit. */
 static inline int weft__receive_flags(struct weft__operation *operation)
 {
     return weft__request_of(operation)->traits & WEFT__STREAM ? MSG_DONTWAIT
                                                               : MSG_DONTWAIT | MSG_TRUNC;
 }
 
-/* Says whether a send should let the kernel read its buffer in place. The kernel then holds the
- * buffer until the peer has the bytes. Lending only buffers that are at least half full keeps what
- * a slow peer ties up within twice the socket's send buffer. Smaller sends gain nothing by it. */
-static inline bool weft__is_worth_lending(const struct weft__operation *operation)
+/* Says whether a send should be zero-copy. The kernel then keeps the whole buffer until the peer
+ * has the bytes. Only buffers that are at least half full qualify, so a slow peer ties up at most
+ * twice the socket's send buffer. Sends under 16 KiB gain nothing. */
+static inline bool weft__suits_zero_copy(const struct weft__operation *operation)
 {
     return operation->opcode == WEFT__OP_SEND_BUFFER && operation->size >= (size_t)16 * 1024 &&
            operation->size >= operation->buffer->capacity / 2;
 }
 
-/* The headers of messages. `source` may be NULL, and `destination` empty. */
+/* These build the headers for recvmsg and sendmsg. `source` may be NULL, and `destination`
+ * empty. */
 struct msghdr weft__message_from(const struct iovec *parts, size_t count, weft_address *source);
 struct msghdr weft__message_to(struct iovec *part, const weft_address *destination);
 
-/* Only after a datagram has come, since a receive that fails must change nothing. */
+/* Sets the length of a source address, and zeroes the rest of it. Call it only after a datagram has
+ * come, since a receive that fails must change nothing. */
 void weft__finish_source(weft_address *source, socklen_t length);
 
 /* Takes the descriptors of an SCM_RIGHTS item, and closes those past `capacity`. */

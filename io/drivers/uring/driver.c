@@ -9,7 +9,8 @@
 #include "io/drivers/uring/ring.h"
 
 enum {
-    /* Completions are never dropped, and the kernel's workers are the process's threads: 5.13. */
+    /* The driver needs a kernel that never drops a completion, and whose io_uring workers are
+     * threads of the process. RSRC_TAGS came in Linux 5.13, which has both. */
     ESSENTIALS = IORING_FEAT_NODROP | IORING_FEAT_SUBMIT_STABLE | IORING_FEAT_RSRC_TAGS,
     QUEUE_HEADER_SIZE = 512,
 };
@@ -42,15 +43,16 @@ static void *probe(void *result)
         *status = *status == -EINVAL ? -ENOTSUP : *status;
         return NULL;
     }
-    /* A filter may allow a ring to be made, but not used. */
+    /* A seccomp filter may allow io_uring_setup but forbid io_uring_enter. */
     *status =
         (queues.features & ESSENTIALS) == ESSENTIALS ? io_uring_get_events(&queues) : -ENOTSUP;
     io_uring_queue_exit(&queues);
     return NULL;
 }
 
-/* Tearing a ring down interrupts each thread that has made or used it, some time later. So a thread
- * that ends first does that in the program's place. Without one, the caller must. */
+/* Some time after a ring is closed, the kernel interrupts each thread that has made or used it. To
+ * spare the program's threads that EINTR, a short-lived thread makes the ring. If no thread can be
+ * started, the caller does it after all. */
 static void run_on_temporary_thread(void *(*run)(void *), void *argument)
 {
     weft__thread thread;
@@ -75,7 +77,7 @@ static size_t size_of_queues(unsigned entries)
 }
 
 struct setup {
-    struct weft__ring *ring;
+    struct weft__uring *ring;
     int status;
 };
 
@@ -83,33 +85,33 @@ struct setup {
 static void *open_largest_queues(void *argument)
 {
     struct setup *setup = argument;
-    struct weft__ring *ring = setup->ring;
+    struct weft__uring *ring = setup->ring;
 
     setup->status = -ENOMEM;
     ring->lockable = weft__lockable_memory();
     for (unsigned entries = ring->reactor.base.backend->registry->options.ring_entries;
          entries > 0 && setup->status == -ENOMEM; entries /= 2) {
-        ring->own_size = size_of_queues(entries);
-        if (weft__lock_memory(ring->own_size, ring->lockable) &&
+        ring->queues_size = size_of_queues(entries);
+        if (weft__charge_locked_memory(ring->queues_size, ring->lockable) &&
             (setup->status = open_queues(&ring->queues, entries)) < 0)
-            weft__unlock_memory(ring->own_size);
+            weft__refund_locked_memory(ring->queues_size);
     }
     return NULL;
 }
 
-/* Buffers that are still lent go with their pool. */
+/* Buffers that zero-copy sends still hold are freed with their pool. */
 static void destroy(struct weft__reactor *reactor)
 {
-    struct weft__ring *ring = weft__ring_of(reactor);
+    struct weft__uring *ring = weft__uring_of(reactor);
 
     io_uring_queue_exit(&ring->queues);
-    weft__unlock_memory(ring->own_size + weft__load(&ring->lent_size, RELAXED));
+    weft__refund_locked_memory(ring->queues_size + weft__load(&ring->zero_copy_size, RELAXED));
 }
 
-static const struct weft__ring_methods ring_methods = {
-    .submit = weft__ring_submit,
-    .reap = weft__ring_reap,
-    .cancel = weft__ring_cancel,
+static const struct weft__uring_methods ring_methods = {
+    .submit = weft__uring_submit,
+    .reap = weft__uring_reap,
+    .cancel = weft__uring_cancel,
     .destroy = destroy,
 };
 
@@ -117,17 +119,17 @@ static int create(struct weft__driver_factory *factory, struct weft__driver **dr
 {
     struct weft__backend *backend = weft__backend_of(factory);
     struct weft__reactor *reactor;
-    int status = weft__reactor_create(backend, sizeof(struct weft__ring), &reactor);
+    int status = weft__reactor_create(backend, sizeof(struct weft__uring), &reactor);
 
     if (status < 0)
         return status;
 
-    struct setup setup = {.ring = weft__ring_of(reactor)};
+    struct setup setup = {.ring = weft__uring_of(reactor)};
     if (backend->registry->options.on_caller_thread)
         run_on_temporary_thread(open_largest_queues, &setup);
     else
         open_largest_queues(&setup);
-    /* With no locked memory at all, this worker does as the epoll driver would. */
+    /* If no locked memory was left for a ring, this worker runs as the epoll driver does. */
     if (setup.status < 0 && setup.status != -ENOMEM) {
         reactor->base.driver.methods->destroy(&reactor->base.driver);
         return setup.status;

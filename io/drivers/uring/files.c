@@ -22,8 +22,8 @@ static void prepare_transfer(struct weft__operation *operation, struct io_uring_
                          weft__descriptor_of(operation), slice.parts, (unsigned)slice.count,
                          offset);
     sqe->rw_flags = is_durable ? RWF_DSYNC : 0;
-    /* The kernel would otherwise copy all that is cached, or sync what it has copied, before it
-     * returns to the worker. */
+    /* Without IOSQE_ASYNC, the kernel would copy all the cached bytes, or sync what it has written,
+     * before io_uring_enter returns to the worker. */
     if (slice.size > WEFT__LONGEST_FILE_STEP ||
         (is_durable && !(weft__request_of(operation)->traits & WEFT__DIRECT)))
         sqe->flags |= IOSQE_ASYNC;

@@ -5,11 +5,11 @@
 
 #include <liburing.h>
 
-/* Fills in a cleared entry, for a request that may block and whose kind suits the ring. */
+/* Fills in a zeroed entry, for a request that may block and whose opcode has `suits_ring`. */
 void weft__prepare_file_request(struct weft__operation *operation, struct io_uring_sqe *sqe);
 
 /* Says whether an older kernel's ring may lack the opcode, and then give -EINVAL. */
-static inline bool weft__ring_may_lack(const struct weft__operation *operation)
+static inline bool weft__uring_may_lack(const struct weft__operation *operation)
 {
     return operation->opcode == WEFT__OP_MAKE_DIRECTORY || operation->opcode == WEFT__OP_LINK ||
            operation->opcode == WEFT__OP_SYMLINK;

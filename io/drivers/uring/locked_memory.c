@@ -16,7 +16,7 @@ size_t weft__lockable_memory(void)
     return limit.rlim_cur / 2 < SIZE_MAX / 2 ? (size_t)(limit.rlim_cur / 2) : SIZE_MAX / 2;
 }
 
-bool weft__lock_memory(size_t size, size_t lockable)
+bool weft__charge_locked_memory(size_t size, size_t lockable)
 {
     size_t seen = weft__load(&locked, RELAXED);
 
@@ -27,7 +27,7 @@ bool weft__lock_memory(size_t size, size_t lockable)
     return true;
 }
 
-void weft__unlock_memory(size_t size)
+void weft__refund_locked_memory(size_t size)
 {
     weft__fetch_sub(&locked, size, RELAXED);
 }

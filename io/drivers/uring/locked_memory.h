@@ -7,9 +7,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Gives that half, as it stands now. */
+/* Gives half of the present limit. */
 size_t weft__lockable_memory(void);
 
-/* Counts `size` more bytes, unless that would pass `lockable`. Says whether it did. */
-bool weft__lock_memory(size_t size, size_t lockable);
-void weft__unlock_memory(size_t size);
+/* Adds `size` bytes to the account, unless the total would pass `lockable`. Says whether it did. */
+bool weft__charge_locked_memory(size_t size, size_t lockable);
+void weft__refund_locked_memory(size_t size);

@@ -1,7 +1,12 @@
-/* Requests into the submission queue, and completions out to the reactor.
+/* Putting requests into an io_uring's submission queue, and passing its completions to the reactor.
  *
- * A request is named by its address, which a later one may reuse. That cannot misdirect a
- * cancellation, which the kernel has seen before the reactor's lock is let go. */
+ * An entry's user_data is its request's address, which a later request may reuse. That cannot
+ * misdirect a cancellation, because the owner submits the cancellation before it drops the
+ * reactor's lock.
+ *
+ * A zero-copy send has two completions: its result, and later a notification that the kernel has
+ * finished with the bytes. The request may be gone by then, so such an entry's user_data is the
+ * address of its buffer, and the buffer's `sender` leads to the request. */
 #include "io/drivers/uring/ring.h"
 
 #include "base/pages.h"
@@ -12,70 +17,74 @@
 #include "io/drivers/uring/locked_memory.h"
 
 enum {
-    CANCELLATION = 0,  /* the name of each, since its target may be gone when it completes */
-    LENT_BUFFER = 1,   /* marks the name of a buffer, which outlives its request */
+    CANCELLATION = 0,  /* the user_data of every cancellation */
+    ZERO_COPY_TAG = 1, /* marks a user_data that is a buffer's address */
     MOST_MESSAGES = 32 /* vectored sends in one system call */
 };
 
-/* What the kernel reads while it takes the entries, and no longer. */
+/* The state of one submission. The kernel reads `messages` only during io_uring_enter. */
 struct submission {
-    struct weft__ring *ring;
+    struct weft__uring *ring;
     struct weft__chain rest; /* the requests that the ring does not take */
     unsigned message_count;
     struct msghdr messages[MOST_MESSAGES];
 };
 
 /* The kernel counts a zero-copy send's pages as locked, and two more. */
-static size_t lent_size_of(const weft_buffer *buffer)
+static size_t locked_size_of(const weft_buffer *buffer)
 {
     return buffer->capacity + 2 * weft__page_size();
 }
 
 static struct weft__buffer *buffer_of_user_data(uint64_t user_data)
 {
-    return (struct weft__buffer *)(uintptr_t)(user_data -
-                                              LENT_BUFFER); /* NOLINT(performance-no-int-to-ptr) */
+    return (
+        struct weft__buffer *)(uintptr_t)(user_data -
+                                          ZERO_COPY_TAG); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static struct weft__request *request_of_user_data(uint64_t user_data)
 {
-    if (weft__unlikely(user_data & LENT_BUFFER))
+    if (weft__unlikely(user_data & ZERO_COPY_TAG))
         return weft__request_of(buffer_of_user_data(user_data)->sender);
     return (struct weft__request *)(uintptr_t)user_data; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static void end_loan(struct weft__ring *ring, struct weft__buffer *buffer)
+static void end_zero_copy(struct weft__uring *ring, struct weft__buffer *buffer)
 {
-    size_t size = lent_size_of(&buffer->visible);
+    size_t size = locked_size_of(&buffer->visible);
 
-    weft__fetch_sub(&ring->lent_size, size, RELAXED);
-    weft__unlock_memory(size);
-    weft__buffer_drop(buffer);
+    weft__fetch_sub(&ring->zero_copy_size, size, RELAXED);
+    weft__refund_locked_memory(size);
+    weft__buffer_drop_reference(buffer);
 }
 
-/* Makes the epoll set report completions that come later. Says whether it does. */
-static bool watch_ring(struct weft__ring *ring)
+/* Adds the io_uring to the epoll set, which then reports the completions that come later. Says
+ * whether it is there. */
+static bool register_with_epoll(struct weft__uring *ring)
 {
-    if (!ring->is_watched) {
+    if (!ring->is_registered) {
         weft__count_system_call(&ring->reactor.base);
-        ring->is_watched = weft__poller_watch(&ring->reactor.poller, ring->queues.ring_fd, 0,
-                                              EPOLLIN, &ring->reactor) == 0;
+        ring->is_registered = weft__poller_register(&ring->reactor.poller, ring->queues.ring_fd, 0,
+                                                    EPOLLIN, &ring->reactor) == 0;
     }
-    return ring->is_watched;
+    return ring->is_registered;
 }
 
-/* The ring holds a buffer after the call has ended, when another runtime's might be gone. */
-static bool begin_loan(struct weft__ring *ring, struct weft__operation *operation)
+/* Takes a reference to the buffer for a zero-copy send, or says that the send must copy. The buffer
+ * must come from this runtime's pool, because the io_uring keeps it after the operation has
+ * completed, and by then another runtime might have shut down. */
+static bool begin_zero_copy(struct weft__uring *ring, struct weft__operation *operation)
 {
     struct weft__buffer *buffer = weft__buffer_of(operation->buffer);
-    size_t size = lent_size_of(operation->buffer);
+    size_t size = locked_size_of(operation->buffer);
 
     if (weft__load(&ring->lacks_zero_copy, RELAXED) ||
-        buffer->slab->pool != &ring->reactor.base.backend->buffers || !watch_ring(ring) ||
-        !weft__lock_memory(size, ring->lockable))
+        buffer->slab->pool != &ring->reactor.base.backend->buffers || !register_with_epoll(ring) ||
+        !weft__charge_locked_memory(size, ring->lockable))
         return false;
-    weft__fetch_add(&ring->lent_size, size, RELAXED);
-    weft__buffer_hold(buffer);
+    weft__fetch_add(&ring->zero_copy_size, size, RELAXED);
+    weft__buffer_add_reference(buffer);
     buffer->sender = operation;
     return true;
 }
@@ -104,19 +113,19 @@ WEFT__OUT_OF_LINE static bool prepare_other(struct submission *submission,
                                             struct weft__operation *operation,
                                             struct io_uring_sqe *sqe)
 {
-    struct weft__ring *ring = submission->ring;
+    struct weft__uring *ring = submission->ring;
 
     /* Newer versions of liburing clear an entry in io_uring_get_sqe, not when preparing it. */
     *sqe = (struct io_uring_sqe){0};
     if (operation->opcode == WEFT__OP_SEND_PARTS)
         return prepare_parts(submission, operation, sqe);
-    if (!weft__request_of(operation)->blocks || !watch_ring(ring))
+    if (!weft__request_of(operation)->blocks || !register_with_epoll(ring))
         return false;
     weft__prepare_file_request(operation, sqe);
     return true;
 }
 
-/* One assignment, where liburing's calls would write most fields twice. */
+/* This fills the entry in with one assignment. liburing's helpers would write most fields twice. */
 WEFT__INLINE void prepare_transfer(struct io_uring_sqe *sqe, uint8_t opcode,
                                    struct weft__operation *operation, const void *data, int flags)
 {
@@ -146,10 +155,10 @@ WEFT__INLINE bool prepare(struct submission *submission, struct weft__request *r
                          weft__receive_flags(operation));
         break;
     case WEFT__OP_SEND_BUFFER:
-        if (weft__is_worth_lending(operation) && begin_loan(submission->ring, operation)) {
+        if (weft__suits_zero_copy(operation) && begin_zero_copy(submission->ring, operation)) {
             prepare_transfer(sqe, IORING_OP_SEND_ZC, operation, weft__unsent(operation),
                              WEFT__SEND_FLAGS);
-            user_data = (uintptr_t)weft__buffer_of(operation->buffer) | LENT_BUFFER;
+            user_data = (uintptr_t)weft__buffer_of(operation->buffer) | ZERO_COPY_TAG;
             break;
         }
         __attribute__((fallthrough));
@@ -167,7 +176,7 @@ WEFT__INLINE bool prepare(struct submission *submission, struct weft__request *r
 }
 
 /* Takes back the entries that the kernel has not read, so that none is left for a later call. */
-WEFT__COLD static void withdraw_entries(struct weft__ring *ring, struct weft__chain *rest)
+WEFT__COLD static void withdraw_entries(struct weft__uring *ring, struct weft__chain *rest)
 {
     struct io_uring_sq *queue = &ring->queues.sq;
     unsigned head = weft__load(queue->khead, RELAXED);
@@ -180,8 +189,8 @@ WEFT__COLD static void withdraw_entries(struct weft__ring *ring, struct weft__ch
 
         struct weft__operation *operation = weft__operation_of(request_of_user_data(user_data));
         weft__chain_append(rest, request_of_user_data(user_data));
-        if (user_data & LENT_BUFFER)
-            end_loan(ring, buffer_of_user_data(user_data));
+        if (user_data & ZERO_COPY_TAG)
+            end_zero_copy(ring, buffer_of_user_data(user_data));
         else if (operation->opcode == WEFT__OP_RECEIVE_POOLED)
             weft_buffer_release(&operation->buffer);
     }
@@ -192,13 +201,13 @@ WEFT__COLD static void withdraw_entries(struct weft__ring *ring, struct weft__ch
 
 static void enter(struct submission *submission)
 {
-    struct weft__ring *ring = submission->ring;
+    struct weft__uring *ring = submission->ring;
     int count = (int)(ring->queues.sq.sqe_tail - ring->queues.sq.sqe_head);
 
     if (count == 0)
         return;
-    /* Pairs with the acquire in weft__ring_reap. The kernel orders the same, out of tools' sight.
-     */
+    /* Pairs with the acquire in weft__uring_reap. The kernel already orders a submission before its
+     * completion, but ThreadSanitizer cannot see that. */
     weft__store(&ring->enter_count, weft__load(&ring->enter_count, RELAXED) + 1, RELEASE);
     weft__count_system_call(&ring->reactor.base);
     if (weft__unlikely(io_uring_submit(&ring->queues) != count))
@@ -219,17 +228,17 @@ WEFT__INLINE struct io_uring_sqe *next_entry(struct submission *submission)
 
 static void begin_submission(struct submission *submission, struct weft__reactor *reactor)
 {
-    submission->ring = weft__ring_of(reactor);
+    submission->ring = weft__uring_of(reactor);
     submission->message_count = 0;
     weft__chain_init(&submission->rest);
 }
 
-struct weft__request *weft__ring_submit(struct weft__reactor *reactor, struct weft__request *batch)
+struct weft__request *weft__uring_submit(struct weft__reactor *reactor, struct weft__request *batch)
 {
     struct submission submission;
 
     /* A plain system call is cheaper than a ring's with one request. */
-    if (!batch->next && !batch->blocks && !weft__is_worth_lending(weft__operation_of(batch)))
+    if (!batch->next && !batch->blocks && !weft__suits_zero_copy(weft__operation_of(batch)))
         return batch;
     begin_submission(&submission, reactor);
     for (struct weft__request *request = batch, *next; request; request = next) {
@@ -244,9 +253,9 @@ struct weft__request *weft__ring_submit(struct weft__reactor *reactor, struct we
     return submission.rest.first;
 }
 
-/* A request that has reached the disk cannot be found, and ends by itself. So does one whose
- * cancellation the kernel refuses. */
-void weft__ring_cancel(struct weft__reactor *reactor)
+/* The kernel cannot cancel a request that has reached the disk, and may refuse to cancel others.
+ * Such a request simply runs to its end. */
+void weft__uring_cancel(struct weft__reactor *reactor)
 {
     struct submission submission;
 
@@ -264,50 +273,50 @@ void weft__ring_cancel(struct weft__reactor *reactor)
     enter(&submission);
 }
 
-/* Gives the result to settle with. An error that is only the ring's makes the request try again by
- * another route. */
-WEFT__COLD static int translate_error(struct weft__ring *ring, struct weft__request *request,
-                                      bool was_lent, int error)
+/* Gives the result for the reactor to apply. If the error comes from io_uring itself, and not from
+ * the operation, the request tries again with a plain system call. */
+WEFT__COLD static int translate_error(struct weft__uring *ring, struct weft__request *request,
+                                      bool was_zero_copy, int error)
 {
     /* The kernel cancels a request when its thread has gone, or when it can start no worker. */
     bool is_rings_own = error == -ECANCELED || (error == -EAGAIN && request->blocks);
 
-    is_rings_own |= error == -EINVAL && weft__ring_may_lack(weft__operation_of(request));
+    is_rings_own |= error == -EINVAL && weft__uring_may_lack(weft__operation_of(request));
     /* The kernel may be too old, the socket of the wrong family, or locked memory used up. */
-    if (was_lent)
+    if (was_zero_copy)
         is_rings_own |=
             error == -EINVAL || error == -EOPNOTSUPP || error == -ENOMEM || error == -ENOBUFS;
-    if (was_lent && error == -EINVAL)
+    if (was_zero_copy && error == -EINVAL)
         weft__store(&ring->lacks_zero_copy, true, RELAXED);
     request->avoids_ring |= is_rings_own;
     return is_rings_own ? WEFT__ATTEMPT_AGAIN : error;
 }
 
-WEFT__INLINE void end_attempt(struct weft__ring *ring, const struct io_uring_cqe *cqe)
+WEFT__INLINE void end_attempt(struct weft__uring *ring, const struct io_uring_cqe *cqe)
 {
     struct weft__request *request = request_of_user_data(cqe->user_data);
     int result = cqe->res;
 
     if (weft__unlikely(result < 0))
-        result = translate_error(ring, request, cqe->user_data & LENT_BUFFER, result);
+        result = translate_error(ring, request, cqe->user_data & ZERO_COPY_TAG, result);
     weft__request_end_attempt(request, result);
 }
 
-WEFT__INLINE void take_completion(struct weft__ring *ring, const struct io_uring_cqe *cqe)
+WEFT__INLINE void take_completion(struct weft__uring *ring, const struct io_uring_cqe *cqe)
 {
-    if (weft__unlikely(cqe->user_data & LENT_BUFFER)) {
+    if (weft__unlikely(cqe->user_data & ZERO_COPY_TAG)) {
         if (!(cqe->flags & IORING_CQE_F_NOTIF))
             end_attempt(ring, cqe);
         if (!(cqe->flags & IORING_CQE_F_MORE))
-            end_loan(ring, buffer_of_user_data(cqe->user_data));
+            end_zero_copy(ring, buffer_of_user_data(cqe->user_data));
     } else if (weft__likely(cqe->user_data != CANCELLATION)) {
         end_attempt(ring, cqe);
     }
 }
 
-void weft__ring_reap(struct weft__reactor *reactor)
+void weft__uring_reap(struct weft__reactor *reactor)
 {
-    struct weft__ring *ring = weft__ring_of(reactor);
+    struct weft__uring *ring = weft__uring_of(reactor);
     struct io_uring_cq *queue = &ring->queues.cq;
 
     for (;;) {
@@ -322,7 +331,8 @@ void weft__ring_reap(struct weft__reactor *reactor)
         weft__store(queue->khead, head, RELEASE);
         if (weft__likely(!(weft__load(ring->queues.sq.kflags, RELAXED) & IORING_SQ_CQ_OVERFLOW)))
             return;
-        /* The kernel keeps what did not fit until it is asked. */
+        /* The completion queue has overflowed, and the kernel keeps the excess until a thread asks
+         * for it. */
         weft__count_system_call(&reactor->base);
         while (io_uring_get_events(&ring->queues) < 0 && io_uring_cq_ready(&ring->queues) == 0)
             weft__thread_yield();

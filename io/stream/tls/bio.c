@@ -17,7 +17,7 @@ static int read_records(BIO *bio, char *data, size_t size, size_t *done)
     }
     memcpy(data, weft__bytes_front(queue), *done);
     queue->start += *done;
-    weft__bytes_trim(queue);
+    weft__bytes_free_if_empty(queue);
     return 1;
 }
 

@@ -13,7 +13,8 @@ struct weft__tls_records {
     bool has_lacked_memory; /* OpenSSL reports a failed write without its cause */
 };
 
-/* Call it, under a lock, until it returns 0 rather than -ENOMEM. */
+/* Sets up what the process needs once. The caller holds a lock, and may call it again after
+ * -ENOMEM. */
 int weft__tls_prepare_bio(void);
 
 /* Gives a BIO that borrows `records`, or NULL without memory. */

@@ -1,29 +1,30 @@
-/* The handshake's callbacks. They run under the session's lock.
+/* The handshake's callbacks. They run under the connection's lock.
  *
  * A server's connection starts on its context's own SSL_CTX, which has the session cache and the
  * ticket keys, and moves to the SSL_CTX of the name that the client asks for. OpenSSL then takes
- * over the certificate and the authorities, but neither the demand for a client certificate nor the
- * terms of resumption. Two rules keep a move from skipping client authentication, whether weft or
- * a callback of the program's makes it:
+ * the certificate and the authorities from the new SSL_CTX, but neither its verify mode nor its
+ * session id context. Two rules keep a move from skipping client authentication, whether weft or
+ * one of the program's callbacks makes it:
  *
- * 1. Once the SSL_CTX is final, the connection takes on its demands.
+ * 1. Once the SSL_CTX is final, the connection takes on its verify settings.
  * 2. A session resumes only under the name, and with the authorities, that it began with. The name
  *    counts as it was spelt, because a program's callback may tell two spellings apart. */
 #include "io/stream/tls/callbacks.h"
 
+#include "io/stream/tls/connection.h"
 #include "io/stream/tls/name.h"
-#include "io/stream/tls/session.h"
 
 #include <string.h>
 
-/* Rule 1. It only adds demands. OpenSSL calls it after the callbacks that may move a connection. */
+/* Rule 1. This can only make the verify mode stricter. OpenSSL calls it after the callbacks that
+ * may move a connection. */
 static int adopt_verify_settings(SSL *ssl, void *argument)
 {
-    const struct weft__tls_session *session = weft__tls_session_of(ssl);
+    const struct weft__tls_connection *connection = weft__tls_connection_of(ssl);
     SSL_CTX *native = SSL_get_SSL_CTX(ssl);
 
     (void)argument;
-    if (!session || native == session->context->native)
+    if (!connection || native == connection->context->native)
         return 1;
     SSL_set_verify(ssl, SSL_get_verify_mode(ssl) | SSL_CTX_get_verify_mode(native),
                    SSL_CTX_get_verify_callback(native));
@@ -31,24 +32,25 @@ static int adopt_verify_settings(SSL *ssl, void *argument)
 }
 
 /* Rule 2. Where clients are not checked, a session survives the certificate's replacement. */
-static bool bind_sessions(const struct weft__tls_session *session, const SSL_CTX *chosen)
+static bool bind_sessions(const struct weft__tls_connection *connection, const SSL_CTX *chosen)
 {
     const struct weft__tls_profile *profile = weft__tls_profile_of(chosen);
-    unsigned char terms[sizeof profile->id + sizeof session->name_digest] = {0};
+    unsigned char terms[sizeof profile->id + sizeof connection->name_digest] = {0};
     unsigned char digest[SSL_MAX_SID_CTX_LENGTH];
 
     if (SSL_CTX_get_verify_mode(chosen) != SSL_VERIFY_NONE)
         memcpy(terms, profile->id, sizeof profile->id);
-    memcpy(terms + sizeof profile->id, session->name_digest, sizeof session->name_digest);
+    memcpy(terms + sizeof profile->id, connection->name_digest, sizeof connection->name_digest);
     return EVP_Digest(terms, sizeof terms, digest, NULL, EVP_sha256(), NULL) &&
-           SSL_set_session_id_context(session->ssl, digest, sizeof digest);
+           SSL_set_session_id_context(connection->ssl, digest, sizeof digest);
 }
 
-static bool serve_name(struct weft__tls_session *session, const char *name)
+static bool serve_name(struct weft__tls_connection *connection, const char *name)
 {
-    SSL_CTX *chosen = weft__tls_context_choose(session->context, name);
-    bool is_served = SSL_set_SSL_CTX(session->ssl, chosen) && bind_sessions(session, chosen) &&
-                     (session->name = strndup(name, TLSEXT_MAXLEN_host_name));
+    SSL_CTX *chosen = weft__tls_context_choose(connection->context, name);
+    bool is_served = SSL_set_SSL_CTX(connection->ssl, chosen) &&
+                     bind_sessions(connection, chosen) &&
+                     (connection->name = strndup(name, TLSEXT_MAXLEN_host_name));
 
     SSL_CTX_free(chosen);
     return is_served;
@@ -57,29 +59,29 @@ static bool serve_name(struct weft__tls_session *session, const char *name)
 /* OpenSSL calls it before it looks for a session, and again if it has asked for a second hello. */
 static int read_hello(SSL *ssl, int *alert, void *argument)
 {
-    struct weft__tls_session *session = weft__tls_session_of(ssl);
-    unsigned char name_digest[sizeof session->name_digest];
+    struct weft__tls_connection *connection = weft__tls_connection_of(ssl);
+    unsigned char name_digest[sizeof connection->name_digest];
     struct weft__tls_name name = {0};
     const unsigned char *body = NULL;
     size_t size = 0;
 
     (void)argument;
-    if (!session)
+    if (!connection)
         return SSL_CLIENT_HELLO_SUCCESS;
     if (SSL_client_hello_get0_ext(ssl, TLSEXT_TYPE_server_name, &body, &size))
         weft__tls_name_from_extension(&name, body, size);
     if (EVP_Digest(body, size, name_digest, NULL, EVP_sha256(), NULL)) {
-        if (session->name) {
+        if (connection->name) {
             *alert = SSL_AD_ILLEGAL_PARAMETER;
-            return memcmp(name_digest, session->name_digest, sizeof name_digest) == 0
+            return memcmp(name_digest, connection->name_digest, sizeof name_digest) == 0
                        ? SSL_CLIENT_HELLO_SUCCESS
                        : SSL_CLIENT_HELLO_ERROR;
         }
-        memcpy(session->name_digest, name_digest, sizeof name_digest);
-        if (serve_name(session, name.text))
+        memcpy(connection->name_digest, name_digest, sizeof name_digest);
+        if (serve_name(connection, name.text))
             return SSL_CLIENT_HELLO_SUCCESS;
     }
-    weft__tls_fail(session, -ENOMEM, "out of memory");
+    weft__tls_fail(connection, -ENOMEM, "out of memory");
     *alert = SSL_AD_INTERNAL_ERROR;
     return SSL_CLIENT_HELLO_ERROR;
 }
@@ -87,11 +89,11 @@ static int read_hello(SSL *ssl, int *alert, void *argument)
 /* RFC 6066 has a server say so when it has used the name. */
 static int acknowledge_name(SSL *ssl, __attribute__((unused)) int *alert, void *argument)
 {
-    const struct weft__tls_session *session = weft__tls_session_of(ssl);
+    const struct weft__tls_connection *connection = weft__tls_connection_of(ssl);
 
     (void)argument;
-    return session && SSL_get_SSL_CTX(ssl) != session->context->native ? SSL_TLSEXT_ERR_OK
-                                                                       : SSL_TLSEXT_ERR_NOACK;
+    return connection && SSL_get_SSL_CTX(ssl) != connection->context->native ? SSL_TLSEXT_ERR_OK
+                                                                             : SSL_TLSEXT_ERR_NOACK;
 }
 
 static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *length,
@@ -110,10 +112,11 @@ static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char
 /* Returning 0 leaves `made` to OpenSSL. */
 static int keep_session(SSL *ssl, SSL_SESSION *made)
 {
-    const struct weft__tls_session *session = weft__tls_session_of(ssl);
+    const struct weft__tls_connection *connection = weft__tls_connection_of(ssl);
 
-    if (session && SSL_SESSION_is_resumable(made))
-        weft__tls_cache_put(weft__tls_profile_of(SSL_get_SSL_CTX(ssl))->cache, session->name, made);
+    if (connection && SSL_SESSION_is_resumable(made))
+        weft__tls_cache_put(weft__tls_profile_of(SSL_get_SSL_CTX(ssl))->cache, connection->name,
+                            made);
     return 0;
 }
 

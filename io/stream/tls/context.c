@@ -19,7 +19,7 @@ struct weft__tls_host {
 static _Thread_local char problem[256];
 static int profile_slot = -1;
 
-int weft__tls_refuse(int error, const char *format, ...)
+int weft__tls_fail_create(int error, const char *format, ...)
 {
     va_list arguments;
 
@@ -43,8 +43,8 @@ static void free_profile(void *owner, void *profile, CRYPTO_EX_DATA *data, int i
     free(profile);
 }
 
-/* OpenSSL would call free_profile for every SSL_CTX of the process, even after dlclose, which also
- * runs the library's exit handlers. */
+/* Frees weft's ex_data index at exit or dlclose. Otherwise OpenSSL would go on calling free_profile
+ * for every SSL_CTX of the process, even after the library has been unloaded. */
 static void give_up_slot(void)
 {
     CRYPTO_free_ex_index(CRYPTO_EX_INDEX_SSL_CTX, profile_slot);
@@ -154,9 +154,9 @@ static int exchange_host(weft_tls_context *context, struct weft__tls_host *host)
 
     if (!find_host(context, host->name, &index)) {
         if (!host->native)
-            return weft__tls_refuse(-ENOENT, "the context has nothing under that name");
+            return weft__tls_fail_create(-ENOENT, "the context has nothing under that name");
         if (!(hosts = reallocarray(hosts, context->host_count + 1, sizeof *hosts)))
-            return weft__tls_refuse(-ENOMEM, "out of memory");
+            return weft__tls_fail_create(-ENOMEM, "out of memory");
         memmove(&hosts[index + 1], &hosts[index], (context->host_count++ - index) * sizeof *hosts);
         hosts[index] = (struct weft__tls_host){0};
         context->hosts = hosts;
@@ -179,11 +179,11 @@ static int set_host(weft_tls_context *context, const char *key, SSL_CTX *native)
 
     if (native && SSL_CTX_get_verify_mode(context->native) & ~SSL_CTX_get_verify_mode(native)) {
         free(host.name);
-        return weft__tls_refuse(-EINVAL,
-                                "the context checks its peers, and the other one does not");
+        return weft__tls_fail_create(-EINVAL,
+                                     "the context checks its peers, and the other one does not");
     }
     if (!host.name)
-        return weft__tls_refuse(-ENOMEM, "out of memory");
+        return weft__tls_fail_create(-ENOMEM, "out of memory");
     if (native)
         SSL_CTX_up_ref(native);
     weft__lock(&context->lock);
@@ -202,12 +202,13 @@ int weft_tls_context_set(weft_tls_context *context, const char *name, weft_tls_c
     char key[1 + sizeof parsed.text];
 
     if (!context || (other && other->is_server != context->is_server))
-        return weft__tls_refuse(-EINVAL, "both contexts must be a server's, or both a client's");
+        return weft__tls_fail_create(-EINVAL,
+                                     "both contexts must be a server's, or both a client's");
     if (name && !weft__tls_name_parse(&parsed, rest, strlen(rest)))
-        return weft__tls_refuse(-EINVAL, "'%s' is not a host name", name);
+        return weft__tls_fail_create(-EINVAL, "'%s' is not a host name", name);
     (void)snprintf(key, sizeof key, "%s%s", is_wildcard ? "." : "", parsed.text);
     if (!weft__tls_enter())
-        return weft__tls_refuse(-ECANCELED, WEFT__TLS_EXITING);
+        return weft__tls_fail_create(-ECANCELED, WEFT__TLS_EXITING);
 
     int status = set_host(context, key, other ? other->native : NULL);
     weft__tls_leave();

@@ -2,8 +2,8 @@
  *
  * Creating a context makes one SSL_CTX, which never changes once it is in use. So replacing a
  * certificate means pointing a name at another context's SSL_CTX. A context holds references to
- * those, and not to the other contexts, so no circle of references can form. Any thread may call
- * these, from inside the gate. */
+ * those SSL_CTXs, and not to the other contexts, so no cycle of references can form. Any thread may
+ * call these, from inside the exit guard. */
 #pragma once
 
 #include "base/lock.h"
@@ -30,7 +30,8 @@ struct weft_tls_context {
     size_t host_count;
 };
 
-/* Call it, under a lock, until it returns 0 rather than -ENOMEM. */
+/* Sets up what the process needs once. The caller holds a lock, and may call it again after
+ * -ENOMEM. */
 int weft__tls_prepare_contexts(void);
 
 /* Gives a context with a zeroed profile that has `room` for protocols, or NULL without memory. */
@@ -45,5 +46,5 @@ struct weft__tls_profile *weft__tls_profile_of(const SSL_CTX *native);
 /* Gives a new reference to the SSL_CTX that serves a name in normal form, which may be empty. */
 SSL_CTX *weft__tls_context_choose(weft_tls_context *context, const char *name);
 
-/* Keeps a text for weft_tls_create_error(), and returns `error`. */
-__attribute__((format(printf, 2, 3))) int weft__tls_refuse(int error, const char *format, ...);
+/* Stores the message that weft_tls_create_error() will give, and returns `error`. */
+__attribute__((format(printf, 2, 3))) int weft__tls_fail_create(int error, const char *format, ...);

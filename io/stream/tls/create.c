@@ -1,9 +1,9 @@
 /* Making a context from its options. */
 #include "base/sized.h"
 #include "io/stream/tls/callbacks.h"
+#include "io/stream/tls/connection.h"
 #include "io/stream/tls/credentials.h"
 #include "io/stream/tls/exit_guard.h"
-#include "io/stream/tls/session.h"
 
 #include <openssl/err.h>
 #include <openssl/rand.h>
@@ -16,9 +16,9 @@ static int prepare(void)
 
     weft__lock(&lock);
 
-    bool is_ready =
-        is_prepared || (OPENSSL_init_ssl(0, NULL) && weft__tls_prepare_contexts() == 0 &&
-                        weft__tls_prepare_sessions() == 0 && weft__tls_install_exit_guard() == 0);
+    bool is_ready = is_prepared ||
+                    (OPENSSL_init_ssl(0, NULL) && weft__tls_prepare_contexts() == 0 &&
+                     weft__tls_prepare_connections() == 0 && weft__tls_install_exit_guard() == 0);
     is_prepared = is_ready;
     weft__unlock(&lock);
     return is_ready ? 0 : -ENOMEM;
@@ -43,19 +43,19 @@ static int fill_in_profile(const weft_tls_context *context, const weft_tls_optio
 
     profile->ignores_common_name = options->ignore_common_name;
     if (options->protocols && !encode_protocols(profile, options->protocols))
-        return weft__tls_refuse(-EINVAL, "each protocol's name must have 1 to 255 bytes");
+        return weft__tls_fail_create(-EINVAL, "each protocol's name must have 1 to 255 bytes");
     if (context->is_server) {
         if (RAND_bytes(profile->id, sizeof profile->id) != 1)
-            return weft__tls_refuse(-EIO, "OpenSSL has no random numbers");
-        /* This counts where the program has replaced the callback that reads the client's hello.
-         * The sessions of a context that checks clients are then still good for no other. */
+            return weft__tls_fail_create(-EIO, "OpenSSL has no random numbers");
+        /* This id matters only if the program has replaced the callback that reads the client's
+         * hello. It keeps other contexts from resuming the sessions of one that checks clients. */
         if (options->trust_file || options->trust)
             SSL_CTX_set_session_id_context(context->native, profile->id, sizeof profile->id);
         return 0;
     }
     if ((options->resume_sessions && !(profile->cache = weft__tls_cache_create())) ||
         SSL_CTX_set_alpn_protos(context->native, profile->protocols, profile->protocols_size) != 0)
-        return weft__tls_refuse(-ENOMEM, "out of memory");
+        return weft__tls_fail_create(-ENOMEM, "out of memory");
     return 0;
 }
 
@@ -83,7 +83,7 @@ static int create(weft_tls_context **created, bool is_server, const weft_tls_opt
 
     ERR_clear_error();
     if (!context)
-        return weft__tls_refuse(-ENOMEM, "out of memory");
+        return weft__tls_fail_create(-ENOMEM, "out of memory");
 
     int status = configure(context, options);
     ERR_clear_error();
@@ -102,9 +102,9 @@ int weft__tls_create(weft_tls_context **created, bool is_server, const weft_tls_
     *created = NULL;
     if (weft__copy_sized(&options, sizeof options, given, given_size) < 0 ||
         !weft__is_zeroed(options.weft__unused, sizeof options.weft__unused))
-        return weft__tls_refuse(-EINVAL, "an option is unknown to this version of weft");
+        return weft__tls_fail_create(-EINVAL, "an option is unknown to this version of weft");
     if (!weft__tls_enter())
-        return weft__tls_refuse(-ECANCELED, WEFT__TLS_EXITING);
+        return weft__tls_fail_create(-ECANCELED, WEFT__TLS_EXITING);
 
     int status = create(created, is_server, &options);
     weft__tls_leave();

@@ -16,11 +16,11 @@ static int cannot_load(const char *what)
     unsigned long code = ERR_peek_error();
 
     if (ERR_SYSTEM_ERROR(code))
-        return weft__tls_refuse(-ERR_GET_REASON(code), "cannot use %s: %s", what,
-                                strerror(ERR_GET_REASON(code)));
-    return weft__tls_refuse(ERR_GET_REASON(code) == ERR_R_MALLOC_FAILURE ? -ENOMEM : -EINVAL,
-                            "cannot use %s: %s", what,
-                            ERR_reason_error_string(code) ?: "it is not valid");
+        return weft__tls_fail_create(-ERR_GET_REASON(code), "cannot use %s: %s", what,
+                                     strerror(ERR_GET_REASON(code)));
+    return weft__tls_fail_create(ERR_GET_REASON(code) == ERR_R_MALLOC_FAILURE ? -ENOMEM : -EINVAL,
+                                 "cannot use %s: %s", what,
+                                 ERR_reason_error_string(code) ?: "it is not valid");
 }
 
 /* The end of the text is reported as an error, and a damaged certificate as a different one. */
@@ -90,11 +90,11 @@ int weft__tls_load_own(const weft_tls_context *context, const weft_tls_options *
     SSL_CTX *native = context->native;
 
     if ((file && text) || (options->key_file && options->key))
-        return weft__tls_refuse(-EINVAL,
-                                "a certificate or a key is given both as a file and as text");
+        return weft__tls_fail_create(-EINVAL,
+                                     "a certificate or a key is given both as a file and as text");
     if (!file && !text)
         return context->is_server || has_own_key
-                   ? weft__tls_refuse(-EINVAL, "certificate_file or certificate is needed")
+                   ? weft__tls_fail_create(-EINVAL, "certificate_file or certificate is needed")
                    : 0;
     SSL_CTX_set_default_passwd_cb_userdata(native, "");
     if (!(file ? SSL_CTX_use_certificate_chain_file(native, file) == 1
@@ -123,7 +123,7 @@ static int name_authorities(SSL_CTX *native)
     for (int i = 0; is_good && size <= LONGEST_AUTHORITY_LIST && i < sk_X509_num(authorities); i++)
         is_good = SSL_CTX_add_client_CA(native, sk_X509_value(authorities, i));
     sk_X509_pop_free(authorities, X509_free);
-    return is_good ? 0 : weft__tls_refuse(-ENOMEM, "out of memory");
+    return is_good ? 0 : weft__tls_fail_create(-ENOMEM, "out of memory");
 }
 
 int weft__tls_load_trust(const weft_tls_context *context, const weft_tls_options *options)
@@ -132,7 +132,8 @@ int weft__tls_load_trust(const weft_tls_context *context, const weft_tls_options
     SSL_CTX *native = context->native;
 
     if (options->trust_file && options->trust)
-        return weft__tls_refuse(-EINVAL, "the authorities are given both as a file and as text");
+        return weft__tls_fail_create(-EINVAL,
+                                     "the authorities are given both as a file and as text");
     if (options->trust_file && SSL_CTX_load_verify_file(native, options->trust_file) != 1)
         return cannot_load(options->trust_file);
     if (options->trust && !read_text(native, options->trust, read_authorities))

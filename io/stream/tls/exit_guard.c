@@ -25,7 +25,8 @@ static WEFT__ATOMIC(bool) is_closed;
 static _Thread_local struct counter *own;
 static _Thread_local uint32_t depth; /* this thread's share of its counter */
 
-/* A callback that OpenSSL has called may exit or fork. */
+/* Gives how much of a counter is the calling thread's own. A callback from OpenSSL may exit or fork
+ * while its thread is inside the guard. */
 static uint32_t own_share(const struct counter *counter)
 {
     return counter == own ? depth : 0;
@@ -42,8 +43,8 @@ static void stop_calls_at_exit(void)
 {
     int pauses = 0;
 
-    /* This store and the loads below pair with weft__tls_enter: either it sees the gate closed, or
-     * this sees its count. */
+    /* This store and the loads below pair with weft__tls_enter: either that thread sees the guard
+     * closed, or this one sees its count. */
     weft__store(&is_closed, true, SEQ_CST);
     for (int i = 0; i < COUNTERS; i++) {
         while (weft__load(&counters[i].inside, SEQ_CST) > own_share(&counters[i]) &&

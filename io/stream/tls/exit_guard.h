@@ -1,9 +1,14 @@
-/* The gate that every use of OpenSSL passes, so that `exit` cannot tear OpenSSL down under it.
+/* The exit guard, which keeps `exit` from tearing OpenSSL down while a worker is using it.
  *
  * OpenSSL frees its globals in an exit handler, while the workers go on running. A library cannot
- * prevent that, because only the process's first call into OpenSSL may choose otherwise. So weft
- * registers a later handler, which therefore runs earlier. It closes the gate, and waits for the
- * calls that are inside. Any thread may call these. */
+ * turn that off, because only the process's first call into OpenSSL may do so. Instead:
+ *
+ * 1. A thread enters the guard before each use of OpenSSL, and leaves it afterwards.
+ * 2. weft registers its exit handler after OpenSSL's, so it runs first.
+ * 3. That handler closes the guard, and waits for the threads that are inside to leave.
+ * 4. From then on weft__tls_enter fails, and TLS calls give -ECANCELED.
+ *
+ * Any thread may call these. */
 #pragma once
 
 #include <stdbool.h>

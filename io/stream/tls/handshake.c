@@ -1,7 +1,7 @@
 /* Starting TLS on a stream, as a client or as a server. */
+#include "io/stream/tls/connection.h"
 #include "io/stream/tls/exit_guard.h"
 #include "io/stream/tls/name.h"
-#include "io/stream/tls/session.h"
 
 #include <openssl/x509v3.h>
 #include <string.h>
@@ -31,13 +31,13 @@ static int begin_as_client(weft_stream *stream, weft_tls_context *context,
     if (status < 0)
         return status;
 
-    struct weft__tls_session *session = weft__tls_session_on(stream);
-    SSL_set_connect_state(session->ssl);
-    if (!(session->name = strndup(host->text, sizeof host->text)) ||
-        !expect_host(session->ssl, host, profile->ignores_common_name))
+    struct weft__tls_connection *connection = weft__tls_connection_on(stream);
+    SSL_set_connect_state(connection->ssl);
+    if (!(connection->name = strndup(host->text, sizeof host->text)) ||
+        !expect_host(connection->ssl, host, profile->ignores_common_name))
         return -ENOMEM;
-    if (profile->cache && (session->offered = weft__tls_cache_take(profile->cache, host->text)))
-        SSL_set_session(session->ssl, session->offered);
+    if (profile->cache && (connection->offered = weft__tls_cache_take(profile->cache, host->text)))
+        SSL_set_session(connection->ssl, connection->offered);
     return 0;
 }
 
@@ -46,7 +46,7 @@ static int begin_as_server(weft_stream *stream, weft_tls_context *context)
     int status = weft__tls_attach(weft__stream_of(stream), context, context->native);
 
     if (status == 0)
-        SSL_set_accept_state(weft__tls_session_on(stream)->ssl);
+        SSL_set_accept_state(weft__tls_connection_on(stream)->ssl);
     return status;
 }
 
@@ -77,39 +77,40 @@ static int begin(weft_stream *stream, weft_tls_context *context, const char *hos
     return status;
 }
 
-/* The callbacks see to this, but the program may have replaced them and moved the connection to
- * another SSL_CTX. A client that was never asked for a certificate must then not get in. */
+/* weft's callbacks make a server ask for the client's certificate. But the program may have
+ * replaced them, and moved the connection to an SSL_CTX that requires one. The server must then
+ * refuse a client that it never asked. */
 static bool has_skipped_authentication(const SSL *ssl)
 {
     int verify_mode = SSL_CTX_get_verify_mode(SSL_get_SSL_CTX(ssl));
 
     return SSL_is_server(ssl) && verify_mode & SSL_VERIFY_FAIL_IF_NO_PEER_CERT &&
-           SSL_get_SSL_CTX(ssl) != weft__tls_session_of(ssl)->context->native &&
+           SSL_get_SSL_CTX(ssl) != weft__tls_connection_of(ssl)->context->native &&
            !SSL_get0_peer_certificate(ssl);
 }
 
 /* With the lock held. Gives 0 once the handshake is complete, -EAGAIN or an error. */
-static int step_handshake(struct weft__tls_session *session)
+static int step_handshake(struct weft__tls_connection *connection)
 {
-    int result = weft__tls_translate_result(session, SSL_do_handshake(session->ssl));
+    int result = weft__tls_translate_result(connection, SSL_do_handshake(connection->ssl));
     const unsigned char *protocol;
     unsigned length;
 
     if (result <= 0)
-        return result ?: weft__tls_fail(session, -ECONNRESET, "the peer closed TLS early");
-    if (has_skipped_authentication(session->ssl))
-        return weft__tls_fail(session, -EPROTO, "the client has shown no certificate");
-    SSL_get0_alpn_selected(session->ssl, &protocol, &length);
-    if (length > 0 && !(session->protocol = strndup((const char *)protocol, length)))
+        return result ?: weft__tls_fail(connection, -ECONNRESET, "the peer closed TLS early");
+    if (has_skipped_authentication(connection->ssl))
+        return weft__tls_fail(connection, -EPROTO, "the client has shown no certificate");
+    SSL_get0_alpn_selected(connection->ssl, &protocol, &length);
+    if (length > 0 && !(connection->protocol = strndup((const char *)protocol, length)))
         return -ENOMEM;
-    session->is_resumed = SSL_session_reused(session->ssl);
-    session->is_established = true;
+    connection->is_resumed = SSL_session_reused(connection->ssl);
+    connection->is_established = true;
     return 0;
 }
 
 WEFT_ASYNC(int, run_handshake,
            ((weft_stream *, stream), (weft_tls_context *, context), (const char *, host)),
-           (struct weft__tls_session * session; int result, status;))
+           (struct weft__tls_connection * connection; int result, status;))
 {
     struct weft__stream *stream = weft__stream_of(self->stream);
 
@@ -119,20 +120,21 @@ WEFT_ASYNC(int, run_handshake,
     if (!self->context || self->context->is_server != !self->host || stream->filter)
         WEFT_RETURN(-EINVAL);
     WEFT_DEFER {
-        /* Nothing may go on in the clear. */
+        /* After a failed handshake, the stream must not carry on in plain text. */
         if (self->weft__result < 0)
             weft__store(&stream->fatal_error, -EPROTO, RELAXED);
     }
     WEFT__CHECKPOINT();
     WEFT_TRY(weft__stream_drain(stream));
     WEFT_RETURN_IF_ERROR(begin(self->stream, self->context, self->host));
-    self->session = weft__tls_session_on(self->stream);
+    self->connection = weft__tls_connection_on(self->stream);
     for (;;) {
-        self->result = weft__tls_unlock(self->session, weft__tls_lock(self->session)
-                                                           ?: step_handshake(self->session));
+        self->result = weft__tls_unlock(self->connection, weft__tls_lock(self->connection)
+                                                              ?: step_handshake(self->connection));
         if (self->result == -ENOMEM)
             WEFT_RETURN(-ENOMEM);
-        /* After any other failure, this is the alert that tells the peer why. */
+        /* This sends the next handshake message or, after a failure, the alert that tells the peer
+         * why. */
         WEFT_AWAIT(self->status, weft__stream_drain(stream));
         if (self->result == 0 && !self->host &&
             (self->status == -EPIPE || self->status == -ECONNRESET)) {

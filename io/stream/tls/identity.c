@@ -2,7 +2,7 @@
  *
  * The identity, its lists and its texts share one block. The same code runs twice: first without a
  * block, to measure, and then to fill it in. */
-#include "io/stream/tls/session.h"
+#include "io/stream/tls/connection.h"
 
 #include <arpa/inet.h>
 #include <openssl/x509v3.h>
@@ -171,9 +171,9 @@ static weft_tls_identity *assemble(weft_tls_identity *fixed, const struct source
 }
 
 /* With the lock held. */
-static int describe_peer(struct weft__tls_session *session)
+static int describe_peer(struct weft__tls_connection *connection)
 {
-    const SSL *ssl = session->ssl;
+    const SSL *ssl = connection->ssl;
     const X509 *certificate = SSL_get0_peer_certificate(ssl);
     int verify_mode = SSL_get_verify_mode(ssl) | SSL_CTX_get_verify_mode(SSL_get_SSL_CTX(ssl));
     weft_tls_identity fixed = {.is_verified = verify_mode & SSL_VERIFY_PEER &&
@@ -187,26 +187,28 @@ static int describe_peer(struct weft__tls_session *session)
     if (read_source(&source, certificate) &&
         EVP_Digest(source.der, (size_t)source.der_size, fixed.fingerprint, NULL, EVP_sha256(),
                    NULL))
-        session->peer = assemble(&fixed, &source);
+        connection->peer = assemble(&fixed, &source);
     GENERAL_NAMES_free(source.alternatives);
     BIO_free(source.subject);
     BIO_free(source.issuer);
     OPENSSL_free(source.common_name);
     OPENSSL_free(source.der);
-    return session->peer ? 0 : -ENOMEM;
+    return connection->peer ? 0 : -ENOMEM;
 }
 
 int weft_tls_peer(weft_stream *stream, const weft_tls_identity **identity)
 {
-    struct weft__tls_session *session = weft__tls_session_on(stream);
+    struct weft__tls_connection *connection = weft__tls_connection_on(stream);
 
     *identity = NULL;
-    if (!session || !session->is_established)
+    if (!connection || !connection->is_established)
         return -ENOTCONN;
     /* A failure after the handshake does not change who the peer was. */
-    weft__tls_lock(session);
+    weft__tls_lock(connection);
 
-    int status = session->peer ? 0 : session->has_entered ? describe_peer(session) : -ECANCELED;
-    *identity = session->peer;
-    return weft__tls_unlock(session, status);
+    int status = connection->peer          ? 0
+                 : connection->has_entered ? describe_peer(connection)
+                                           : -ECANCELED;
+    *identity = connection->peer;
+    return weft__tls_unlock(connection, status);
 }

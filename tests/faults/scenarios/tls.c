@@ -3,7 +3,7 @@
 #include "faults/scenarios/streams.h"
 
 #if WEFT_HAVE_OPENSSL
-#include "io/stream/tls/session.h"
+#include "io/stream/tls/connection.h"
 
 #include <netinet/tcp.h>
 #include <openssl/pem.h>
@@ -137,7 +137,7 @@ WEFT_ASYNC_DEFINE(int, tls_resumption, ((struct script, script)),
     ENLIST(self->team, weft_tls_connect(&self->streams[0], self->visitor, HOST));
     WEFT_TRY(weft_scope_join(self->team));
 
-    bool was_offered = weft__tls_session_on(&self->streams[0])->offered;
+    bool was_offered = weft__tls_connection_on(&self->streams[0])->offered;
     CHECK_EQ(weft_tls_is_resumed(&self->streams[0]), was_offered);
     CHECK_EQ(weft_tls_is_resumed(&self->streams[1]), was_offered);
     if (!first_session)

@@ -3,9 +3,9 @@
 #include "io/stream/fixtures.h"
 
 #if WEFT_HAVE_OPENSSL
+#include "io/stream/tls/connection.h"
 #include "io/stream/tls/exit_guard.h"
 #include "io/stream/tls/name.h"
-#include "io/stream/tls/session.h"
 
 #include <malloc.h>
 #include <openssl/pem.h>
@@ -299,7 +299,7 @@ ASYNC_TEST(tls_peers, tls_runs_inside_tls, 2, (struct meeting outer;))
 static size_t buffers_of(weft_stream *visible)
 {
     const struct weft__stream *stream = weft__stream_of(visible);
-    const struct weft__tls_session *session = weft__tls_session_on(visible);
+    const struct weft__tls_connection *session = weft__tls_connection_on(visible);
 
     return stream->input.capacity + stream->output.capacity + stream->filter->incoming.capacity +
            stream->filter->outgoing.capacity + session->received.queue.capacity +

@@ -1,4 +1,4 @@
-/* A buffer's holders: its user, and the kernel for each zero-copy send. */
+/* A buffer's references: the program's, and the kernel's for each zero-copy send. */
 #include "base/memory/heap.h"
 #include "checker/model.h"
 #include "io/core/buffer_pool.h"
@@ -22,7 +22,7 @@ static void send_and_let_go(void *unused)
 {
     (void)unused;
     weft__note_read(&contents);
-    weft__buffer_drop(&buffer);
+    weft__buffer_drop_reference(&buffer);
 }
 
 static void reuse_if_free(void)
@@ -36,18 +36,19 @@ static void reuse_if_free(void)
 static void goes_back_once_and_after_every_use(void)
 {
     memset(&pool, 0, sizeof pool);
-    buffer = (struct weft__buffer){.slab = &slab, .holders = 1};
+    buffer = (struct weft__buffer){.slab = &slab, .references = 1};
     for (unsigned sends = 1 + model_choose(2); sends > 0; sends--) {
-        weft__buffer_hold(&buffer);
+        weft__buffer_add_reference(&buffer);
         model_spawn(send_and_let_go, NULL);
     }
-    weft__buffer_drop(&buffer);
+    weft__buffer_drop_reference(&buffer);
     reuse_if_free();
     model_join_all();
-    MODEL_ASSERT(depot()->count == 1 && weft__load(&buffer.holders, RELAXED) == 0);
+    MODEL_ASSERT(depot()->count == 1 && weft__load(&buffer.references, RELAXED) == 0);
 }
 
-/* The worker that took a buffer keeps it without an atomic step, if nobody else still holds it. */
+/* The worker that took a buffer frees it with no read-modify-write, if it has the only
+ * reference. */
 static void taker_keeps_it_only_after_every_use(void)
 {
     static struct weft__registry registry;
@@ -59,7 +60,7 @@ static void taker_keeps_it_only_after_every_use(void)
     memset(&pool, 0, sizeof pool);
     pool.registry = &registry;
     driver.buffers = (struct weft__buffer_cache){0};
-    buffer = (struct weft__buffer){.slab = &slab, .origin = &driver.buffers, .holders = 2};
+    buffer = (struct weft__buffer){.slab = &slab, .origin = &driver.buffers, .references = 2};
     model_thread_local(&weft__here);
     model_spawn(send_and_let_go, NULL);
     weft__here = &worker.context;

@@ -18,7 +18,8 @@ static void cancel_on_the_other_worker(int error)
     model_workers_start_and_settle();
 }
 
-/* A deadline cannot fail a receive whose byte is there, whoever has the event. */
+/* A deadline cannot fail a receive whose byte has arrived, whichever thread has polled the
+ * event. */
 static void cancellation_against_an_event(void)
 {
     int error = choose_error();
@@ -34,7 +35,8 @@ static void cancellation_against_an_event(void)
     model_workers_destroy();
 }
 
-/* The note that a cancellation leaves on a running request must keep it from waiting. */
+/* A cancellation only sets `cancel_error` on a running request. That must keep it from waiting
+ * again. */
 static void cancellation_against_a_batch_that_finds_nothing(void)
 {
     int error = choose_error();
@@ -73,7 +75,7 @@ static void first_acceptor_is_cancelled(void)
     cancel_on_the_other_worker(error);
     MODEL_ASSERT(job.has_ended && job.total + other.total == 1);
 
-    /* If it is still waiting, the next connection must reach the second. */
+    /* If the second acceptor is still waiting, the next connection must reach it. */
     kernel_deliver(target.file, job.total);
     model_workers_settle();
     MODEL_ASSERT(other.total == 1);

@@ -1,5 +1,5 @@
-/* A handle's life: its close against operations, against other users, and against the slot's next
- * handle. */
+/* A handle's life: its close against operations, against other threads' references, and against the
+ * slot's next handle. */
 #include "io/jobs.h"
 
 #include <criterion/criterion.h>
@@ -63,7 +63,7 @@ static void resubmission_against_reuse_of_the_slot(void)
     model_workers_destroy();
 }
 
-/* The event may be harvested before the close, and acted on after the slot has a new handle. */
+/* A worker may poll the event before the close, and dispatch it after the slot has a new handle. */
 static void attempt_against_reuse_of_the_slot(void)
 {
     model_workers_create(MODEL_EPOLL, 1);
@@ -155,7 +155,8 @@ static void open_and_publish(__attribute__((unused)) void *argument)
     weft__store(&published_name, first.io.id, RELAXED);
 }
 
-/* A name that arrives with no ordering gives a whole handle or none, even as the table grows. */
+/* An id that another thread passes with no ordering must give a whole handle or none, even while
+ * the table grows. */
 static void opening_against_use_of_the_name(void)
 {
     model_workers_create(MODEL_EPOLL, 0);

@@ -1,6 +1,7 @@
 /* Edge-triggered events: none may be forgotten, and each must reach as many waiters as it serves.
  *
- * The owner harvests only between its attempts, so the monitor is who takes an event during one. */
+ * The owner polls for events only between its attempts, so in these models it is the monitor that
+ * takes an event during an attempt. */
 #include "io/jobs.h"
 
 #include <criterion/criterion.h>
@@ -35,7 +36,8 @@ static void event_against_a_short_read(void)
     model_workers_destroy();
 }
 
-/* One event may stand for both, and then the short read does not prove that nothing is left. */
+/* One event may stand for both the data and the hang-up. A short read then does not prove that
+ * nothing is left. */
 static void hang_up_behind_a_short_read(void)
 {
     model_workers_create(MODEL_EITHER, 1);

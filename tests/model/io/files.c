@@ -1,4 +1,5 @@
-/* Requests that may hold their thread, on the blocking pool or a ring, against cancel and close. */
+/* Requests that may block their thread, on the blocking pool or a ring, against cancel and
+ * close. */
 #include "io/drivers/posix/state.h"
 #include "io/jobs.h"
 
@@ -39,7 +40,8 @@ static void pool_against_close(void)
     model_workers_destroy();
 }
 
-/* This read waits on a side and then goes to the pool, so it holds its handle in both ways. */
+/* This read waits on a side and then goes to the pool, so it keeps its handle alive in both of the
+ * ways that io/drivers/posix/state.h describes. */
 static void blocking_read_against_close(void)
 {
     model_workers_create(MODEL_EPOLL, 1);
@@ -57,7 +59,8 @@ static void blocking_read_against_close(void)
     model_workers_destroy();
 }
 
-/* The disk never answers, and only the owner may tell the ring, so it must hear of this. */
+/* The disk never answers, and only the owner may submit a cancellation to the ring. So the
+ * canceller must wake the owner. */
 static void ring_against_cancellation_from_another_worker(void)
 {
     model_workers_create(MODEL_RING, 2);

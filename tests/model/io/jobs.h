@@ -24,7 +24,7 @@ enum readiness {
 };
 
 /* For the set-up. Opens a socket that a worker has waited for in one direction, so that this side
- * has its home there and is watched. */
+ * has its home on that worker and is in its epoll set. */
 struct target open_socket_at(unsigned worker, enum weft__direction direction,
                              enum readiness readiness);
 

@@ -67,7 +67,7 @@ static void monitor_gives_back_at_a_deadline(void)
     model_workers_destroy();
 }
 
-/* The queue has two places here, so the third submission finds it full or uses a place again. */
+/* The queue has two entries here, so the third submission finds it full or reuses an entry. */
 static void monitor_empties_the_submission_queue(void)
 {
     model_workers_create(MODEL_EPOLL, 1);

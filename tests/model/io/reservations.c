@@ -51,7 +51,7 @@ static void reservation_against_close(void)
     model_workers_destroy();
 }
 
-/* Whichever comes second is refused, though the side moves to it first if it is idle. */
+/* Whichever comes second gets -EBUSY, even though an idle side first moves to its worker. */
 static void reservation_against_another_reader(void)
 {
     model_workers_create(MODEL_EPOLL, 2);

@@ -45,7 +45,7 @@ static void start_loan(enum model_driver driver, size_t room)
     *buffer = (struct weft__buffer){.visible = {bytes, LOAN_SIZE, LOAN_SIZE},
                                     .slab = &slab,
                                     .origin = &model_worker_driver(0)->buffers,
-                                    .holders = 1};
+                                    .references = 1};
     START(&job, 0, target, SEND_BUFFER, .size = LOAN_SIZE, .buffer = &buffer->visible);
     model_worker_poll_tasks(0);
     model_workers_start();
@@ -60,14 +60,14 @@ static unsigned free_buffers(void)
 
 static void end_loan(void)
 {
-    struct weft__ring *ring = WEFT__CONTAINER(model_worker_driver(0), struct weft__ring, reactor);
+    struct weft__uring *ring = WEFT__CONTAINER(model_worker_driver(0), struct weft__uring, reactor);
 
     model_workers_settle();
     MODEL_ASSERT(job.has_ended && job.total == target.file->sent);
     MODEL_ASSERT(free_buffers() == (kernel_loans() == 0));
     kernel_acknowledge();
     model_workers_settle();
-    MODEL_ASSERT(free_buffers() == 1 && ring->lent_size == 0);
+    MODEL_ASSERT(free_buffers() == 1 && ring->zero_copy_size == 0);
     model_workers_destroy();
     free(buffer);
 }
@@ -89,7 +89,7 @@ static void notification_against_the_reaping_of_the_result(void)
     end_loan();
 }
 
-/* One operation lends its buffer twice, with a refusal between. */
+/* One operation makes two zero-copy sends from its buffer, and the socket is full in between. */
 static void loan_in_two_parts(void)
 {
     start_loan(MODEL_RING, LOAN_SIZE / 2);
@@ -119,11 +119,11 @@ static const struct model models[] = {
 
 static const struct model_survivor survivors[] = {
     {"enter: store &ring->enter_count RELEASE to RELAXED", FOR_THE_SANITIZER},
-    {"weft__ring_reap: load &ring->enter_count ACQUIRE to RELAXED", FOR_THE_SANITIZER},
+    {"weft__uring_reap: load &ring->enter_count ACQUIRE to RELAXED", FOR_THE_SANITIZER},
     {0},
 };
 
-Test(ring, completes_each_request_and_ends_each_loan_once)
+Test(ring, completes_each_request_and_ends_each_zero_copy_send_once)
 {
     cr_assert(model_verify(&(struct model_mutation){"io/drivers/uring/", models, survivors}));
 }

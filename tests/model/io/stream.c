@@ -1,4 +1,5 @@
-/* A stream's two sides: their claims, their turns at feeding a filter, and a lingering writer. */
+/* A stream's reader and writer: acquiring their roles, taking turns to feed a filter, and a
+ * lingering writer. */
 #include "io/stream/stream.h"
 #include "base/sized.h"
 #include "io/jobs.h"
@@ -22,7 +23,7 @@ static void open_stream(unsigned workers)
     *stream = (struct weft__stream){.io = open_socket().io};
 }
 
-/* A claim or a close either is refused, or comes after all that the last claimant did. */
+/* Acquiring a role, or closing, either gives -EBUSY or comes after all that the last holder did. */
 static void role_is_handed_on(void)
 {
     static enum weft__stream_role role;
@@ -44,7 +45,7 @@ static void role_is_handed_on(void)
     model_workers_destroy();
 }
 
-/* It leaves the bytes, so that the next feeding needs no receive. */
+/* This filter leaves the bytes in the queue, so that the next feeder needs no receive. */
 static int feed_input(__attribute__((unused)) struct weft__filter *self,
                       struct weft__byte_queue *received)
 {
@@ -85,7 +86,7 @@ static void run_filtered_stream(const weft__call *first, const weft__call *secon
     model_workers_destroy();
 }
 
-/* A side that found the other feeding would sleep, and these workers have no timers. */
+/* A task that found the other one feeding would sleep, and these workers have no timers. */
 WEFT_ASYNC(void, feed, (), (uint32_t feed_sequence;))
 {
     WEFT_BEGIN;

@@ -1,5 +1,5 @@
 /* The table of opcodes. */
-#include "io/drivers/posix/kinds.h"
+#include "io/drivers/posix/opcodes.h"
 
 #include "io/drivers/posix/descriptor.h"
 #include "io/drivers/posix/files.h"
@@ -21,15 +21,14 @@ enum {
 #define WAITS_FOR(which) .waits = true, .direction = (which)
 #define READER WAITS_FOR(WEFT__INPUT), .is_exclusive = true
 #define WRITER WAITS_FOR(WEFT__OUTPUT), .is_exclusive = true
-#define BY_HANDLE .route = WEFT__BLOCKS_BY_HANDLE
-#define ON_POOL .route = WEFT__ALWAYS_BLOCKS
+#define BY_HANDLE .blocking = WEFT__BLOCKS_BY_HANDLE
+#define ON_POOL .blocking = WEFT__ALWAYS_BLOCKS
 #define ON_RING .suits_ring = true
 
-const struct weft__kind weft__kinds[WEFT__OPCODE_COUNT] = {
-    [WEFT__OP_READY] = {weft__attempt_ready, .waits = true, .route = WEFT__NAMES_DIRECTION},
+const struct weft__opcode_info weft__opcode_table[WEFT__OPCODE_COUNT] = {
+    [WEFT__OP_READY] = {weft__attempt_ready, .waits = true, .names_direction = true},
     [WEFT__OP_HANG_UP] = {weft__attempt_hang_up, WAITS_FOR(WEFT__INPUT)},
-    [WEFT__OP_RESERVE] = {NULL, .waits = true, .route = WEFT__NAMES_DIRECTION,
-                          .is_exclusive = true},
+    [WEFT__OP_RESERVE] = {NULL, .waits = true, .names_direction = true, .is_exclusive = true},
     [WEFT__OP_ACCEPT] = {weft__attempt_accept, WAITS_FOR(WEFT__INPUT)},
     [WEFT__OP_CONNECT] = {weft__attempt_connect, WAITS_FOR(WEFT__OUTPUT)},
 
@@ -51,13 +50,14 @@ const struct weft__kind weft__kinds[WEFT__OPCODE_COUNT] = {
     [WEFT__OP_SEND_PACKETS] = {weft__attempt_send_packets, WRITER},
     [WEFT__OP_SEND_DESCRIPTORS] = {weft__attempt_send_descriptors, WRITER},
 
-    /* The socket does not block, but the disk may. */
+    /* sendfile does not block on the socket, but it may on the disk. */
     [WEFT__OP_SEND_FILE] = {weft__attempt_send_file, WRITER, ON_POOL},
     [WEFT__OP_COPY_FILE] = {weft__attempt_copy_file, ON_POOL},
     [WEFT__OP_SPLICE_IN] = {weft__attempt_splice_in, READER},
     [WEFT__OP_SPLICE_OUT] = {weft__attempt_splice_out, WRITER},
 
-    /* A ring does not lock a file's position, and its write would raise SIGPIPE unguarded. */
+    /* These never use the io_uring, which does not lock a file's position, and whose write would
+     * raise SIGPIPE with nothing to block it. */
     [WEFT__OP_READ] = {weft__attempt_read, READER, BY_HANDLE},
     [WEFT__OP_WRITE] = {weft__attempt_write, WRITER, BY_HANDLE},
     [WEFT__OP_WRITE_ALL] = {weft__attempt_write, WRITER, BY_HANDLE, .progress = WEFT__MOVES_ALL},
@@ -80,8 +80,8 @@ const struct weft__kind weft__kinds[WEFT__OPCODE_COUNT] = {
     [WEFT__OP_MAKE_DIRECTORY] = {weft__attempt_metadata, ON_POOL, ON_RING},
     [WEFT__OP_REMOVE_DIRECTORY] = {weft__attempt_metadata, ON_POOL, ON_RING},
 
-    /* A ring has no request for these, or not for all that they do: an open also examines its file,
-     * and a ring's stat fills in another struct. */
+    /* io_uring has no request for these, or none that does the whole job: an open also examines the
+     * file, and io_uring's stat fills in a different struct. */
     [WEFT__OP_STAT] = {weft__attempt_metadata, ON_POOL},
     [WEFT__OP_TRUNCATE] = {weft__attempt_metadata, ON_POOL},
     [WEFT__OP_SET_MODE] = {weft__attempt_metadata, ON_POOL},
@@ -103,15 +103,15 @@ const struct weft__kind weft__kinds[WEFT__OPCODE_COUNT] = {
     [WEFT__OP_MAKE_TEMPORARY_DIRECTORY] = {weft__attempt_temporary, ON_POOL},
     [WEFT__OP_CLOSE] = {weft__attempt_close, ON_POOL},
     [WEFT__OP_LIST_INTERFACES] = {weft__attempt_list_interfaces, ON_POOL},
-    /* A spawn holds its thread until the program is loaded, and passes on that thread's CPU mask.
-     */
+    /* A spawn blocks its thread until the program is loaded, and the child inherits that thread's
+     * CPU mask. So no worker may make it. */
     [WEFT__OP_SPAWN] = {weft__attempt_spawn, ON_POOL},
 };
 
 static enum weft__attempt_outcome apply_error(struct weft__operation *operation, ssize_t error)
 {
-    /* To a connect, -EAGAIN means a Unix listener's full backlog, and no event says when it has
-     * room. */
+    /* A connect that must wait gives -EINPROGRESS. Its -EAGAIN means that a Unix listener's backlog
+     * is full, and that is final, because no event says when the backlog has room. */
     int would_block = operation->opcode == WEFT__OP_CONNECT ? -EINPROGRESS : -EAGAIN;
 
     operation->result = error;
@@ -140,7 +140,8 @@ static enum weft__attempt_outcome apply_moved(struct weft__operation *operation,
     if (weft__likely(operation->moved == operation->size))
         return WEFT__OUTCOME_DONE;
     if (progress == WEFT__READS_TO_END) {
-        /* Only the end of the file leaves a direct read unaligned, and another might be refused. */
+        /* A direct read stops at an unaligned count only at the end of the file. The kernel might
+         * refuse a further read from that offset, so the operation ends here. */
         if (moved == 0 || (weft__request_of(operation)->traits & WEFT__DIRECT &&
                            operation->moved % SMALLEST_SECTOR))
             return WEFT__OUTCOME_DONE;
@@ -155,7 +156,7 @@ static enum weft__attempt_outcome apply_moved(struct weft__operation *operation,
 
 enum weft__attempt_outcome weft__apply_result(struct weft__operation *operation, ssize_t result)
 {
-    enum weft__progress progress = weft__kind_of(operation)->progress;
+    enum weft__progress progress = weft__opcode_info_of(operation)->progress;
     enum weft__attempt_outcome outcome;
 
     if (weft__apply_usual_result(operation, result, &outcome))

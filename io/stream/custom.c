@@ -1,8 +1,10 @@
-/* The transport of a program's own stream: its methods, and where it has none, its inner stream.
+/* The transport of a custom stream: the program's methods or, where one is missing, the inner
+ * stream.
  *
- * A method is the program's function, so a lack of memory would abandon it and all its callers,
- * where a stream's calls promise -ENOMEM. Each therefore runs as the one branch of a join, which
- * gives that error. A method need never suspend, so each call also counts against the budget. */
+ * If a call to the program's function finds no memory for its frame, the task unwinds, but a
+ * stream's calls promise -ENOMEM instead. So each method runs as the only branch of a join, which
+ * turns that failure into the error. A method may never suspend, so each call also counts against
+ * the task's budget. */
 #include "io/stream/stream.h"
 
 #include <weft/select.h>
@@ -25,7 +27,8 @@ static weft_stream *inner_of(const struct weft__stream *stream)
     return (weft_stream *)stream->inner;
 }
 
-/* It takes over the inner stream's buffer, so a stream that waits here holds none. */
+/* Receives from the inner stream by taking over its buffer, so the outer stream holds no memory
+ * while it waits. */
 WEFT_ASYNC(ssize_t, receive_from,
            ((struct weft__stream *, inner), (struct weft__byte_queue *, queue)), (ssize_t result;))
 {
@@ -38,7 +41,7 @@ WEFT_ASYNC(ssize_t, receive_from,
     WEFT_RETURN(weft__bytes_move(self->queue, &inner->input, inner->io) ?: self->result);
 }
 
-WEFT_ASYNC_DEFINE(ssize_t, weft__own_receive,
+WEFT_ASYNC_DEFINE(ssize_t, weft__custom_receive,
                   ((struct weft__stream *, stream), (struct weft__byte_queue *, queue)),
                   (ssize_t result;))
 {
@@ -55,7 +58,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__own_receive,
     if (weft__bytes_reserve(queue, queue->memory ? LEAST_ROOM : FIRST_ROOM, stream->io) < 0)
         WEFT_RETURN(-ENOMEM);
     WEFT_DEFER {
-        weft__bytes_trim(queue);
+        weft__bytes_free_if_empty(queue);
     }
     TRY_METHOD(self->result, stream->methods->read, stream->state, weft__bytes_back(queue),
                weft__bytes_room(queue));
@@ -72,11 +75,11 @@ WEFT_ASYNC(ssize_t, send_to, ((struct weft__stream *, inner), (const void *, dat
     WEFT__HOLD_ROLE(self->inner, WEFT__WRITER)
     if (weft__bytes_length(&self->inner->output) > 0)
         WEFT_TRY(weft__stream_drain(self->inner));
-    WEFT_AWAIT(self->result, weft__stream_put(self->inner, self->data, self->size));
+    WEFT_AWAIT(self->result, weft__stream_write_some(self->inner, self->data, self->size));
     WEFT_RETURN(self->result);
 }
 
-WEFT_ASYNC_DEFINE(ssize_t, weft__own_send,
+WEFT_ASYNC_DEFINE(ssize_t, weft__custom_send,
                   ((struct weft__stream *, stream), (const void *, data), (size_t, size)),
                   (ssize_t result;))
 {
@@ -95,7 +98,7 @@ WEFT_ASYNC_DEFINE(ssize_t, weft__own_send,
     WEFT_RETURN(self->result);
 }
 
-WEFT_ASYNC_DEFINE(int, weft__own_flush, ((struct weft__stream *, stream)), (int result;))
+WEFT_ASYNC_DEFINE(int, weft__custom_flush, ((struct weft__stream *, stream)), (int result;))
 {
     struct weft__stream *stream = self->stream;
 
@@ -108,7 +111,7 @@ WEFT_ASYNC_DEFINE(int, weft__own_flush, ((struct weft__stream *, stream)), (int 
     WEFT_RETURN(0);
 }
 
-WEFT_ASYNC_DEFINE(int, weft__own_shutdown, ((struct weft__stream *, stream)), (int result;))
+WEFT_ASYNC_DEFINE(int, weft__custom_shutdown, ((struct weft__stream *, stream)), (int result;))
 {
     struct weft__stream *stream = self->stream;
 
@@ -121,7 +124,7 @@ WEFT_ASYNC_DEFINE(int, weft__own_shutdown, ((struct weft__stream *, stream)), (i
     WEFT_RETURN(0);
 }
 
-WEFT_ASYNC_DEFINE(int, weft__own_hang_up, ((struct weft__stream *, stream)), (int result;))
+WEFT_ASYNC_DEFINE(int, weft__custom_hang_up, ((struct weft__stream *, stream)), (int result;))
 {
     const struct weft__stream *stream = self->stream;
 

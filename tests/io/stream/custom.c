@@ -60,7 +60,7 @@ static const weft_stream_methods scripted = {
     .close = close_script,
 };
 
-ASYNC_TEST(own, a_source_s_methods_are_called_in_order, 0,
+ASYNC_TEST(custom, a_source_s_methods_are_called_in_order, 0,
            (struct script script; weft_stream stream; weft_bytes bytes;))
 {
     WEFT_BEGIN;
@@ -83,7 +83,7 @@ ASYNC_TEST(own, a_source_s_methods_are_called_in_order, 0,
     WEFT_RETURN();
 }
 
-ASYNC_TEST(own, a_method_s_error_is_passed_on_and_the_call_can_be_repeated, 0,
+ASYNC_TEST(custom, a_method_s_error_is_passed_on_and_the_call_can_be_repeated, 0,
            (struct script script; weft_stream stream; weft_bytes bytes;))
 {
     WEFT_BEGIN;
@@ -107,7 +107,7 @@ ASYNC_TEST(own, a_method_s_error_is_passed_on_and_the_call_can_be_repeated, 0,
     WEFT_RETURN();
 }
 
-ASYNC_TEST(own, what_is_missing_or_unknown_is_refused, 0, (weft_stream stream; char byte;))
+ASYNC_TEST(custom, what_is_missing_or_unknown_is_refused, 0, (weft_stream stream; char byte;))
 {
     static const weft_stream_methods none, newer = {.reserved[3] = ""};
 
@@ -136,7 +136,7 @@ WEFT_ASYNC(ssize_t, read_zeros, ((void *, state), (void *, data), (size_t, size)
 
 static const weft_stream_methods zeros = {.read = WEFT_ASYNC_ADDRESS(weft_read_method, read_zeros)};
 
-ASYNC_TEST(own, an_abandoned_read_does_not_pass_for_the_end, 0, (weft_stream stream; char byte;))
+ASYNC_TEST(custom, an_abandoned_read_does_not_pass_for_the_end, 0, (weft_stream stream; char byte;))
 {
     WEFT_BEGIN;
     weft_stream_init_source(&self->stream, &zeros, NULL);
@@ -148,7 +148,7 @@ ASYNC_TEST(own, an_abandoned_read_does_not_pass_for_the_end, 0, (weft_stream str
     WEFT_RETURN();
 }
 
-ASYNC_TEST(own, a_source_that_never_waits_can_still_be_cancelled, 0,
+ASYNC_TEST(custom, a_source_that_never_waits_can_still_be_cancelled, 0,
            (weft_stream stream; weft_bytes bytes;))
 {
     WEFT_BEGIN;
@@ -187,7 +187,7 @@ WEFT_ASYNC(ssize_t, write_inverted, ((void *, state), (const void *, data), (siz
     WEFT_RETURN((ssize_t)size);
 }
 
-ASYNC_TEST(own, filters_carry_both_ways_at_once_and_leave_the_inner_stream_open, 2,
+ASYNC_TEST(custom, filters_carry_both_ways_at_once_and_leave_the_inner_stream_open, 2,
            (weft_stream inner[2], outer[2]; char byte;))
 {
     static const weft_stream_methods inverting = {
@@ -211,7 +211,7 @@ ASYNC_TEST(own, filters_carry_both_ways_at_once_and_leave_the_inner_stream_open,
     WEFT_RETURN();
 }
 
-ASYNC_TEST(own, a_bare_filter_keeps_the_order_of_what_the_inner_stream_holds, 0,
+ASYNC_TEST(custom, a_bare_filter_keeps_the_order_of_what_the_inner_stream_holds, 0,
            (weft_stream near, far, outer; weft_bytes bytes;))
 {
     WEFT_BEGIN;
@@ -230,7 +230,7 @@ ASYNC_TEST(own, a_bare_filter_keeps_the_order_of_what_the_inner_stream_holds, 0,
     WEFT_RETURN();
 }
 
-ASYNC_TEST(own, a_large_buffer_goes_back_although_a_few_bytes_are_left, 0,
+ASYNC_TEST(custom, a_large_buffer_goes_back_although_a_few_bytes_are_left, 0,
            (weft_stream near, far; weft_bytes bytes;))
 {
     const struct weft__byte_queue *input = &weft__stream_of(&self->near)->input;
