@@ -155,7 +155,7 @@ static bool has_spare_cpu(const struct weft__thread_pool *pool)
     int64_t running =
         (int64_t)(weft__load(&pool->started, RELAXED) - weft__load(&pool->finished, RELAXED));
 
-    return weft__schedule_spare_cpus(pool->shared) > running;
+    return weft__schedule_idle_cpus(pool->shared) > running;
 }
 
 static void spin(const struct weft__thread_pool *pool, int64_t deadline)

@@ -3,7 +3,7 @@
 
 #include "executor/trace.h"
 
-void weft__worker_sink_inboxes(struct weft__worker *worker)
+void weft__worker_drain_inboxes(struct weft__worker *worker)
 {
     for (struct weft__link *link = weft__inbox_take(&worker->pinned_inbox), *next; link;
          link = next) {
@@ -19,7 +19,7 @@ void weft__worker_sink_inboxes(struct weft__worker *worker)
         if (weft__run_queue_push_ready(weft__worker_queue_for(worker, task), worker->context.heap,
                                        task))
             continue;
-        /* There is no memory to grow, so the rest wait where they were. */
+        /* The deque cannot grow, so the remaining tasks go back to the injector. */
         for (; link; link = next) {
             next = link->next;
             weft__inbox_push(&worker->injector, link);
@@ -44,7 +44,8 @@ WEFT__OUT_OF_LINE static void requeue_slowly(struct weft__worker *worker,
 {
     if (worker->context.yield == WEFT__YIELD_BY_CHOICE) {
         worker->yields++;
-        /* The task goes behind its children too. */
+        /* A task that yields must let its children run first, so they move to `ready` ahead of
+         * it. */
         for (struct weft__task *child; (child = weft__run_queue_take_oldest_fresh(queue));)
             weft__worker_push_ready(worker, child);
     }
@@ -54,10 +55,12 @@ WEFT__OUT_OF_LINE static void requeue_slowly(struct weft__worker *worker,
         weft__worker_push_ready(worker, task);
 }
 
-WEFT__OUT_OF_LINE static void take_in(struct weft__worker *worker, struct weft__task *task)
+/* A task that was stolen, or woken here, moves its home and its share of the load to this
+ * worker. */
+WEFT__OUT_OF_LINE static void adopt(struct weft__worker *worker, struct weft__task *task)
 {
-    weft__fetch_sub(&weft__worker_of(task->home)->arrivals, 1, RELAXED);
-    worker->taken_in++;
+    weft__fetch_sub(&weft__worker_of(task->home)->remote_arrivals, 1, RELAXED);
+    worker->local_arrivals++;
     weft__store(&task->home, &worker->context, RELAXED);
 }
 
@@ -68,14 +71,14 @@ WEFT__OUT_OF_LINE static bool finish_pinned(struct weft__worker *worker, struct 
     return true;
 }
 
-/* Says whether the batch may go on. `queue` is that of the task's group. */
+/* Polls a task from `queue`, its group's run queue. Returns whether the batch may go on. */
 WEFT__INLINE bool run_task(struct weft__worker *worker, struct weft__run_queue *queue,
                            struct weft__task *task)
 {
     struct weft__context *here = &worker->context;
 
     if (weft__unlikely(task->home != here))
-        take_in(worker, task);
+        adopt(worker, task);
     weft__count(&worker->counters.polls, 1);
     if (weft__task_poll(here, task)) {
         if (weft__unlikely(task->flags & WEFT__TASK_PINNED))
@@ -109,7 +112,8 @@ bool weft__trace_task(struct weft__worker *worker, struct weft__task *task)
     return may_go_on;
 }
 
-/* Says whether the batch may go on. */
+/* Polls the oldest fresh task, which newest-first order would starve. Returns whether the batch may
+ * go on. */
 static bool give_oldest_its_turn(struct weft__worker *worker, struct weft__run_queue *queue,
                                  bool is_tracing)
 {
@@ -126,7 +130,8 @@ static bool give_oldest_its_turn(struct weft__worker *worker, struct weft__run_q
     return may_go_on;
 }
 
-/* Runs tasks up to the batch's limit. Gives what their budgets had left. */
+/* Polls tasks until the queue is empty or `batch_limit` is reached. Returns the sum of the budget
+ * that those polls left unspent. */
 WEFT__INLINE int run_to_limit(struct weft__worker *worker, struct weft__run_queue *queue,
                               bool is_tracing)
 {
@@ -149,7 +154,8 @@ WEFT__INLINE int run_to_limit(struct weft__worker *worker, struct weft__run_queu
 
 WEFT__OUT_OF_LINE static int run_plainly(struct weft__worker *worker, struct weft__run_queue *queue)
 {
-    /* Most programs have one group, and the compiler then needs no register for its queue. */
+    /* Most programs have one group. Its queue is at a fixed offset in the worker, so a separate
+     * copy of the loop saves a register. */
     return queue == &worker->queue ? run_to_limit(worker, &worker->queue, false)
                                    : run_to_limit(worker, queue, false);
 }
@@ -164,7 +170,7 @@ void weft__worker_run_batch(struct weft__worker *worker, struct weft__run_queue 
     int operations = 0;
 
     worker->yields = 0;
-    weft__store(&worker->batch_limit, queue->budget, RELAXED);
+    weft__store(&worker->batch_limit, queue->batch_size, RELAXED);
     if (weft__run_queue_count_fresh(queue) > 1 && weft__policy_oldest_is_due(&queue->aging, first))
         may_go_on = give_oldest_its_turn(worker, queue, is_tracing);
     if (may_go_on) {
@@ -174,7 +180,8 @@ void weft__worker_run_batch(struct weft__worker *worker, struct weft__run_queue 
         operations = (int)(queue->turn - start) * WEFT__POLL_BUDGET - unspent;
     }
     weft__store(&here->task, NULL, RELAXED);
-    /* A join spends budget too, but only a child and its parent touch what it uses. */
+    /* `operations` estimates the traffic on memory that many tasks share. A join spends budget but
+     * involves only a child and its parent, so each finished task takes one off. */
     operations -= (int)(weft__load(&here->finished, RELAXED) - finished);
     *report = (struct weft__batch_report){.polls = queue->turn - first,
                                           .yields = worker->yields,

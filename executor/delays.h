@@ -1,4 +1,4 @@
-/* Where samples of scheduling delay are kept. wake_watch.h says how they are taken. */
+/* Where samples of scheduling delay are kept. wake_sampling.h says how they are taken. */
 #pragma once
 
 #include "base/counter.h"
@@ -8,7 +8,8 @@
 
 #define WEFT__DELAY_PROBES 256
 
-/* A sample in flight. It belongs to whoever owns its task. */
+/* A sample that has begun at a wake-up and will end at the task's next poll. Whoever owns the task
+ * owns the probe. */
 struct weft__delay_probe {
     WEFT__ATOMIC(struct weft__task *) task;
     int64_t since;

@@ -1,8 +1,8 @@
 /* All that a worker asks of its I/O driver. io/core/driver.h has what tasks ask of it.
  *
  * A driver completes an operation by firing its wakeup. It belongs to one worker slot and lasts as
- * long as the runtime, so a stale pointer to it is safe; threads come and go between `hand_over`s.
- */
+ * long as the runtime, so a stale pointer to it is safe; threads come and go between
+ * `hand_over`s. */
 #pragma once
 
 #include "base/counter.h"
@@ -33,25 +33,25 @@ struct weft__driver_methods {
      * `poll` or `wait`. Never fails. */
     void (*interrupt)(struct weft__driver *driver);
 
-    /* The monitor, while the owner is stuck in a task, or in `flush` or `poll`. Keeps the owner's
-     * operations going, in such a way that none comes to depend on the monitor. The owner may
-     * return at any moment. */
+    /* The monitor calls this while the owner is stuck in a task, in `flush` or in `poll`. It makes
+     * progress on the owner's operations, but must not start any that only the monitor could
+     * finish. The owner may resume at any moment. */
     void (*rescue)(struct weft__driver *driver);
 
-    /* Owner, when its thread wants to leave. Wakes the tasks of waiting operations, to start them
-     * again elsewhere. It does a bounded amount of that, and never waits. It returns false if some
-     * operation still depends on this thread, and then the worker must go on polling, and ask
-     * again. */
+    /* Owner, when its worker is retiring. Wakes a bounded number of the tasks that wait for
+     * operations here, so that they start them again on another worker. It never blocks. If it
+     * returns false, some operation still needs this thread, and the worker must go on polling and
+     * ask again. */
     bool (*hand_over)(struct weft__driver *driver);
 
-    /* Owner. Gives the instant from which `poll` has work even though `descriptor` is not readable:
-     * 0 for now, or WEFT__NEVER. */
+    /* Owner. Returns the instant from which `poll` has work even though `descriptor` is not
+     * readable: 0 for now, or WEFT__NEVER. */
     int64_t (*next_event)(struct weft__driver *driver);
 
-    /* Owner. Says whether any task waits for an operation here. */
+    /* Owner. Returns whether any task waits for an operation here. */
     bool (*has_operations)(struct weft__driver *driver);
 
-    /* Gives a descriptor that is readable when the system has news for `poll`. */
+    /* Returns a descriptor that is readable when the system has news for `poll`. */
     int (*descriptor)(struct weft__driver *driver);
 
     /* After every worker has stopped. */

@@ -15,7 +15,7 @@ static inline struct weft_group *weft__group_of(struct weft__shared *shared,
 
 struct weft__run_queue *weft__choose_among_groups(struct weft__worker *worker);
 
-/* Gives the queue whose turn it is, or NULL if all are empty. */
+/* Returns the queue whose turn it is, or NULL if all are empty. */
 static inline struct weft__run_queue *weft__choose_group(struct weft__worker *worker)
 {
     if (weft__unlikely(weft__group_count(worker) > 1))
@@ -23,6 +23,6 @@ static inline struct weft__run_queue *weft__choose_group(struct weft__worker *wo
     return weft__run_queue_is_empty(&worker->queue) ? NULL : &worker->queue;
 }
 
-/* Takes a batch into its group's share and metrics. */
+/* Charges a finished batch to its group's debt and metrics. */
 void weft__charge_group(const struct weft__worker *worker, struct weft__run_queue *queue,
                         const struct weft__batch_report *batch);

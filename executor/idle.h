@@ -3,10 +3,12 @@
 
 #include "executor/registry.h"
 
-/* Searches for work, and spins for it while that can pay. Says whether there is some now. */
+/* Tries to steal, and then spins if work is likely to come soon. Returns whether the worker now has
+ * work. */
 bool weft__phase_search(struct weft__worker *worker, int64_t now);
 
-/* Tells wakers that the worker needs a system call. It must then look for work once more. */
+/* Marks the worker as parked, so that wakers interrupt its driver. The caller must then check for
+ * work once more before it sleeps. */
 void weft__worker_announce_park(struct weft__worker *worker);
 
 /* Sleeps in the driver until work comes, a timer is due or `deadline` passes. */
@@ -15,6 +17,7 @@ void weft__worker_sleep(struct weft__worker *worker, int64_t idle_since, int64_t
 /* Ends a park that has been announced, if there is one. */
 void weft__worker_end_park(struct weft__worker *worker);
 
-/* Pauses when another thread sends tasks as fast as they run. Taking each at once would move the
- * inbox's cache line back and forth for every one. */
-void weft__worker_let_mail_gather(const struct weft__worker *worker, int64_t began, int64_t now);
+/* Pauses for a few microseconds if another thread sends tasks about as fast as this worker runs
+ * them. Taking each task as it arrives would move the inbox's cache line back and forth for every
+ * one. */
+void weft__worker_let_inbox_fill(const struct weft__worker *worker, int64_t began, int64_t now);

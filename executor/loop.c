@@ -1,14 +1,4 @@
-/* The worker's loop. Each turn has these phases:
- *
- * 1. Gather: empty the inboxes, and take from any worker that is stuck.
- * 2. Run: choose a group, run a batch of its tasks, do the I/O that they asked for, fire timers.
- * 3. Tidy: give back memory.
- * 4. Search, with nothing left to run: steal, or spin if work is likely to come.
- * 5. Park: announce it, look for work once more, and sleep in the driver.
- * 6. Poll: take the events that ended the sleep.
- *
- * A thread of the runtime repeats them until its goal is reached. A host's event loop calls for one
- * turn at a time, and does the sleeping itself. */
+/* The worker's loop. loop.h lists its phases. */
 #include "executor/loop.h"
 
 #include "executor/idle.h"
@@ -29,10 +19,10 @@ void weft__worker_exit(struct weft__worker *worker, struct weft__context *previo
     weft__here = previous;
 }
 
-static int64_t work(struct weft__worker *worker, int64_t now, bool *has_skipped_poll)
+static int64_t work(struct weft__worker *worker, int64_t now, bool *has_skipped_io_poll)
 {
     weft__phase_gather(worker);
-    now = weft__phase_run(worker, now, has_skipped_poll);
+    now = weft__phase_run(worker, now, has_skipped_io_poll);
     weft__phase_tidy(worker, now);
     return now;
 }
@@ -48,32 +38,33 @@ static void park(struct weft__worker *worker, struct weft__goal *goal, int64_t i
 
 bool weft__worker_run(struct weft__worker *worker, struct weft__goal *goal)
 {
-    bool has_skipped_poll = false;
+    bool has_skipped_io_poll = false;
 
-    for (int64_t now = weft__phase_poll(worker, weft__clock()); !goal->is_reached(worker, goal);) {
+    for (int64_t now = weft__phase_poll_io(worker, weft__clock());
+         !goal->is_reached(worker, goal);) {
         int64_t began = now;
 
-        now = work(worker, began, &has_skipped_poll);
+        now = work(worker, began, &has_skipped_io_poll);
         if (weft__unlikely(now >= goal->deadline))
             return goal->is_reached(worker, goal);
         if (weft__worker_has_work(worker)) {
-            weft__worker_let_mail_gather(worker, began, now);
+            weft__worker_let_inbox_fill(worker, began, now);
             continue;
         }
         if (!goal->is_reached(worker, goal) && !weft__phase_search(worker, now))
             park(worker, goal, now);
-        has_skipped_poll = false;
-        now = weft__phase_poll(worker, weft__clock());
+        has_skipped_io_poll = false;
+        now = weft__phase_poll_io(worker, weft__clock());
     }
     return true;
 }
 
 int64_t weft__worker_step(struct weft__worker *worker)
 {
-    int64_t now = work(worker, weft__phase_poll(worker, weft__clock()), &(bool){true});
+    int64_t now = work(worker, weft__phase_poll_io(worker, weft__clock()), &(bool){true});
 
     /* The driver's descriptor stays readable until a poll, and timers may have fallen due. */
-    now = weft__phase_poll(worker, now);
+    now = weft__phase_poll_io(worker, now);
     weft__worker_announce_park(worker);
     if (weft__worker_has_work(worker))
         return now;

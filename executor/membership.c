@@ -5,7 +5,7 @@
 #include "executor/monitor.h"
 #include "executor/phases.h"
 #include "executor/routing.h"
-#include "executor/stealing.h"
+#include "executor/search.h"
 
 #include <weft/worker.h>
 
@@ -13,7 +13,8 @@
 
 struct launch {
     struct weft__worker *worker;
-    struct weft__wakeup begun; /* its tag is the status */
+    int status; /* the new thread writes this before it fires `begun` */
+    struct weft__wakeup begun;
 };
 
 static int enter_service(struct weft__worker *worker)
@@ -29,11 +30,11 @@ static int enter_service(struct weft__worker *worker)
         return status;
     if (!weft__is_spare(worker) && worker->number >= weft__load(&registry->slots_used, RELAXED))
         weft__store(&registry->slots_used, worker->number + 1, RELAXED);
-    weft__set_add(&registry->started, worker->number);
+    weft__set_add(&registry->started_set, worker->number);
     weft__service_enter(&worker->service, WEFT__STOPPED,
                         weft__is_spare(worker) ? WEFT__STANDING_BY : WEFT__SERVING);
     if (!weft__is_spare(worker))
-        weft__fetch_add(&registry->serving, 1, RELAXED);
+        weft__fetch_add(&registry->serving_count, 1, RELAXED);
     return 0;
 }
 
@@ -45,38 +46,40 @@ static void run_start_hook(const struct weft__worker *worker)
         options->on_worker_start(options->hook_context, worker->number);
 }
 
-/* The lock makes sure that the heir, if it retires too, moves its timers after these arrive. */
-static void bequeath_timers(struct weft__worker *worker)
+/* The successor may be retiring too. The lock makes sure that it moves its own timers only after
+ * these have arrived. */
+static void move_timers_away(struct weft__worker *worker)
 {
     struct weft__registry *registry = worker->registry;
 
     weft__lock(&registry->moving_timers);
 
-    struct weft__worker *heir = weft__place(registry, worker);
-    weft__wheel_move(&worker->wheel, &heir->wheel);
+    struct weft__worker *successor = weft__place(registry, worker);
+    weft__wheel_move(&worker->wheel, &successor->wheel);
     weft__unlock(&registry->moving_timers);
-    weft__notify(heir);
+    weft__notify(successor);
 }
 
 void weft__worker_end(struct weft__worker *worker)
 {
     const weft_runtime_options *options = &worker->registry->options;
 
-    /* Both may still close sockets or wake tasks, so they come before the tasks are passed on. */
+    /* Destructors and the hook may close sockets or wake tasks, so they run before the worker
+     * redistributes its tasks. */
     weft__worker_destroy_locals(worker);
     if (options->on_worker_stop)
         options->on_worker_stop(options->hook_context, worker->number);
     weft__worker_destroy_locals(worker); /* those that the hook made */
     worker->runs_stealable = false;
-    /* It may have been called to watch just before it was retired. */
+    /* A peer may have woken this worker as its watcher just before it was retired. */
     weft__search_stop(worker);
     if (weft__service_status(&worker->service) == WEFT__LEAVING) {
-        bequeath_timers(worker);
+        move_timers_away(worker);
         weft__service_stop(&worker->service);
-        weft__worker_pass_on_stealable(worker);
+        weft__worker_redistribute(worker);
     }
     weft__worker_shrink_queues(worker, true);
-    weft__set_remove(&worker->registry->started, worker->number);
+    weft__set_remove(&worker->registry->started_set, worker->number);
 }
 
 static bool is_stopping(struct weft__worker *worker, struct weft__goal *goal)
@@ -91,8 +94,9 @@ static bool may_end(struct weft__worker *worker, struct weft__goal *goal)
            weft__service_may_leave(weft__load(&worker->service, RELAXED));
 }
 
-/* A retiring worker whose thread some I/O still needs goes on firing timers and passing tasks on,
- * as it does for its pinned tasks. */
+/* Runs the worker until the runtime stops or the worker has retired. While some I/O still needs a
+ * retiring worker's thread, the loop keeps running, so that timers fire and woken tasks are
+ * redistributed. */
 static void serve(struct weft__worker *worker)
 {
     for (;;) {
@@ -107,14 +111,14 @@ static void serve(struct weft__worker *worker)
     }
 }
 
-static void settle_thread(struct weft__worker *worker)
+static void set_up_thread(struct weft__worker *worker)
 {
     const struct weft__registry *registry = worker->registry;
     const struct weft__topology *topology = &registry->topology;
 
     weft__thread_name(registry->options.thread_name, weft__is_spare(worker) ? "sp" : "w",
                       (int)worker->number);
-    weft__steering_attach(&worker->steering);
+    weft__control_attach(&worker->thread_control);
     weft__thread_ask_for_precise_timers();
     if (worker->node >= 0 &&
         weft__thread_bind(topology->cpus[worker->number % topology->cpu_count].id) < 0)
@@ -126,10 +130,10 @@ static void *run_thread(void *argument)
     struct launch *launch = argument;
     struct weft__worker *worker = launch->worker;
 
-    settle_thread(worker);
+    set_up_thread(worker);
     weft__worker_enter(worker);
 
-    int status = launch->begun.tag = enter_service(worker);
+    int status = launch->status = enter_service(worker);
     bool is_spare = weft__is_spare(worker);
 
     /* The monitor starts spares, and must not wait for the program's hook. */
@@ -141,11 +145,12 @@ static void *run_thread(void *argument)
             run_start_hook(worker);
         serve(worker);
         weft__worker_end(worker);
-        /* It may have run the last task without parking afterwards. */
+        /* This worker may have finished the last task and not parked since, so a shutdown may still
+         * be waiting to hear of it. */
         weft__registry_note_progress(worker->registry);
     }
     weft__worker_exit(worker, NULL);
-    weft__steering_detach(&worker->steering);
+    weft__control_detach(&worker->thread_control);
     return NULL;
 }
 
@@ -168,9 +173,9 @@ static int start_thread(struct weft__worker *worker)
         return status;
     worker->has_thread = true;
     weft__wakeup_wait(&launch.begun, WEFT__NEVER);
-    if (launch.begun.tag < 0)
+    if (launch.status < 0)
         join_thread(worker);
-    return launch.begun.tag;
+    return launch.status;
 }
 
 /* A worker with no thread of its own runs its start hook on the caller's. */
@@ -194,7 +199,7 @@ static int add_locked(struct weft__registry *registry)
         if (weft__service_status(&worker->service) == WEFT__SERVING)
             continue;
         if (weft__service_enter(&worker->service, WEFT__RETIRING, WEFT__SERVING))
-            weft__fetch_add(&registry->serving, 1, RELAXED);
+            weft__fetch_add(&registry->serving_count, 1, RELAXED);
         else if (registry->options.on_caller_thread)
             status = start_in_place(worker);
         else
@@ -231,11 +236,11 @@ static int retire(struct weft__worker *worker, int generation, bool only_if_unpi
     int status = -ESRCH;
 
     weft__lock(&registry->resizing);
-    if (weft__load(&registry->serving, RELAXED) == 1) {
+    if (weft__load(&registry->serving_count, RELAXED) == 1) {
         if (weft__serves(weft__load(&worker->service, RELAXED), generation))
             status = -EBUSY;
     } else if (weft__service_retire(&worker->service, generation, only_if_unpinned)) {
-        weft__fetch_sub(&registry->serving, 1, RELAXED);
+        weft__fetch_sub(&registry->serving_count, 1, RELAXED);
         weft__notify(worker);
         status = 0;
     }
@@ -266,7 +271,8 @@ static int check_resizable(const struct weft__registry *registry)
 {
     if (registry->options.on_caller_thread && registry->slot_count == 1)
         return -ENOTSUP;
-    /* A hook runs while a resize waits for it. */
+    /* Worker code outside a task is a hook. A resize may hold the lock while it waits for that
+     * hook. */
     if (weft__own_worker(registry) && !weft__here->task)
         return -EDEADLK;
     return weft__load(&registry->shared.phase, RELAXED) == WEFT__PHASE_OPEN ? 0 : -ESHUTDOWN;

@@ -1,9 +1,17 @@
-/* How workers control the monitor, the thread that rescues stuck ones and resizes the runtime.
+/* The monitor is the thread that rescues stuck workers (rescue.h) and resizes the runtime. This is
+ * the workers' side of it.
  *
- * It sleeps until an alarm fires. Busy workers push the alarm back before it can, but never far
- * past the start of a batch that is still running. That costs the whole runtime about one system
- * call in each stall threshold. So no thread wakes to keep watch, and an idle runtime wakes none at
- * all. */
+ * The monitor must notice a long batch, but a thread that woke periodically to check would disturb
+ * a busy runtime and keep an idle one from sleeping. So it works like a watchdog timer:
+ *
+ * 1. The monitor sleeps until an alarm rings.
+ * 2. Before each batch, a worker checks that the alarm is at least half a stall threshold away.
+ * 3. If it is not, the worker postpones it, to 1.5 thresholds after the start of the oldest batch
+ *    that is still running on any worker. So busy workers cannot hide a stuck one.
+ * 4. When the alarm rings, the monitor scans the workers. It goes on scanning periodically until no
+ *    batch is long, and either the alarm is set again or all workers are parked.
+ *
+ * Step 3 costs the whole runtime about one system call in each threshold. */
 #pragma once
 
 #include "base/alarm.h"
@@ -11,18 +19,19 @@
 
 struct weft__monitor {
     struct weft__alarm *alarm;
-    struct weft__lock pushing; /* keeps `alarm` and the registry's `alarm_time` in step */
+    struct weft__lock postponing; /* keeps `alarm` and the registry's `alarm_time` in step */
 };
 
-void weft__monitor_push_alarm(struct weft__registry *registry, int64_t now);
+void weft__monitor_postpone_alarm(struct weft__registry *registry, int64_t now);
 void weft__monitor_start_sampling(struct weft__registry *registry);
 
-/* A driver's work takes up to a millisecond, and the kernel often preempts it for the peer that it
- * has just sent to. It runs longer only if, say, a send's memory must first come from a disk. */
+/* The time that a worker may spend in its driver before the stall threshold starts to count. That
+ * work takes up to a millisecond, and the kernel often preempts the worker to run the receiver of
+ * its last send. It takes longer only if, say, a send's memory must be paged in. */
 #define WEFT__IO_ALLOWANCE WEFT_MS(5)
 
-/* Any thread. Gives the instant from which the worker's stall is counted, or 0 if it is neither in
- * a batch nor in its driver. */
+/* Any thread. Returns the instant from which the worker's stall is counted, or 0 if it is neither
+ * in a batch nor in its driver. */
 static inline int64_t weft__monitor_busy_since(const struct weft__worker *worker)
 {
     int64_t batch = weft__load(&worker->batch_began, RELAXED);
@@ -31,15 +40,16 @@ static inline int64_t weft__monitor_busy_since(const struct weft__worker *worker
     return batch != 0 || io == 0 ? batch : weft__later(io, WEFT__IO_ALLOWANCE);
 }
 
-/* A worker, before anything that may hold it. */
+/* A worker calls this before any work that could get stuck, to make sure that the alarm is set. */
 static inline void weft__monitor_expect_work(struct weft__registry *registry, int64_t now)
 {
     if (weft__load(&registry->alarm_time, RELAXED) - now <=
         weft__policy_alarm_margin(registry->options.stall_threshold))
-        weft__monitor_push_alarm(registry, now);
+        weft__monitor_postpone_alarm(registry, now);
 }
 
-/* The worker, before each batch. */
+/* A worker calls this before each batch. A backlog also restarts the load sampling of a runtime
+ * that resizes itself. */
 static inline void weft__monitor_expect_batch(struct weft__worker *worker, int64_t now,
                                               size_t backlog)
 {
@@ -47,6 +57,6 @@ static inline void weft__monitor_expect_batch(struct weft__worker *worker, int64
 
     weft__monitor_expect_work(registry, now);
     if (weft__unlikely(registry->options.min_workers > 0) && backlog > 1 &&
-        !weft__load(&registry->is_sampling, RELAXED))
+        !weft__load(&registry->is_sampling_load, RELAXED))
         weft__monitor_start_sampling(registry);
 }

@@ -48,7 +48,8 @@ static void sample(struct monitor_thread *monitor, int64_t now)
     struct weft__demand demand = measure_demand(registry);
     enum weft__resize change = weft__policy_resize(&monitor->resizer, demand);
     bool may_shrink = demand.running > registry->options.min_workers;
-    bool has_free_worker_to_spare = demand.running > weft__load(&registry->stuck, RELAXED) + 1;
+    bool has_free_worker_to_spare =
+        demand.running > weft__load(&registry->stuck_count, RELAXED) + 1;
 
     monitor->next_sample = now + SAMPLE_PERIOD;
     if (change == WEFT__RESIZE_GROW)
@@ -56,7 +57,7 @@ static void sample(struct monitor_thread *monitor, int64_t now)
     else if (change == WEFT__RESIZE_SHRINK && has_free_worker_to_spare)
         may_shrink = weft__workers_shrink(registry);
     if (!may_shrink && demand.parked == demand.running)
-        weft__store(&registry->is_sampling, false, RELAXED);
+        weft__store(&registry->is_sampling_load, false, RELAXED);
 }
 
 static void *run(void *argument)
@@ -72,7 +73,7 @@ static void *run(void *argument)
             registry->options.rescue == WEFT_SWITCH_ON ? weft__rescue(registry, now) : 0;
         int64_t next = pause > 0 ? weft__later(now, pause) : WEFT__NEVER;
 
-        if (weft__load(&registry->is_sampling, RELAXED)) {
+        if (weft__load(&registry->is_sampling_load, RELAXED)) {
             if (now >= monitor->next_sample)
                 sample(monitor, now);
             if (monitor->next_sample < next)

@@ -1,17 +1,19 @@
-/* Gathering tasks, running a batch under the monitor's watch, I/O, timers and tidying. */
+/* Gathering tasks, running a batch where the monitor can time it, I/O, timers and tidying. */
 #include "executor/phases.h"
 
 #include "executor/batch.h"
 #include "executor/groups.h"
 #include "executor/monitor.h"
 #include "executor/routing.h"
+#include "executor/search.h"
 #include "executor/stealing.h"
 
-/* Dense timers share a wake-up, rather than each paying for its own. */
+/* After it has fired timers, a worker sleeps at least this long before it wakes for more. Timers
+ * that are close together then share one wake-up. */
 #define TIMER_WAKE_SPACING WEFT_US(100)
 #define TRIM_PERIOD WEFT_SECONDS(1)
 
-void weft__worker_pass_on_stealable(struct weft__worker *worker)
+void weft__worker_redistribute(struct weft__worker *worker)
 {
     struct weft__link *chain = NULL, **end = &chain;
 
@@ -23,7 +25,7 @@ void weft__worker_pass_on_stealable(struct weft__worker *worker)
         }
     }
     *end = weft__inbox_take(&worker->injector);
-    weft__pass_on(worker->registry, chain);
+    weft__redistribute(worker->registry, chain);
 }
 
 void weft__phase_gather(struct weft__worker *worker)
@@ -34,12 +36,12 @@ void weft__phase_gather(struct weft__worker *worker)
     worker->runs_stealable =
         status == WEFT__SERVING ||
         (status == WEFT__STANDING_BY && worker->number - registry->options.max_workers <
-                                            weft__load(&registry->stand_ins, RELAXED));
+                                            weft__load(&registry->active_spares, RELAXED));
     if (weft__unlikely(!worker->runs_stealable))
-        weft__worker_pass_on_stealable(worker);
-    else if (weft__unlikely(weft__load(&registry->stuck, RELAXED) > 0))
-        weft__relieve_stuck(worker);
-    weft__worker_sink_inboxes(worker);
+        weft__worker_redistribute(worker);
+    else if (weft__unlikely(weft__load(&registry->stuck_count, RELAXED) > 0))
+        weft__steal_from_stuck(worker);
+    weft__worker_drain_inboxes(worker);
 }
 
 static int64_t fire_timers(struct weft__worker *worker)
@@ -54,69 +56,76 @@ static int64_t fire_timers(struct weft__worker *worker)
     return now;
 }
 
-/* Has the driver work under the monitor's watch: a poll for up to `most_events`, or with none a
- * flush. */
-static void drive(struct weft__worker *worker, int64_t now, unsigned most_events)
+/* A driver can get stuck too, so the monitor times its work as it does a batch. */
+static void begin_io(struct weft__worker *worker, int64_t now)
 {
-    struct weft__driver *driver = worker->driver;
-
     weft__store(&worker->io_began, now, RELAXED);
-    if (worker->registry->monitor && driver->methods->has_operations(driver))
+    if (worker->registry->monitor && worker->driver->methods->has_operations(worker->driver))
         weft__monitor_expect_work(worker->registry, now);
-    if (most_events > 0)
-        driver->methods->poll(driver, most_events);
-    else
-        driver->methods->flush(driver);
+}
+
+static void poll_driver(struct weft__worker *worker, int64_t now, unsigned most_events)
+{
+    begin_io(worker, now);
+    worker->driver->methods->poll(worker->driver, most_events);
     weft__store(&worker->io_began, 0, RELAXED);
 }
 
-int64_t weft__phase_poll(struct weft__worker *worker, int64_t now)
+static void flush_driver(struct weft__worker *worker, int64_t now)
 {
-    drive(worker, now, WEFT__ALL_EVENTS);
+    begin_io(worker, now);
+    worker->driver->methods->flush(worker->driver);
+    weft__store(&worker->io_began, 0, RELAXED);
+}
+
+int64_t weft__phase_poll_io(struct weft__worker *worker, int64_t now)
+{
+    poll_driver(worker, now, WEFT__ALL_EVENTS);
     return fire_timers(worker);
 }
 
-/* A worker that has run out of tasks will soon hear of new events as it parks, so it only does the
- * I/O that the batch submitted. That may wake tasks, so the poll is never skipped twice in a row,
- * or a task that only sends would keep events from being seen. */
-static int64_t attend_to_io(struct weft__worker *worker, int64_t began, unsigned ran,
-                            bool *has_skipped_poll)
+/* Does the I/O that follows a batch. A worker with no task left will get new events when it parks,
+ * so it only flushes what the batch submitted, and saves a system call. The flush may wake tasks
+ * and so prevent the park. The worker therefore never skips the poll twice in a row, or a task that
+ * only sends would keep it from seeing any event. */
+static int64_t do_io_after_batch(struct weft__worker *worker, int64_t began, unsigned ran,
+                                 bool *has_skipped_io_poll)
 {
     unsigned most = weft__policy_event_limit(ran, weft__worker_backlog(worker));
 
     if (!weft__worker_has_work(worker)) {
-        drive(worker, began, 0);
+        flush_driver(worker, began);
         if (!weft__worker_has_work(worker))
             return weft__clock();
-        if (!*has_skipped_poll) {
-            *has_skipped_poll = true;
+        if (!*has_skipped_io_poll) {
+            *has_skipped_io_poll = true;
             return fire_timers(worker);
         }
     }
-    *has_skipped_poll = false;
-    drive(worker, began, most);
+    *has_skipped_io_poll = false;
+    poll_driver(worker, began, most);
     return fire_timers(worker);
 }
 
-/* Calls a watcher for the tasks that will wait behind the first, and sets the backlog at which the
- * batch's own spawns and wake-ups call one. */
+/* Wakes a watcher if enough tasks will wait behind the batch's first. Also sets the backlog at
+ * which the batch's own spawns and wake-ups will wake one. */
 static void offer_backlog(struct weft__worker *worker, size_t backlog)
 {
     const struct weft__registry *registry = worker->registry;
 
-    if (!registry->steals || weft__load(&registry->serving, RELAXED) == 1)
+    if (!registry->steals || weft__load(&registry->serving_count, RELAXED) == 1)
         return;
 
-    unsigned reluctance = weft__load(&worker->reluctance, RELAXED);
-    worker->call_at = weft__policy_call_backlog(reluctance);
+    unsigned backoff = weft__load(&worker->backoff, RELAXED);
+    worker->wake_watcher_at = weft__policy_watcher_backlog(backoff);
     if (backlog > 1 && weft__could_use_watcher(worker) &&
-        weft__policy_calls_before_batch(backlog - 1, reluctance,
-                                        weft__load(&worker->long_backlog, RELAXED)))
-        weft__call_watcher(worker, backlog - 1);
+        weft__policy_wants_watcher(backlog - 1, backoff,
+                                   weft__load(&worker->long_backlog, RELAXED)))
+        weft__wake_watcher(worker, backlog - 1);
 }
 
-static void run_watched_batch(struct weft__worker *worker, struct weft__run_queue *queue,
-                              int64_t now, struct weft__batch_report *batch)
+static void run_monitored_batch(struct weft__worker *worker, struct weft__run_queue *queue,
+                                int64_t now, struct weft__batch_report *batch)
 {
     struct weft__registry *registry = worker->registry;
     size_t backlog = weft__worker_backlog(worker);
@@ -129,58 +138,61 @@ static void run_watched_batch(struct weft__worker *worker, struct weft__run_queu
     if (registry->monitor)
         weft__monitor_expect_batch(worker, now, backlog);
     weft__worker_run_batch(worker, queue, batch);
-    /* What wakes between batches is weighed with the whole backlog, before the next. */
-    worker->call_at = SIZE_MAX;
+    /* A task that is woken between batches wakes no watcher. offer_backlog counts it with the rest,
+     * before the next batch. */
+    worker->wake_watcher_at = SIZE_MAX;
     weft__store(&worker->batch_began, 0, RELAXED);
     weft__worker_publish_load(worker);
-    weft__steering_release(&worker->steering);
-    if (weft__unlikely(worker->search.robbed)) {
+    weft__control_release(&worker->thread_control);
+    if (weft__unlikely(worker->search.unscored_victim)) {
         struct weft__batch_report trial = *batch;
 
         trial.elapsed = weft__clock() - now;
         trial.system_calls =
             (unsigned)(weft__load(&worker->driver->system_calls, RELAXED) - system_calls);
-        weft__search_judge(worker, &trial);
+        weft__search_score_steal(worker, &trial);
     }
 }
 
-static void learn_from(struct weft__worker *worker, struct weft__run_queue *queue,
-                       const struct weft__batch_report *batch)
+static void update_estimates(struct weft__worker *worker, struct weft__run_queue *queue,
+                             const struct weft__batch_report *batch)
 {
     unsigned long_backlog = weft__policy_long_backlog(&worker->sharing, batch);
-    unsigned before = weft__load(&worker->reluctance, RELAXED);
-    unsigned after = weft__policy_relent(&worker->sharing, before, long_backlog, batch->elapsed);
+    unsigned before = weft__load(&worker->backoff, RELAXED);
+    unsigned after =
+        weft__policy_decay_backoff(&worker->sharing, before, long_backlog, batch->elapsed);
 
-    queue->budget = weft__policy_next_budget(queue->budget, batch->polls, batch->elapsed,
-                                             worker->context.slice);
+    queue->batch_size = weft__policy_next_batch_size(queue->batch_size, batch->polls,
+                                                     batch->elapsed, worker->context.slice);
     weft__charge_group(worker, queue, batch);
     weft__store(&worker->long_backlog, long_backlog, RELAXED);
     if (after != before)
-        weft__store(&worker->reluctance, after, RELAXED);
+        weft__store(&worker->backoff, after, RELAXED);
 }
 
-int64_t weft__phase_run(struct weft__worker *worker, int64_t now, bool *has_skipped_poll)
+int64_t weft__phase_run(struct weft__worker *worker, int64_t now, bool *has_skipped_io_poll)
 {
     struct weft__run_queue *queue = weft__choose_group(worker);
     struct weft__batch_report batch = {0};
     int64_t began = now;
 
     if (queue && weft__unlikely(weft__group_count(worker) > 1))
-        weft__mix_groups(worker, now);
-    /* Background work runs only on what the others leave, on any worker. */
+        weft__balance_groups(worker, now);
+    /* Background tasks get only the time that foreground tasks leave, on any worker. So the worker
+     * first tries to steal a foreground task. */
     if (queue && weft__unlikely(queue->group->is_background)) {
         if (weft__search(worker, now, true))
             queue = weft__choose_group(worker);
-    } else if (queue && weft__unlikely(worker->search.victim)) {
+    } else if (queue && weft__unlikely(worker->search.watched)) {
         weft__search_stop(worker);
     }
     if (queue)
-        run_watched_batch(worker, queue, began, &batch);
-    now = attend_to_io(worker, began, batch.polls, has_skipped_poll);
+        run_monitored_batch(worker, queue, began, &batch);
+    now = do_io_after_batch(worker, began, batch.polls, has_skipped_io_poll);
     /* A batch's cost includes the I/O that it queued. */
     batch.elapsed = now - began;
     if (batch.polls > 0)
-        learn_from(worker, queue, &batch);
+        update_estimates(worker, queue, &batch);
     return now;
 }
 

@@ -4,7 +4,8 @@
 #include "base/thread.h"
 
 enum {
-    MODEST_CAPACITY = 16384 /* kept, so that an ordinary swing calls no allocator */
+    /* Rings up to this size are kept, so that an ordinary change in load calls no allocator. */
+    MODEST_CAPACITY = 16384
 };
 
 static size_t ring_size(size_t capacity)

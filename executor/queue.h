@@ -1,5 +1,5 @@
-/* A deque of tasks that starts on a ring of its own and grows from its worker's heap.
- * Only the owner may call these. */
+/* A growable deque of tasks. It starts on a built-in ring, and takes larger rings from its worker's
+ * heap. Only the owner may call these. */
 #pragma once
 
 #include "base/deque.h"
@@ -10,7 +10,7 @@
 struct weft__queue {
     struct weft__deque deque;
     struct weft__deque_ring *first_ring;
-    struct weft__deque_ring *retired; /* waiting for thieves to leave */
+    struct weft__deque_ring *retired; /* old rings that a thief may still be reading */
 };
 
 /* Memory for a first ring. */
@@ -24,10 +24,12 @@ void weft__queue_init(struct weft__queue *queue, struct weft__ring_space *space)
 /* Returns false without memory. */
 bool weft__queue_grow(struct weft__queue *queue, struct weft__heap *heap);
 
-/* Gives back what a burst made an empty queue take. With `fully`, even a modest ring. */
+/* Moves an empty queue back to its built-in ring if the present ring is very large, and frees old
+ * rings. With `fully`, it does so for a ring of any size, and waits for thieves to leave the old
+ * rings. */
 void weft__queue_shrink(struct weft__queue *queue, struct weft__heap *heap, bool fully);
 
-/* Gives the new length, or 0 without memory. */
+/* Returns the new length, or 0 without memory. */
 static inline size_t weft__queue_push(struct weft__queue *queue, struct weft__heap *heap,
                                       struct weft__task *task)
 {

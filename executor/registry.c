@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <weft/worker.h>
 
-/* A reference is this bit, a generation and a number. */
+/* A worker reference packs this bit, the slot's generation and the slot's number into an int. */
 enum {
     IS_REFERENCE = 1 << 30,
     NUMBER_BITS = 11
@@ -47,7 +47,8 @@ static struct weft__worker *create_worker(struct weft__registry *registry, unsig
                                              .forks = &worker->forks.deque,
                                              .batch_start = registry->shared.epoch};
     weft__random_seed(&worker->context.random, (uint64_t)registry->shared.epoch + number);
-    /* Thieves take the oldest offers, which are the largest, so a few feed them all. */
+    /* Thieves take the oldest forked calls, which hold the most work. So about log2(workers) offers
+     * at a time are enough to feed them all. */
     worker->context.most_offers =
         registry->options.max_workers == 1
             ? 0
@@ -57,7 +58,7 @@ static struct weft__worker *create_worker(struct weft__registry *registry, unsig
     worker->node =
         is_bound(registry, number) ? topology->cpus[number % topology->cpu_count].node : -1;
     worker->peers = (struct weft__peer *)(void *)(worker + 1);
-    worker->call_at = SIZE_MAX;
+    worker->wake_watcher_at = SIZE_MAX;
     worker->wakers_cpu = -1;
     worker->long_backlog = 1;
     worker->queues[0] = &worker->queue;
@@ -97,8 +98,8 @@ int weft__registry_init(struct weft__registry *registry)
 void weft__registry_destroy(struct weft__registry *registry)
 {
     for (unsigned number = 0; number < registry->slot_count; number++) {
-        /* Pairs with a visitor's leaving. */
-        while (weft__load(&registry->workers[number]->visitors, ACQUIRE) > 0)
+        /* Pairs with the decrement at the end of weft__deliver. */
+        while (weft__load(&registry->workers[number]->outside_callers, ACQUIRE) > 0)
             weft__thread_yield();
     }
     for (unsigned number = 0; number < registry->slot_count; number++) {
@@ -151,8 +152,9 @@ void weft__worker_list_peers(struct weft__worker *worker)
                                     weft__load(&registry->slots_used, RELAXED), worker->peers);
 }
 
-/* Ends are read before starts, and a task's start happens before its end. So every end that is
- * counted has its start counted, and equal sums mean that there was a moment with no task. */
+/* This reads the finished counts before the spawned counts, and a task's spawn happens before its
+ * finish. So each task that it counts as finished is also counted as spawned, and equal sums prove
+ * that there was a moment with no task. */
 struct weft__task_counts weft__registry_count_tasks(const struct weft__registry *registry)
 {
     uint64_t finished = weft__striped_sum(&registry->shared.finished);
@@ -175,7 +177,7 @@ bool weft__registry_is_drained(const struct weft__registry *registry)
 
 void weft__registry_note_progress(struct weft__registry *registry)
 {
-    /* Pairs with the load before a shutdown's check. */
+    /* Pairs with the load in wait_until_drained, in runtime/shutdown.c. */
     weft__fetch_add(&registry->progress, 1, RELEASE);
     weft__futex_wake(&registry->progress, INT32_MAX);
 }
@@ -196,7 +198,7 @@ int weft_worker_reference(void)
 
 unsigned weft_worker_count(const weft_runtime *runtime)
 {
-    return weft__load(&weft__registry_of(runtime)->serving, RELAXED);
+    return weft__load(&weft__registry_of(runtime)->serving_count, RELAXED);
 }
 
 unsigned weft_worker_limit(const weft_runtime *runtime)

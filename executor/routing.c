@@ -1,7 +1,9 @@
 /* Where a woken or new task goes. */
 #include "executor/routing.h"
 
-#include "executor/wake_watch.h"
+#include "executor/wake_sampling.h"
+
+/* Placement chooses a stuck worker only if the other candidate is stuck too. */
 #define STUCK_LOAD (1U << 30)
 
 static unsigned read_load(void *context, unsigned number)
@@ -13,11 +15,12 @@ static unsigned read_load(void *context, unsigned number)
     if (weft__load(&worker->is_stuck, RELAXED))
         return STUCK_LOAD;
 
-    int64_t load = weft__load(&worker->load, RELAXED) + weft__load(&worker->arrivals, RELAXED);
+    int64_t load =
+        weft__load(&worker->load, RELAXED) + weft__load(&worker->remote_arrivals, RELAXED);
     return load < 0 ? 0 : load >= STUCK_LOAD ? STUCK_LOAD - 1 : (unsigned)load;
 }
 
-static int place_in_turn(struct weft__registry *registry, struct weft__worker *own)
+static int place_round_robin(struct weft__registry *registry, struct weft__worker *own)
 {
     uint64_t turn =
         own ? own->next_in_turn++ : weft__fetch_add(&registry->outside_turn, 1, RELAXED);
@@ -32,7 +35,7 @@ static int place_by_load(struct weft__registry *registry, struct weft__worker *o
     struct weft__loads loads = {read_load, registry};
 
     if (own && !weft__is_spare(own)) {
-        weft__worker_meet_peers(own);
+        weft__worker_update_peers(own);
         return weft__policy_place(own->number, own->peers, own->peer_count, loads,
                                   &own->context.random);
     }
@@ -52,7 +55,7 @@ struct weft__worker *weft__place(struct weft__registry *registry, struct weft__w
         return registry->workers[0];
     /* Some worker always serves, but a choice can miss it while others come and go. */
     for (;;) {
-        int number = by_load ? place_by_load(registry, own) : place_in_turn(registry, own);
+        int number = by_load ? place_by_load(registry, own) : place_round_robin(registry, own);
 
         if (number >= 0)
             return registry->workers[number];
@@ -66,7 +69,7 @@ struct weft__worker *weft__place_stealable_from_outside(struct weft__registry *r
     if (registry->options.policy == WEFT_POLICY_HYBRID &&
         previous < registry->options.max_workers && weft__is_awake(registry, previous) &&
         weft__policy_stays_with_worker(
-            weft__spare_cpus(registry), read_load(registry, previous),
+            weft__idle_cpus(registry), read_load(registry, previous),
             weft__load(&registry->workers[previous]->long_backlog, RELAXED)))
         return registry->workers[previous];
 
@@ -79,7 +82,7 @@ struct weft__worker *weft__place_stealable_from_outside(struct weft__registry *r
 static void interrupt(struct weft__worker *worker)
 {
     if (!weft__is_spare(worker))
-        weft__fetch_sub(&worker->registry->parked, 1, RELAXED);
+        weft__fetch_sub(&worker->registry->parked_count, 1, RELAXED);
     weft__store(&worker->wakers_cpu, weft__current_cpu(), RELAXED);
     worker->driver->methods->interrupt(worker->driver);
 }
@@ -90,68 +93,71 @@ void weft__notify(struct weft__worker *worker)
         interrupt(worker);
 }
 
-static bool call(struct weft__worker *busy, unsigned number)
+static bool wake_to_watch(struct weft__worker *busy, unsigned number)
 {
     struct weft__worker *worker = busy->registry->workers[number];
 
     if (weft__service_status(&worker->service) != WEFT__SERVING ||
-        !weft__park_rouse(&worker->park, WEFT__CALLED + busy->number))
+        !weft__park_try_wake(&worker->park, WEFT__WOKEN_TO_WATCH + busy->number))
         return false;
     interrupt(worker);
     return true;
 }
 
-static bool call_nearest(struct weft__worker *own, struct weft__worker *busy, size_t backlog)
+static bool wake_nearest(struct weft__worker *own, struct weft__worker *busy, size_t backlog)
 {
     unsigned count = backlog < UINT_MAX ? (unsigned)backlog : UINT_MAX;
 
-    weft__worker_meet_peers(own);
+    weft__worker_update_peers(own);
     for (const struct weft__peer *peer = own->peers; peer != own->peers + own->peer_count; peer++) {
         if (!weft__set_has(&own->registry->parked_set, peer->worker))
             continue;
         if (weft__policy_steal_count(count, peer->distance) == 0)
             break;
-        if (call(busy, peer->worker))
+        if (wake_to_watch(busy, peer->worker))
             return true;
     }
     return false;
 }
 
-static bool call_any(struct weft__worker *busy)
+static bool wake_any(struct weft__worker *busy)
 {
     const struct weft__registry *registry = busy->registry;
 
     WEFT__FOR_EACH_IN_SET(number, &registry->parked_set, registry->options.max_workers) {
-        if (call(busy, number))
+        if (wake_to_watch(busy, number))
             return true;
     }
     return false;
 }
 
-void weft__call_watcher(struct weft__worker *busy, size_t backlog)
+void weft__wake_watcher(struct weft__worker *busy, size_t backlog)
 {
     struct weft__worker *own = weft__own_worker(busy->registry);
 
-    /* A worker with no processor of its own could not watch, so only a long wait is worth one. */
+    /* If no CPU is idle, a watcher would displace a running worker. Only a long backlog is worth
+     * that. */
     if (!busy->registry->steals ||
-        (weft__spare_cpus(busy->registry) <= 0 &&
+        (weft__idle_cpus(busy->registry) <= 0 &&
          backlog < weft__load(&busy->long_backlog, RELAXED)) ||
         weft__exchange(&busy->is_watched, true, RELAXED))
         return;
-    if (!(own && !weft__is_spare(own) ? call_nearest(own, busy, backlog) : call_any(busy)))
+    if (!(own && !weft__is_spare(own) ? wake_nearest(own, busy, backlog) : wake_any(busy)))
         weft__store(&busy->is_watched, false, RELAXED);
 }
 
-/* The worker will not look at its injector until its batch ends. */
-static void call_if_held_up(struct weft__worker *to)
+/* A worker does not empty its injector during a batch. If the batch has already lasted long, a
+ * watcher should take the new task. */
+static void wake_watcher_if_held_up(struct weft__worker *to)
 {
     int64_t began = weft__load(&to->batch_began, RELAXED);
 
     if (began != 0 && weft__policy_is_long_wait(weft__runtime_now(to->context.shared) - began))
-        weft__call_watcher(to, 1);
+        weft__wake_watcher(to, 1);
 }
 
-/* Gives the tasks that a stopped worker will never see. */
+/* Pushes the task and unparks the worker. If the worker has stopped, returns the contents of its
+ * injector, which the caller must place elsewhere. */
 static struct weft__link *push_and_notify(struct weft__worker *to, struct weft__task *task)
 {
     bool is_pinned = task->flags & WEFT__TASK_PINNED;
@@ -160,8 +166,9 @@ static struct weft__link *push_and_notify(struct weft__worker *to, struct weft__
     if (weft__park_notify(&to->park))
         interrupt(to);
     else if (is_first && !is_pinned && weft__could_use_watcher(to))
-        call_if_held_up(to);
-    /* The fence in the notification pairs with the one in weft__service_stop. */
+        wake_watcher_if_held_up(to);
+    /* The fence in weft__park_notify pairs with the one in weft__service_stop. Either the stopping
+     * worker sees the task, or this thread sees STOPPED. */
     if (weft__unlikely(!is_pinned && weft__service_status(&to->service) == WEFT__STOPPED))
         return weft__inbox_take(&to->injector);
     return NULL;
@@ -171,18 +178,18 @@ void weft__deliver(struct weft__worker *to, struct weft__task *task)
 {
     struct weft__registry *registry = to->registry;
     struct weft__worker *own = weft__own_worker(registry);
-    bool is_visitor = !own;
+    bool is_outside_caller = !own;
 
-    weft__watch_delivery(own, to, task);
-    if (is_visitor)
-        weft__fetch_add(&to->visitors, 1, RELAXED);
-    weft__pass_on(registry, push_and_notify(to, task));
+    weft__sample_delivery(own, to, task);
+    if (is_outside_caller)
+        weft__fetch_add(&to->outside_callers, 1, RELAXED);
+    weft__redistribute(registry, push_and_notify(to, task));
     /* Pairs with the wait in weft__registry_destroy. */
-    if (is_visitor)
-        weft__fetch_sub(&to->visitors, 1, RELEASE);
+    if (is_outside_caller)
+        weft__fetch_sub(&to->outside_callers, 1, RELEASE);
 }
 
-void weft__pass_on(struct weft__registry *registry, struct weft__link *chain)
+void weft__redistribute(struct weft__registry *registry, struct weft__link *chain)
 {
     while (weft__unlikely(chain)) {
         struct weft__task *task = weft__task_of(chain);
@@ -200,7 +207,7 @@ void weft__pass_on(struct weft__registry *registry, struct weft__link *chain)
     }
 }
 
-/* A wake-up never allocates, so a full deque overflows. */
+/* A wake-up never allocates, so a full deque overflows into the injector instead of growing. */
 static void push_woken(struct weft__worker *own, struct weft__task *task)
 {
     struct weft__run_queue *queue = weft__worker_queue_for(own, task);
@@ -208,14 +215,14 @@ static void push_woken(struct weft__worker *own, struct weft__task *task)
     if (task->flags & WEFT__TASK_PINNED)
         weft__run_queue_push_pinned(queue, task);
     else
-        weft__share(own,
-                    weft__worker_or_overflow(own, task, weft__run_queue_try_ready(queue, task)));
+        weft__wake_watcher_if_due(
+            own, weft__worker_or_overflow(own, task, weft__run_queue_try_ready(queue, task)));
 }
 
-/* Gives the calling worker if the woken task should run there, or else NULL. What the waker has
- * just written is in its cache, and it needs no system call to run the task. If that unbalances the
- * workers, stealing mends it. */
-static struct weft__worker *taker_of(const struct weft__task *task)
+/* Returns the caller's worker if the woken task should run there, or else NULL. The data that the
+ * waker has just written is in that worker's cache, and no system call is needed. If this
+ * unbalances the workers, stealing corrects it. */
+static struct weft__worker *local_worker_for(const struct weft__task *task)
 {
     struct weft__worker *home = weft__worker_of(task->home);
     struct weft__worker *own = weft__own_worker(home->registry);
@@ -228,18 +235,18 @@ static struct weft__worker *taker_of(const struct weft__task *task)
 
 WEFT__OUT_OF_LINE static void schedule_slowly(struct weft__task *task)
 {
-    struct weft__worker *own = taker_of(task);
+    struct weft__worker *own = local_worker_for(task);
 
     if (!own) {
         weft__deliver(weft__worker_of(task->home), task);
         return;
     }
-    if (--own->unwatched_wakes < 0)
-        weft__watch_wake(own, task);
+    if (--own->wakes_until_sample < 0)
+        weft__sample_wake(own, task);
     push_woken(own, task);
 }
 
-/* The usual wake-up makes no call, except in last place. */
+/* The fast path makes only tail calls, so it saves no registers. */
 void weft__schedule(struct weft__task *task)
 {
     struct weft__worker *home = weft__worker_of(task->home);
@@ -247,33 +254,33 @@ void weft__schedule(struct weft__task *task)
 
     if (weft__unlikely(&home->context != weft__here ||
                        task->flags & (WEFT__TASK_PINNED | WEFT__TASK_GROUP) ||
-                       home->unwatched_wakes <= 0 ||
+                       home->wakes_until_sample <= 0 ||
                        (length = weft__run_queue_try_ready(&home->queue, task)) == 0)) {
         schedule_slowly(task);
         return;
     }
-    home->unwatched_wakes--;
-    weft__share(home, length);
+    home->wakes_until_sample--;
+    weft__wake_watcher_if_due(home, length);
 }
 
-/* The worker is about to pick the task itself, so it calls nobody for it. */
+/* The worker will pick this task next, so it wakes no watcher for it. */
 void weft__schedule_continuation(struct weft__task *task)
 {
-    struct weft__worker *own = taker_of(task);
+    struct weft__worker *own = local_worker_for(task);
 
     if (!own || task->flags & WEFT__TASK_PINNED) {
         schedule_slowly(task);
         return;
     }
-    if (--own->unwatched_wakes < 0)
-        weft__watch_wake(own, task);
+    if (--own->wakes_until_sample < 0)
+        weft__sample_wake(own, task);
     weft__worker_or_overflow(own, task,
                              weft__run_queue_try_fresh(weft__worker_queue_for(own, task), task));
 }
 
-int weft__schedule_spare_cpus(const struct weft__shared *shared)
+int weft__schedule_idle_cpus(const struct weft__shared *shared)
 {
-    return weft__spare_cpus(WEFT__CONTAINER(shared, struct weft__registry, shared));
+    return weft__idle_cpus(WEFT__CONTAINER(shared, struct weft__registry, shared));
 }
 
 void weft__schedule_fork(struct weft__context *here)
@@ -281,7 +288,7 @@ void weft__schedule_fork(struct weft__context *here)
     struct weft__worker *worker = weft__worker_of(here);
 
     if (weft__unlikely(weft__could_use_watcher(worker)))
-        weft__call_watcher(worker, SIZE_MAX);
+        weft__wake_watcher(worker, WEFT__FORK_BACKLOG);
 }
 
 void weft__schedule_progress(struct weft__shared *shared)

@@ -1,4 +1,13 @@
-/* Getting a task to a worker, and a worker's attention. Any thread may call these. */
+/* Getting a task to a worker, and waking workers. Any thread may call these.
+ *
+ * weft__schedule queues a woken task in the first of these places that applies:
+ *
+ * 1. The waker's run queue, if the waker is the task's home.
+ * 2. The waker's run queue, if the waker is a worker on the home's NUMA node that may steal the
+ *    task.
+ * 3. One of the home's inboxes. The waker then unparks the home.
+ *
+ * A long run queue wakes a watcher, which may steal from it (search.h). */
 #pragma once
 
 #include "executor/registry.h"
@@ -6,34 +15,38 @@
 /* Chooses a worker in service by the runtime's policy. `own` is the caller's worker, or NULL. */
 struct weft__worker *weft__place(struct weft__registry *registry, struct weft__worker *own);
 
-/* The same for a task that is not pinned, on a thread that is not one of the workers. */
+/* Does the same for a stealable task, on a thread that is not one of the workers. */
 struct weft__worker *weft__place_stealable_from_outside(struct weft__registry *registry);
 
-/* Hands an owned task to another thread's worker, and wakes that if it is parked. */
+/* Pushes a task that the caller owns to another worker's inbox, and unparks that worker. */
 void weft__deliver(struct weft__worker *to, struct weft__task *task);
 
-/* Places each task of a chain afresh. */
-void weft__pass_on(struct weft__registry *registry, struct weft__link *chain);
+/* Chooses a new worker for each task of a chain, and delivers it there. */
+void weft__redistribute(struct weft__registry *registry, struct weft__link *chain);
 
-/* Wakes a worker, after publishing something that it checks before it parks. */
+/* Unparks a worker. The caller has just published something that the worker checks before it
+ * sleeps. */
 void weft__notify(struct weft__worker *worker);
 
-/* Wakes a parked worker to watch `busy`, unless that has a watcher. A worker on another node is
- * called only for a backlog that it would cross for. */
-void weft__call_watcher(struct weft__worker *busy, size_t backlog);
+/* A forked call may hold any amount of work, so it counts as the largest backlog. */
+#define WEFT__FORK_BACKLOG SIZE_MAX
 
-/* A worker has at most one watcher, so that idle workers spread over the busy ones. A call that is
- * missed in a race costs only time: the owner runs the tasks itself, or is found stuck. So there is
- * no fence here. */
+/* Wakes a parked worker to watch `busy`, unless `busy` has a watcher already. It wakes one on
+ * another NUMA node only if `backlog` is large enough to steal across nodes. */
+void weft__wake_watcher(struct weft__worker *busy, size_t backlog);
+
+/* A worker has at most one watcher, so that idle workers spread over the busy ones. This needs no
+ * fence. If it misses a worker that is just parking, the owner still runs the tasks itself, or the
+ * monitor finds it stuck. */
 static inline bool weft__could_use_watcher(const struct weft__worker *busy)
 {
-    return weft__load(&busy->registry->parked, RELAXED) > 0 &&
+    return weft__load(&busy->registry->parked_count, RELAXED) > 0 &&
            !weft__load(&busy->is_watched, RELAXED);
 }
 
-/* The owner, when a running task has made one of its deques `length` long. */
-static inline void weft__share(struct weft__worker *worker, size_t length)
+/* The owner calls this when a spawn or a wake-up has made one of its deques `length` long. */
+static inline void weft__wake_watcher_if_due(struct weft__worker *worker, size_t length)
 {
-    if (weft__unlikely(length >= worker->call_at) && weft__could_use_watcher(worker))
-        weft__call_watcher(worker, length);
+    if (weft__unlikely(length >= worker->wake_watcher_at) && weft__could_use_watcher(worker))
+        weft__wake_watcher(worker, length);
 }

@@ -7,7 +7,7 @@ void weft__run_queue_init(struct weft__run_queue *queue, struct weft_group *grou
     weft__queue_init(&queue->fresh, &queue->first_rings[0]);
     weft__queue_init(&queue->ready, &queue->first_rings[1]);
     queue->pinned_end = &queue->pinned;
-    queue->budget = WEFT__BUDGET_START;
+    queue->batch_size = WEFT__FIRST_BATCH_SIZE;
     queue->woken_mask = WEFT__WOKEN_EVERY - 1;
     queue->group = group;
 }
@@ -32,7 +32,8 @@ struct weft__task *weft__run_queue_take_woken(struct weft__run_queue *queue, uns
     bool pinned_is_next = (int32_t)(served - weft__task_of(link)->ticket) >= 0;
     unsigned phase = turn % WEFT__PINNED_EVERY;
 
-    /* Each of the two has a turn of its own, so a long queue of one does not hold up the other. */
+    /* Arrival order decides, except that `ready` and `pinned` each get one turn in every
+     * WEFT__PINNED_EVERY. So a long queue of one kind cannot hold up the other. */
     if (phase == WEFT__PINNED_EVERY / 2 || (!pinned_is_next && phase != 0)) {
         struct weft__task *task = weft__deque_shift(&queue->ready.deque);
 
@@ -50,6 +51,8 @@ struct weft__task *weft__run_queue_admit_woken(struct weft__run_queue *queue, un
 {
     int64_t end = weft__load(&queue->fresh.deque.bottom, RELAXED);
 
+    /* The previous pick was a woken task. If it spawned, its children now hold off the next woken
+     * task until they have run, or for WEFT__LONGEST_HOLD picks. */
     if (queue->woken_mask == 0) {
         queue->woken_mask = WEFT__WOKEN_EVERY - 1;
         queue->is_holding = end > queue->end_before;
@@ -70,7 +73,9 @@ struct weft__queue_mark weft__run_queue_mark(const struct weft__run_queue *queue
                                      weft__load(&queue->ready.deque.bottom, RELAXED)};
 }
 
-/* The owner advances `top` when it pops the last task, so a deque that ran empty shows as moved. */
+/* Newer tasks can reuse the positions of those that the owner has popped. But the owner advances
+ * `top` when it pops the last task, so a deque that has run empty since the mark is not mistaken
+ * for one that waited. */
 static bool holds_task_before(const struct weft__deque *deque, int64_t end)
 {
     return weft__load(&deque->top, RELAXED) < end && !weft__deque_is_empty(deque);
@@ -94,7 +99,7 @@ size_t weft__run_queue_steal_fresh(struct weft__run_queue *queue, void **tasks, 
     struct weft__deque *deque = &queue->fresh.deque;
     size_t count = 0;
 
-    /* The owner pops this deque, so each claim may be for one task only. */
+    /* The owner pops from this deque, so weft__deque_steal may take only one task at a time. */
     while (count < most && !weft__deque_is_empty(deque) &&
            weft__deque_steal(deque, &tasks[count], 1))
         count++;

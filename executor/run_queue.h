@@ -5,7 +5,7 @@
  * - `pinned` is a list that no thief sees. A ticket keeps arrival order between it and `ready`.
  *
  * Thieves take the oldest of either deque. All else is for the owner, unless it says otherwise. A
- * push gives the deque's new length, or 0 if it is full, and then the caller keeps the task. */
+ * push returns the deque's new length, or 0 if it is full, and then the caller keeps the task. */
 #pragma once
 
 #include "base/counter.h"
@@ -17,14 +17,17 @@ struct weft__run_queue {
     _Alignas(WEFT__CACHE_LINE) struct weft__queue ready;
 
     _Alignas(WEFT__CACHE_LINE) struct weft__link *pinned, **pinned_end;
-    unsigned turn;   /* counts picks */
-    unsigned budget; /* polls in a batch */
+    unsigned turn;       /* counts picks, to give each kind of task its turn */
+    unsigned batch_size; /* polls in a batch */
     struct weft__aging aging;
 
-    /* The last woken task that went ahead of fresh ones. See WEFT__LONGEST_HOLD. */
-    unsigned woken_mask; /* picks the turns of woken tasks; 0 for the turn after that task's */
+    /* These four let a woken task's children run before the next woken task does; see
+     * weft__run_queue_admit_woken. A woken task is due when `turn` has no bit of the mask set. The
+     * mask is 0 for one pick after such a task, which sends that pick down the slow path at no cost
+     * to the others. */
+    unsigned woken_mask;
     unsigned hold_began;
-    int64_t end_before; /* of `fresh`; what lies beyond is that task's work */
+    int64_t end_before; /* the end of `fresh` before that task ran */
     bool is_holding;
 
     /* For executor/groups.c. */
@@ -37,7 +40,7 @@ struct weft__run_queue {
 
 void weft__run_queue_init(struct weft__run_queue *queue, struct weft_group *group);
 
-/* Gives back what a burst made it take. With `fully`, even modest rings. */
+/* Applies weft__queue_shrink to both deques. */
 void weft__run_queue_shrink(struct weft__run_queue *queue, struct weft__heap *heap, bool fully);
 
 static inline struct weft__task *weft__task_of(struct weft__link *link)
@@ -107,16 +110,16 @@ static inline size_t weft__run_queue_count_ready(const struct weft__run_queue *q
     return weft__deque_length(&queue->ready.deque);
 }
 
-/* Gives the oldest of the fresh tasks, or NULL. */
+/* Returns the oldest of the fresh tasks, or NULL. */
 static inline struct weft__task *weft__run_queue_take_oldest_fresh(struct weft__run_queue *queue)
 {
     return weft__deque_shift(&queue->fresh.deque);
 }
 
-/* Gives any stealable task, or NULL. */
+/* Returns any stealable task, or NULL. */
 struct weft__task *weft__run_queue_take_stealable(struct weft__run_queue *queue);
 
-/* The next woken task, stealable or pinned, when some pinned task waits. */
+/* Takes the next woken task, from `ready` or `pinned`. `pinned` must not be empty. */
 struct weft__task *weft__run_queue_take_woken(struct weft__run_queue *queue, unsigned turn);
 
 WEFT__INLINE struct weft__task *weft__run_queue_pick_woken(struct weft__run_queue *queue,
@@ -126,10 +129,11 @@ WEFT__INLINE struct weft__task *weft__run_queue_pick_woken(struct weft__run_queu
                                         : weft__run_queue_take_woken(queue, turn);
 }
 
-/* Gives the woken task that goes ahead of the fresh ones on this turn, or NULL. */
+/* For a queue that has fresh tasks. Takes the woken task that goes ahead of them on this turn, or
+ * returns NULL. */
 struct weft__task *weft__run_queue_admit_woken(struct weft__run_queue *queue, unsigned turn);
 
-/* Gives the task whose turn it is, or NULL. */
+/* Returns the task whose turn it is, or NULL. */
 WEFT__INLINE struct weft__task *weft__run_queue_pick(struct weft__run_queue *queue, unsigned turn)
 {
     struct weft__task *task;
@@ -146,7 +150,8 @@ WEFT__INLINE struct weft__task *weft__run_queue_pick(struct weft__run_queue *que
 
 /* The rest is for thieves. */
 
-/* Where the deques ended at some instant. A task before that has waited ever since. */
+/* Where the two deques ended at some instant. A task that lies before the mark has been queued ever
+ * since. */
 struct weft__queue_mark {
     int64_t fresh, ready;
 };
@@ -154,6 +159,6 @@ struct weft__queue_mark {
 struct weft__queue_mark weft__run_queue_mark(const struct weft__run_queue *queue);
 bool weft__run_queue_has_marked(const struct weft__run_queue *queue, struct weft__queue_mark mark);
 
-/* Each takes up to `most` of the oldest tasks of its deque, and gives how many. */
+/* Each takes up to `most` of the oldest tasks of its deque, and returns how many. */
 size_t weft__run_queue_steal_ready(struct weft__run_queue *queue, void **tasks, size_t most);
 size_t weft__run_queue_steal_fresh(struct weft__run_queue *queue, void **tasks, size_t most);

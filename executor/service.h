@@ -1,7 +1,12 @@
 /* A worker slot's service word: its status, its generation and its count of pinned tasks.
  *
- * One word holds all three, so a task cannot be pinned to a worker that is just leaving, or to a
- * later worker with the same number. Any thread may make these transitions. */
+ *   STOPPED -> SERVING <-> RETIRING -> LEAVING -> STOPPED     a worker
+ *   STOPPED -> STANDING_BY                                    a spare
+ *
+ * Each entry into service starts a new generation. One word holds all three fields, so no thread
+ * can pin a task to a worker that is leaving, or through an old reference to a later worker in the
+ * same slot. Any thread may call these, unless a comment says otherwise. membership.h has the
+ * steps. */
 #pragma once
 
 #include "base/atomics.h"
@@ -9,8 +14,8 @@
 enum weft__status {
     WEFT__STOPPED,     /* no thread will look at its queues */
     WEFT__SERVING,     /* takes new tasks */
-    WEFT__RETIRING,    /* passes stealable tasks on, and waits for its pinned ones */
-    WEFT__LEAVING,     /* has none, and is handing over the rest */
+    WEFT__RETIRING,    /* redistributes stealable tasks, and finishes its pinned ones */
+    WEFT__LEAVING,     /* has no pinned task, and is running its last steps */
     WEFT__STANDING_BY, /* a spare that has a thread */
 };
 
@@ -74,7 +79,8 @@ static inline bool weft__service_pin(weft__service_word *service, int generation
     return false;
 }
 
-/* For the worker itself, which cannot be leaving while it runs a task. */
+/* Only the worker itself may call this, from a task. It cannot be leaving then, so this needs no
+ * check. */
 static inline void weft__service_pin_own(weft__service_word *service)
 {
     weft__fetch_add(service, WEFT__ONE_PINNED, RELAXED);
@@ -111,8 +117,9 @@ static inline bool weft__service_leave(weft__service_word *service)
            weft__cas(service, &seen, seen - WEFT__RETIRING + WEFT__LEAVING, RELAXED, RELAXED);
 }
 
-/* The worker only. It then empties its injector once more: with the fence here and the one after a
- * push, either it sees the task or the pusher sees that it has stopped. */
+/* Only the worker may call this, and it must then empty its injector once more. The fence pairs
+ * with the one after a push in routing.c: either the worker sees the task, or the pusher sees
+ * STOPPED. */
 static inline void weft__service_stop(weft__service_word *service)
 {
     weft__fetch_and(service, ~(uint64_t)WEFT__STATUS_MASK, RELAXED);

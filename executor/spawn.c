@@ -1,4 +1,4 @@
-/* The six spawns. */
+/* Every kind of spawn: create the task, choose its home, and queue it there. */
 #include "executor/spawn.h"
 
 #include "executor/batch.h"
@@ -10,14 +10,15 @@ enum {
     DEEPEST_EAGER = 16
 };
 
-/* A task counts at once in its worker's load, so that a burst does not herd. */
+/* The task counts in its home's load at once. Otherwise a burst of spawns would all see the same
+ * worker as the least loaded. */
 void weft__assign(struct weft__worker *own, struct weft__worker *home, struct weft__task *task)
 {
     weft__store(&task->home, &home->context, RELAXED);
     if (weft__likely(home == own))
-        own->taken_in++;
+        own->local_arrivals++;
     else
-        weft__fetch_add(&home->arrivals, 1, RELAXED);
+        weft__fetch_add(&home->remote_arrivals, 1, RELAXED);
 }
 
 static struct weft__worker *place(struct weft__registry *registry, struct weft__worker *own,
@@ -51,16 +52,17 @@ void weft__schedule_assign(struct weft__context *here, struct weft__task *task, 
     weft__assign(own, home, task);
 }
 
-/* These give a spawn's result, so that a plain spawn makes calls only in last place. */
+/* These return 0, the result of the spawn, so that weft__spawn_plainly can reach them by a tail
+ * call. */
 WEFT__OUT_OF_LINE static int push_fresh_slowly(struct weft__worker *own, struct weft__task *task)
 {
-    weft__share(own, weft__worker_push_fresh(own, task));
+    weft__wake_watcher_if_due(own, weft__worker_push_fresh(own, task));
     return 0;
 }
 
-WEFT__OUT_OF_LINE static int call_watcher(struct weft__worker *own, size_t length)
+WEFT__OUT_OF_LINE static int wake_watcher(struct weft__worker *own, size_t length)
 {
-    weft__call_watcher(own, length);
+    weft__wake_watcher(own, length);
     return 0;
 }
 
@@ -70,8 +72,8 @@ WEFT__INLINE int push_ungrouped(struct weft__worker *own, struct weft__task *tas
 
     if (weft__unlikely(length == 0))
         return push_fresh_slowly(own, task);
-    return weft__unlikely(length >= own->call_at) && weft__could_use_watcher(own)
-               ? call_watcher(own, length)
+    return weft__unlikely(length >= own->wake_watcher_at) && weft__could_use_watcher(own)
+               ? wake_watcher(own, length)
                : 0;
 }
 
@@ -89,6 +91,8 @@ void weft__schedule_new(struct weft__context *here, struct weft__task *task)
         push_ungrouped(home, task);
 }
 
+/* Polls the new task at once, inside its spawner's poll, and then restores the spawner's part of
+ * the context. */
 static void run_eagerly(struct weft__context *here, struct weft__task *task)
 {
     struct weft__context outer = {.task = here->task,
@@ -149,7 +153,8 @@ WEFT__OUT_OF_LINE static int spawn_anywhere(struct weft__registry *registry,
     }
     weft__handle_write(handle, task);
     weft__assign(own, home, task);
-    /* A placed task is not a child that its spawner waits for, so it takes its turn. */
+    /* The spawner is not about to join a placed task, so the task queues behind the others like a
+     * woken one. */
     if (home == own)
         weft__schedule(task);
     else
@@ -177,6 +182,7 @@ int weft__spawn_any(weft_runtime *runtime, uint64_t kind_and_worker, const weft_
                           handle);
 }
 
+/* The fast path of weft_spawn: no options, the default group, and a free block at hand. */
 int weft__spawn_plainly(const weft__call *call, void *handle)
 {
     struct weft__context *here = weft__task_context();

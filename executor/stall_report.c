@@ -6,8 +6,9 @@ static uint64_t polls_of(const struct weft__worker *worker)
     return weft__counter_read(&worker->counters.polls);
 }
 
-/* The task may end at any moment, so the pointer is trusted only as far as the pool knows it. The
- * report stands if the same poll is still running once everything has been read. */
+/* The task may finish and be freed at any moment. So the monitor keeps the task slabs mapped,
+ * checks that the pointer is one of their blocks, and takes a reference. It reports only if the
+ * same poll is still running after it has read everything. */
 static void report(struct weft__worker *worker, int64_t now)
 {
     struct weft__registry *registry = worker->registry;
@@ -33,12 +34,12 @@ static void report(struct weft__worker *worker, int64_t now)
     weft__pool_drop_listed(registry->shared.pool);
 }
 
-/* A long batch is reason enough to rescue, but only one long poll has a culprit. */
+/* A batch of many polls can need rescue too, but the hook is told only of a single long poll. */
 void weft__track_stall(struct weft__worker *worker, int64_t now)
 {
     const weft_runtime_options *options = &worker->registry->options;
 
-    if (worker->stall.since < worker->suspicion.began || polls_of(worker) != worker->stall.polls) {
+    if (worker->stall.since < worker->long_batch.began || polls_of(worker) != worker->stall.polls) {
         worker->stall.polls = polls_of(worker);
         worker->stall.since = now;
         worker->stall.is_reported = false;
@@ -46,7 +47,7 @@ void weft__track_stall(struct weft__worker *worker, int64_t now)
                now - worker->stall.since >= options->stall_threshold) {
         worker->stall.is_reported = true;
         if (options->on_stall) {
-            /* It is no worker's context, but tells the hook its runtime. */
+            /* This context belongs to no worker. It lets the hook call weft_runtime_current. */
             weft__here = &(struct weft__context){.shared = &worker->registry->shared};
             report(worker, now);
             weft__here = NULL;

@@ -3,6 +3,6 @@
 
 #include "executor/registry.h"
 
-/* At each look at a worker that a task holds. Calls `on_stall` once for each poll that it sees go
- * on for a further threshold. */
+/* The monitor calls this at each scan that finds a task holding the worker. It calls `on_stall`
+ * once for each poll that it sees last a further threshold. */
 void weft__track_stall(struct weft__worker *worker, int64_t now);

@@ -1,33 +1,37 @@
-/* Taking work from other workers. Only the thief's thread may call these. */
+/* Taking tasks from another worker. Only the thief's thread may call these. An idle worker decides
+ * when to in search.h, and a busy one in the last two functions here. */
 #pragma once
 
 #include "executor/registry.h"
 
-/* A call has woken the thief to watch `victim`. */
-void weft__search_answer(struct weft__worker *thief, struct weft__worker *victim);
-
-/* Looks once at a few peers, and says whether it stole. Otherwise it may have begun to watch one.
- * With `only_foreground`, it leaves background groups alone. */
-bool weft__search(struct weft__worker *thief, int64_t now, bool only_foreground);
-
-/* Whether it is timing a task that waits at its victim. */
-static inline bool weft__search_is_timing(const struct weft__worker *thief)
+static inline bool weft__may_steal(const struct weft__worker *thief)
 {
-    return thief->search.marked;
+    return thief->registry->steals && thief->runs_stealable && !weft__is_spare(thief);
 }
 
-/* Ends its watch, if it has one. */
-void weft__search_stop(struct weft__worker *thief);
+static inline void weft__count_steals(struct weft__worker *thief, unsigned distance, size_t taken)
+{
+    unsigned kind = distance < WEFT__DISTANCE_REMOTE ? distance : WEFT__DISTANCE_REMOTE;
 
-/* The same, when it has run out of patience. A victim that called it learns that that was vain. */
-void weft__search_give_up(struct weft__worker *thief);
+    weft__count(&thief->counters.steals[kind], taken);
+}
 
-/* After the batch that follows a steal, tells the victim whether the steal paid. */
-void weft__search_judge(struct weft__worker *thief, const struct weft__batch_report *batch);
+/* These three queue what they take on the thief, and return how many tasks that was. */
 
-/* For a busy worker of a runtime that has groups. Now and then it takes a task of each group that
- * it lacks from a peer that has several. */
-void weft__mix_groups(struct weft__worker *thief, int64_t now);
+/* Takes up to `most` of the oldest tasks in `queue`, woken ones first. At most `most_children` of
+ * them come from its `fresh` deque. */
+size_t weft__steal_queued(struct weft__worker *thief, struct weft__worker *victim,
+                          struct weft__run_queue *queue, size_t most, size_t most_children);
 
-/* Takes stealable tasks from each worker that the monitor has found stuck. */
-void weft__relieve_stuck(struct weft__worker *thief);
+/* Takes the oldest forked call that the victim has on offer, and makes a task of it. */
+size_t weft__steal_fork(struct weft__worker *thief, struct weft__worker *victim);
+
+/* Takes everything in the victim's injector. */
+size_t weft__steal_injector(struct weft__worker *thief, struct weft__worker *victim);
+
+/* A busy worker calls this if the runtime has several groups. Once in each WEFT__BALANCING_PERIOD,
+ * it picks a peer and steals one task of each group that it has none of. */
+void weft__balance_groups(struct weft__worker *thief, int64_t now);
+
+/* Steals from the workers that the monitor has found stuck. */
+void weft__steal_from_stuck(struct weft__worker *thief);

@@ -122,7 +122,7 @@ struct weft__event weft__trace_poll_begins(struct weft__worker *worker, struct w
 
     event.resumed = frame->function;
     event.line = frame->line ? frame->line : frame->function->line;
-    worker->unwatched_wakes = 0;
+    worker->wakes_until_sample = 0;
     return event;
 }
 

@@ -16,13 +16,14 @@ int weft__trace_begin(struct weft__registry *registry, size_t memory);
 /* Returns 0 or -ESRCH. */
 int weft__trace_end(struct weft__registry *registry, struct weft__recording *recording);
 
-/* A hint: the lanes' locks decide. */
+/* This is only a hint. Whether an event is recorded is decided under its lane's lock. */
 static inline bool weft__is_tracing(const struct weft__registry *registry)
 {
     return weft__unlikely(weft__load(&registry->is_tracing, RELAXED));
 }
 
-/* Describes a poll while the task is sure to be alive, and records that event after the poll. */
+/* The task may be freed by the end of its poll. So the first of these copies what the event needs
+ * beforehand, and the second records it. */
 struct weft__event weft__trace_poll_begins(struct weft__worker *worker, struct weft__task *task);
 void weft__trace_poll_ended(struct weft__worker *worker, struct weft__event *event);
 

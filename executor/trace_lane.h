@@ -1,4 +1,5 @@
-/* What a trace is recorded into: a ring of events for each worker, and one for other threads. */
+/* A trace is recorded into lanes. A lane is a ring buffer of events, and one row in the viewer.
+ * Each worker has one, and all other threads share one. */
 #pragma once
 
 #include "base/lock.h"
@@ -20,7 +21,7 @@ struct weft__event {
     char name[WEFT_TASK_NAME_MAX + 1];
 };
 
-/* All under `lock`, which lets any thread stop a trace without waiting for a poll to end. */
+/* `lock` guards every field, so any thread can stop a trace without waiting for a poll to end. */
 struct weft__lane {
     struct weft__lock lock;
     struct weft__event *events; /* NULL unless a trace is running */

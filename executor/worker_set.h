@@ -1,9 +1,8 @@
-/* A set of worker numbers that any thread may change, a bit for each.
+/* A set of worker numbers, one bit for each, that any thread may change.
  *
- * It lets a worker learn which peers are parked or stuck from one cache line for 32 of them,
- * instead of one for each. It is only a hint and orders no memory: whoever acts on it checks the
- * worker itself.
- */
+ * A worker can learn which of 32 peers are parked or stuck by reading one cache line, instead of
+ * one for each peer. The set is only a hint and orders no memory, so a thread that acts on it
+ * checks the worker itself. */
 #pragma once
 
 #include "base/atomics.h"
@@ -32,7 +31,7 @@ static inline bool weft__set_has(const struct weft__worker_set *set, unsigned nu
     return weft__load(&set->words[number / 32].bits, RELAXED) >> number % 32 & 1;
 }
 
-/* Gives the lowest member from `first` on, or a number that is at least `end`. */
+/* Returns the lowest member from `first` on, or a number that is at least `end`. */
 static inline unsigned weft__set_next(const struct weft__worker_set *set, unsigned first,
                                       unsigned end)
 {

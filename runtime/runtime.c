@@ -84,7 +84,7 @@ static void stop_workers_on_caller(weft_runtime *runtime)
     struct weft__registry *registry = &runtime->registry;
     struct weft__context *previous = weft__worker_enter(registry->workers[0]);
 
-    WEFT__FOR_EACH_IN_SET(number, &registry->started, registry->slot_count) {
+    WEFT__FOR_EACH_IN_SET(number, &registry->started_set, registry->slot_count) {
         weft__worker_switch_to(registry->workers[number]);
         weft__worker_end(registry->workers[number]);
     }

@@ -61,7 +61,7 @@ static void park_workers(struct weft__registry *registry)
 
         if (weft__load(&worker->park, RELAXED) != WEFT__PARKED) {
             worker->driver = registry->workers[0]->driver;
-            weft__fetch_add(&registry->parked, 1, RELAXED);
+            weft__fetch_add(&registry->parked_count, 1, RELAXED);
             weft__store(&worker->park, WEFT__PARKED, RELAXED);
         }
     }

@@ -25,7 +25,7 @@ void weft__schedule_fork(struct weft__context *here);
 
 /* Any thread. A hint: how many of the processors that the runtime may use have no worker awake.
  * It is negative when the workers outnumber them. */
-int weft__schedule_spare_cpus(const struct weft__shared *shared);
+int weft__schedule_idle_cpus(const struct weft__shared *shared);
 
 /* Any thread. Says that a task has ended off the workers, in case a shutdown waits for it. */
 void weft__schedule_progress(struct weft__shared *shared);

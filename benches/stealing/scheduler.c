@@ -28,12 +28,12 @@ struct worker {
 
     /* As a victim. */
     struct weft__sharing sharing;
-    unsigned reluctance, long_backlog;
+    unsigned backoff, long_backlog;
     bool is_watched;
 
     /* As a thief. */
-    struct worker *victim, *robbed, *last_robbed;
-    bool was_called, is_spinning, spinning_pays;
+    struct worker *victim, *unscored_victim, *last_victim;
+    bool was_woken_to_watch, is_spinning, spinning_pays;
     uint64_t marked_at, due; /* `due` is 0 unless it is timing a task */
     uint64_t spin_until, started_at;
     unsigned stolen;
@@ -84,7 +84,7 @@ static void stop_watching(struct worker *thief)
     if (thief->victim)
         thief->victim->is_watched = false;
     thief->victim = NULL;
-    thief->was_called = false;
+    thief->was_woken_to_watch = false;
     thief->due = 0;
 }
 
@@ -93,7 +93,7 @@ static void stop_watching(struct worker *thief)
 static unsigned call_watcher(struct world *world, const struct worker *caller, struct worker *busy)
 {
     if (busy->is_watched ||
-        !weft__policy_calls_before_batch(busy->backlog, busy->reluctance, busy->long_backlog))
+        !weft__policy_wants_watcher(busy->backlog, busy->backoff, busy->long_backlog))
         return 0;
     for (unsigned i = 0; i < world->worker_count - 1; i++) {
         struct worker *peer = &world->workers[caller->peers[i].worker];
@@ -103,7 +103,7 @@ static unsigned call_watcher(struct world *world, const struct worker *caller, s
         if (!weft__policy_steal_count(busy->backlog, caller->peers[i].distance))
             break;
         peer->victim = busy;
-        peer->was_called = busy->is_watched = true;
+        peer->was_woken_to_watch = busy->is_watched = true;
         resume_after(world, number_of(world, peer), WAKE_LATENCY_NS);
         return WAKE_CALL_NS;
     }
@@ -131,15 +131,15 @@ static void learn(const struct world *world, struct worker *worker)
                                        .polls = 1};
 
     worker->long_backlog = weft__policy_long_backlog(&worker->sharing, &batch);
-    worker->reluctance = weft__policy_relent(&worker->sharing, worker->reluctance,
-                                             worker->long_backlog, batch.elapsed);
-    if (worker->robbed) {
+    worker->backoff = weft__policy_decay_backoff(&worker->sharing, worker->backoff,
+                                                 worker->long_backlog, batch.elapsed);
+    if (worker->unscored_victim) {
         batch.polls = worker->stolen;
         batch.elapsed *= worker->stolen;
         worker->spinning_pays = weft__policy_steal_paid(&batch, worker->stolen, false);
-        worker->robbed->reluctance =
-            weft__policy_judge(worker->robbed->reluctance, worker->spinning_pays);
-        worker->robbed = NULL;
+        worker->unscored_victim->backoff =
+            weft__policy_adjust_backoff(worker->unscored_victim->backoff, worker->spinning_pays);
+        worker->unscored_victim = NULL;
     }
 }
 
@@ -160,17 +160,17 @@ static void finish(struct world *world, unsigned self, struct job *job)
 /* Says whether the victim's tasks may be taken now. Otherwise the thief may begin to time them. */
 static bool may_steal(const struct world *world, struct worker *thief, struct worker *victim)
 {
-    int64_t patience = weft__policy_patience(victim->reluctance);
+    int64_t delay = weft__policy_steal_delay(victim->backoff);
 
-    if (weft__policy_steals_at_once(victim->backlog, victim->long_backlog, victim->reluctance) ||
+    if (weft__policy_steals_at_once(victim->backlog, victim->long_backlog, victim->backoff) ||
         (thief->victim == victim && victim->oldest->queued_at < thief->marked_at))
         return true;
-    if (!thief->due && patience > 0 && (thief->victim == victim || !victim->is_watched)) {
+    if (!thief->due && delay > 0 && (thief->victim == victim || !victim->is_watched)) {
         if (thief->victim != victim)
             stop_watching(thief);
         thief->victim = victim;
         victim->is_watched = true;
-        thief->due = world->now + (uint64_t)patience;
+        thief->due = world->now + (uint64_t)delay;
     }
     return false;
 }
@@ -193,7 +193,7 @@ static bool steal(struct world *world, unsigned self, struct worker *victim, uin
         world->outcome.cross_steals++;
         world->outcome.cross_tasks += count;
     }
-    thief->robbed = thief->last_robbed = victim;
+    thief->unscored_victim = thief->last_victim = victim;
     thief->stolen = count;
     while (count--)
         push(thief, pop(victim));
@@ -205,7 +205,7 @@ static bool steal(struct world *world, unsigned self, struct worker *victim, uin
 static bool look_around(struct world *world, unsigned self, uint64_t *spent_ns)
 {
     struct worker *thief = &world->workers[self],
-                  *first = thief->victim ? thief->victim : thief->last_robbed;
+                  *first = thief->victim ? thief->victim : thief->last_victim;
     struct weft__victims victims;
 
     if (!thief->due)
@@ -220,7 +220,7 @@ static bool look_around(struct world *world, unsigned self, uint64_t *spent_ns)
 
         if (victim == first || victim->parked)
             continue;
-        weft__victims_count_look(&victims);
+        weft__victims_count_check(&victims);
         if (steal(world, self, victim, spent_ns))
             return true;
     }
@@ -239,7 +239,7 @@ static void search(struct world *world, unsigned self)
     }
     if (!worker->is_spinning) {
         worker->is_spinning = true;
-        worker->spin_until = worker->spinning_pays || worker->was_called
+        worker->spin_until = worker->spinning_pays || worker->was_woken_to_watch
                                  ? world->now + WEFT__SPIN_TIME
                                  : worker->due;
     }
@@ -248,11 +248,11 @@ static void search(struct world *world, unsigned self)
                      worker->due ? worker->due - world->now : spent_ns + LOOK_PAUSE_NS);
         return;
     }
-    if (worker->was_called)
-        worker->victim->reluctance = weft__policy_judge(worker->victim->reluctance, false);
+    if (worker->was_woken_to_watch)
+        worker->victim->backoff = weft__policy_adjust_backoff(worker->victim->backoff, false);
     stop_watching(worker);
     worker->is_spinning = worker->spinning_pays = false;
-    worker->last_robbed = NULL;
+    worker->last_victim = NULL;
     worker->parked = true;
 }
 

@@ -3,14 +3,15 @@
 
 #include "base/hints.h"
 
-/* A task is placed on another node only if that puts it this many places nearer the front. */
+/* A task is placed on another NUMA node only if the load there is lower by this much. */
 #define SPILL_MARGIN 4
-/* Blind draws before placement looks at every slot to find a running worker. */
+/* After this many random draws of empty slots, placement scans every slot for a running worker. */
 #define DRAW_ATTEMPTS 4
 
-/* Near peers must not use up a round, or a burst would never be seen from farther away. */
-#define LOOKS_IN_ROUND 6
-#define LOOKS_AT_ONE_DISTANCE 2
+/* A search checks at most this many peers, and fewer at any one distance. Otherwise near peers
+ * would use up the round, and a thief would never see a burst farther away. */
+#define CHECKS_IN_ROUND 6
+#define CHECKS_AT_ONE_DISTANCE 2
 
 /* The backlog worth crossing to the nearest node for, and what each farther step adds. */
 #define REMOTE_BACKLOG 4
@@ -86,7 +87,8 @@ WEFT__INLINE struct choice look_at(const struct pool *pool, unsigned position)
     return (struct choice){(int)worker, pool->loads.read(pool->loads.context, worker), position};
 }
 
-/* Stepping from an absent slot to the next running one would favour whoever follows a gap. */
+/* Draws uniformly among the running workers, by reservoir sampling. Stepping from an empty slot to
+ * the next running worker would favour the one that follows a gap. */
 static struct choice draw_from_sparse(const struct pool *pool, unsigned taken,
                                       struct weft__random *random)
 {
@@ -162,7 +164,7 @@ const struct weft__peer *weft__victims_next(struct weft__victims *victims,
     if (!victims->left) {
         if (victims->end == victims->peer_count)
             return NULL;
-        victims->looks_before = victims->looks;
+        victims->checks_before = victims->checks;
         victims->begin = victims->end;
         victims->end = count_within(victims->peers, victims->peer_count,
                                     victims->peers[victims->begin].distance);
@@ -177,12 +179,12 @@ const struct weft__peer *weft__victims_next(struct weft__victims *victims,
     return victim;
 }
 
-void weft__victims_count_look(struct weft__victims *victims)
+void weft__victims_count_check(struct weft__victims *victims)
 {
-    if (++victims->looks == LOOKS_IN_ROUND)
+    if (++victims->checks == CHECKS_IN_ROUND)
         victims->end = victims->peer_count;
     else if (victims->end == victims->peer_count ||
-             victims->looks - victims->looks_before < LOOKS_AT_ONE_DISTANCE)
+             victims->checks - victims->checks_before < CHECKS_AT_ONE_DISTANCE)
         return;
     victims->left = 0;
 }
@@ -194,7 +196,8 @@ unsigned weft__policy_steal_count(unsigned backlog, unsigned distance)
 
         if (backlog < smaller(REMOTE_BACKLOG + steps * REMOTE_BACKLOG_STEP, REMOTE_BACKLOG_MAX))
             return 0;
-        /* The thief's idle neighbours will steal from it in turn, which saves them the trip. */
+        /* A remote thief takes three quarters. Its idle neighbours can then steal from it, and need
+         * not cross nodes themselves. */
         return smaller(backlog - backlog / 4, WEFT__STEAL_MAX);
     }
     /* Rounded up, so that a lone task behind a long poll can be taken. */

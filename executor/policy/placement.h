@@ -1,4 +1,4 @@
-/* Which worker gets a new task, and whom a thief looks at.
+/* Which worker gets a new task, and which peers a thief checks.
  *
  * This folder holds every scheduling rule, as pure functions. Nothing in it allocates, reads a
  * clock or touches shared memory, so the study in benches/stealing runs this very code. Each
@@ -44,13 +44,13 @@ int weft__policy_place(unsigned self, const struct weft__peer *peers, unsigned p
 int weft__policy_place_from_outside(unsigned worker_count, struct weft__loads loads,
                                     struct weft__random *random);
 
-/* Whether such a caller keeps to the worker that it chose last, which is awake and has `load`. The
- * caller needs a processor too, so it wakes no worker onto the last one unless a task would wait
- * long. */
-static inline bool weft__policy_stays_with_worker(int spare_cpus, unsigned load,
+/* Whether such a caller should use the worker that it chose last time, which is awake and has
+ * `load`. The caller needs a CPU too, so it does not wake another worker onto the last idle one,
+ * unless the task would otherwise wait long. */
+static inline bool weft__policy_stays_with_worker(int idle_cpus, unsigned load,
                                                   unsigned long_backlog)
 {
-    return spare_cpus <= 1 && load < long_backlog;
+    return idle_cpus <= 1 && load < long_backlog;
 }
 
 /* Stealing */
@@ -61,7 +61,7 @@ struct weft__victims {
     unsigned peer_count;
     unsigned begin, end; /* The peers at the current distance. */
     unsigned cursor, left;
-    unsigned looks, looks_before; /* In all, and before the current distance. */
+    unsigned checks, checks_before; /* In all, and before the current distance. */
 };
 
 void weft__victims_start(struct weft__victims *victims, const struct weft__peer *peers,
@@ -71,13 +71,14 @@ void weft__victims_start(struct weft__victims *victims, const struct weft__peer 
 const struct weft__peer *weft__victims_next(struct weft__victims *victims,
                                             struct weft__random *random);
 
-/* The thief has looked at the last one, which was awake. A round ends after a few looks, so going
- * idle costs the same on any machine; a peer that it passes over calls for help by itself. */
-void weft__victims_count_look(struct weft__victims *victims);
+/* The thief calls this for each peer that it has checked, and not for parked ones. A round ends
+ * after a few checks, so going idle costs the same on any machine. A busy peer that the round
+ * misses wakes a watcher itself. */
+void weft__victims_count_check(struct weft__victims *victims);
 
 #define WEFT__STEAL_MAX 128
 
-/* How many of a victim's waiting tasks to take, at most WEFT__STEAL_MAX. Gives 0 for a small
- * backlog on another node; use the same test to decide whether a backlog is worth waking a peer
- * for, or staying awake for. Rescue must not ask: a stuck worker loses everything. */
+/* Returns how many of a victim's queued tasks to take, at most WEFT__STEAL_MAX. It is 0 for a small
+ * backlog on another node, and such a backlog is not worth waking that peer for either. Rescue does
+ * not use this rule, since a stuck worker must lose all its tasks. */
 unsigned weft__policy_steal_count(unsigned backlog, unsigned distance);

@@ -21,5 +21,5 @@ enum weft__resize {
     WEFT__RESIZE_GROW,
 };
 
-/* Takes samples at a steady pace, and says whether to add or retire one worker. */
+/* Takes samples at a steady pace, and returns whether to add or retire one worker. */
 enum weft__resize weft__policy_resize(struct weft__resizer *resizer, struct weft__demand demand);

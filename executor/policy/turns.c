@@ -5,7 +5,8 @@
 
 enum {
     SLICE = 500000,
-    /* A task that wakes waits for one slice at most, and the loop costs a few percent of it. */
+    /* A foreground task waits for at most one background slice. At this length, the loop's own
+     * overhead is a few percent. */
     BACKGROUND_SLICE = 40000,
     BACKGROUND_DIVISOR = 128,
 
@@ -30,18 +31,19 @@ int64_t weft__policy_slice(bool is_background)
     return is_background ? BACKGROUND_SLICE : SLICE;
 }
 
-unsigned weft__policy_next_budget(unsigned budget, unsigned ran, int64_t elapsed, int64_t slice)
+unsigned weft__policy_next_batch_size(unsigned batch_size, unsigned ran, int64_t elapsed,
+                                      int64_t slice)
 {
     /* A batch aims short of the slice, to leave room for uneven tasks. */
     int64_t target = slice - slice / 5;
     /* Shrink at once, but grow by steps and only after a full batch: a few cheap tasks say little
      * about the next hundred. */
-    unsigned next = ran >= budget ? 2 * budget : budget;
+    unsigned next = ran >= batch_size ? 2 * batch_size : batch_size;
 
     if (ran == 0)
-        return budget;
-    if (next > WEFT__BUDGET_MAX)
-        next = WEFT__BUDGET_MAX;
+        return batch_size;
+    if (next > WEFT__MAX_BATCH_SIZE)
+        next = WEFT__MAX_BATCH_SIZE;
     if (next * elapsed > ran * target)
         next = (unsigned)(ran * target / elapsed);
     return next > 0 ? next : 1;
@@ -50,10 +52,11 @@ unsigned weft__policy_next_budget(unsigned budget, unsigned ran, int64_t elapsed
 unsigned weft__policy_event_limit(unsigned ran, size_t backlog)
 {
     enum {
-        /* A request takes two polls, to receive and to send, so this leaves half for the backlog.
-         */
+        /* A request takes two polls, to receive and to send, so this leaves half for the
+         * backlog. */
         POLLS_FOR_AN_EVENT = 4,
-        /* A shorter batch is one of long polls, beside which a cold buffer costs nothing. */
+        /* A batch with fewer polls has long ones, beside which a cache miss on a buffer costs
+         * nothing. */
         FEWEST_POLLS = 32,
     };
 

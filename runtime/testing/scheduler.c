@@ -64,7 +64,7 @@ bool weft__seeded_collect(struct weft__seeded_scheduler *scheduler, struct weft_
             if (scheduler->count == scheduler->capacity && !grow(scheduler))
                 return false;
             if (!weft__worker_has_queued(worker))
-                weft__worker_sink_inboxes(worker);
+                weft__worker_drain_inboxes(worker);
             scheduler->runnable[scheduler->count++] = weft__worker_pick(worker);
         }
     }

@@ -124,7 +124,7 @@ Test(membership, shrinking_keeps_a_free_worker_beside_a_stuck_one)
     atomic_int spinning = 0, freed = 0;
 
     cr_assert_eq(weft_spawn_to(runtime, 0, spin_until(&spinning, &freed, 1), NULL), 0);
-    SPIN_UNTIL(spinning && weft__load(&registry->stuck, RELAXED) == 1);
+    SPIN_UNTIL(spinning && weft__load(&registry->stuck_count, RELAXED) == 1);
     cr_assert_geq(weft_worker_add(runtime), 0);
     usleep(600000); /* enough samples to shrink */
     cr_assert_eq(weft_worker_count(runtime), 2);

@@ -159,11 +159,11 @@ Test(policy, a_thief_takes_half_nearby_and_crosses_nodes_only_for_a_large_batch)
 Test(policy, the_budget_settles_on_batches_of_under_half_a_millisecond)
 {
     for (int64_t task_ns = 4000; task_ns < 400000; task_ns *= 3) {
-        unsigned budget = WEFT__BUDGET_START;
+        unsigned budget = WEFT__FIRST_BATCH_SIZE;
 
         for (int batch = 0; batch < 4; batch++) {
-            budget = weft__policy_next_budget(budget, budget, budget * task_ns,
-                                              weft__policy_slice(false));
+            budget = weft__policy_next_batch_size(budget, budget, budget * task_ns,
+                                                  weft__policy_slice(false));
             cr_assert_leq(budget * task_ns, 500000);
         }
         cr_assert_geq(budget * task_ns, 200000);
@@ -172,12 +172,13 @@ Test(policy, the_budget_settles_on_batches_of_under_half_a_millisecond)
 
 Test(policy, the_budget_stays_in_bounds_and_grows_only_after_full_batches)
 {
-    cr_assert_eq(weft__policy_next_budget(64, 1, INT64_MAX / 256, weft__policy_slice(false)), 1);
-    cr_assert_eq(weft__policy_next_budget(1, 1, 100, weft__policy_slice(false)), 2);
-    cr_assert_eq(weft__policy_next_budget(100, 100, 0, weft__policy_slice(false)),
-                 WEFT__BUDGET_MAX);
-    cr_assert_eq(weft__policy_next_budget(16, 3, 100, weft__policy_slice(false)), 16);
-    cr_assert_eq(weft__policy_next_budget(16, 0, 1000000, weft__policy_slice(false)), 16);
+    cr_assert_eq(weft__policy_next_batch_size(64, 1, INT64_MAX / 256, weft__policy_slice(false)),
+                 1);
+    cr_assert_eq(weft__policy_next_batch_size(1, 1, 100, weft__policy_slice(false)), 2);
+    cr_assert_eq(weft__policy_next_batch_size(100, 100, 0, weft__policy_slice(false)),
+                 WEFT__MAX_BATCH_SIZE);
+    cr_assert_eq(weft__policy_next_batch_size(16, 3, 100, weft__policy_slice(false)), 16);
+    cr_assert_eq(weft__policy_next_batch_size(16, 0, 1000000, weft__policy_slice(false)), 16);
 }
 
 /* Returns how many samples it took to decide, or 0 for no change. */
@@ -225,7 +226,7 @@ Test(policy, flickering_demand_changes_nothing)
 
 Test(policy, a_worker_that_is_behind_takes_fewer_events_than_it_can_serve_but_never_none)
 {
-    for (unsigned ran = 1; ran <= WEFT__BUDGET_MAX; ran++) {
+    for (unsigned ran = 1; ran <= WEFT__MAX_BATCH_SIZE; ran++) {
         cr_assert_eq(weft__policy_event_limit(ran, 0), UINT_MAX);
         cr_assert_gt(weft__policy_event_limit(ran, 1000), 0);
         /* A few long polls, as of tasks that compute in slices, must not hold input back. */

@@ -159,7 +159,7 @@ Test(rescue, the_monitor_looks_once_more_after_a_stall_has_ended)
     freed = 1;
     SPIN_UNTIL(weft__load(&registry->workers[0]->park, RELAXED) == WEFT__PARKED);
     cr_assert(weft__rescue(registry, weft__clock()));
-    cr_assert_eq(weft__load(&registry->stuck, RELAXED), 0);
+    cr_assert_eq(weft__load(&registry->stuck_count, RELAXED), 0);
     cr_assert(!weft__rescue(registry, weft__clock()));
     stop_runtime(runtime);
 }
@@ -198,7 +198,7 @@ WEFT_ASYNC(void, queue_own_tasks, ((struct queues *, queues)), ())
     SPIN_UNTIL(self->queues->spinning);
     for (int i = 0; i < LONG_QUEUE; i++)
         CHECK_EQ(weft_spawn(count_once(&self->queues->own), NULL), 0);
-    SPIN_UNTIL(weft__load(&weft__registry_of(weft_runtime_current())->stuck, RELAXED) == 2);
+    SPIN_UNTIL(weft__load(&weft__registry_of(weft_runtime_current())->stuck_count, RELAXED) == 2);
     WEFT_AWAIT(weft_yield()); /* which makes an oldest-first queue of them */
     WEFT_RETURN();
 }

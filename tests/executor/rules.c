@@ -17,7 +17,7 @@ static unsigned long_backlog_after(struct weft__batch_report batch)
 
 Test(sharing, a_long_backlog_is_short_for_long_polls_and_endless_for_chatty_ones)
 {
-    unsigned most = weft__policy_call_backlog(WEFT__MOST_RELUCTANCE);
+    unsigned most = weft__policy_watcher_backlog(WEFT__MAX_BACKOFF);
 
     cr_assert_eq(long_backlog_after((struct weft__batch_report){400000, .polls = 2}), 1);
     cr_assert_eq(long_backlog_after((struct weft__batch_report){400000, .polls = 40}), 6);
@@ -39,23 +39,23 @@ Test(sharing, a_steal_pays_only_for_work_that_outweighs_its_costs)
         &(struct weft__batch_report){20000, .polls = 4, .system_calls = 8}, 4, false));
 }
 
-Test(sharing, mistakes_raise_reluctance_to_a_bound_and_busy_time_undoes_them)
+Test(sharing, mistakes_raise_backoff_to_a_bound_and_busy_time_undoes_them)
 {
-    const unsigned most = weft__policy_call_backlog(WEFT__MOST_RELUCTANCE);
+    const unsigned most = weft__policy_watcher_backlog(WEFT__MAX_BACKOFF);
     struct weft__sharing sharing = {0};
-    unsigned reluctance = 0;
+    unsigned backoff = 0;
     int64_t busy = 0;
 
     for (int i = 0; i < 50; i++)
-        reluctance = weft__policy_judge(reluctance, false);
-    cr_assert_eq(reluctance, WEFT__MOST_RELUCTANCE);
-    cr_assert_eq(weft__policy_patience(reluctance), 0);
+        backoff = weft__policy_adjust_backoff(backoff, false);
+    cr_assert_eq(backoff, WEFT__MAX_BACKOFF);
+    cr_assert_eq(weft__policy_steal_delay(backoff), 0);
     /* Long polls undo them at once, but for the step that spares a lone task. */
-    cr_assert_eq(weft__policy_relent(&sharing, reluctance, 1, 0), 1);
-    for (; reluctance > 0; busy += 100000)
-        reluctance = weft__policy_relent(&sharing, reluctance, most, 100000);
-    cr_assert_eq(busy, (int64_t)WEFT__MOST_RELUCTANCE * 50 * WEFT__SPIN_TIME);
-    cr_assert_gt(weft__policy_patience(0), 0);
+    cr_assert_eq(weft__policy_decay_backoff(&sharing, backoff, 1, 0), 1);
+    for (; backoff > 0; busy += 100000)
+        backoff = weft__policy_decay_backoff(&sharing, backoff, most, 100000);
+    cr_assert_eq(busy, (int64_t)WEFT__MAX_BACKOFF * 50 * WEFT__SPIN_TIME);
+    cr_assert_gt(weft__policy_steal_delay(0), 0);
 }
 
 Test(sharing, nobody_spins_on_a_processor_that_another_thread_needs)
@@ -99,27 +99,29 @@ Test(turns, the_oldest_child_waits_longer_only_when_it_would_widen_a_wide_tree)
     cr_assert_gt(oldest_turns(100000, true, 1), 10);
 }
 
-Test(rescue_rules, a_preempted_worker_is_no_culprit_and_is_helped_only_much_later)
+Test(rescue_rules, a_preempted_worker_is_not_blamed_and_is_helped_only_much_later)
 {
     const int64_t threshold = 1000000, began = 5000000;
-    struct weft__suspicion suspicion = {0};
+    struct weft__long_batch long_batch = {0};
 
-    cr_assert_eq(weft__policy_examine(&suspicion, began, began + threshold, 70, threshold),
+    cr_assert_eq(weft__policy_classify_thread(&long_batch, began, began + threshold, 70, threshold),
                  WEFT__TOO_SOON);
-    cr_assert_eq(weft__policy_examine(&suspicion, began, began + 2 * threshold, 90, threshold),
-                 WEFT__NOT_RUNNING);
-    cr_assert(!weft__policy_is_stuck(&suspicion, 10 * threshold, threshold));
-    cr_assert(weft__policy_is_stuck(&suspicion, 20 * threshold, threshold));
-    /* It has since had a processor for long enough, though only now and then. */
     cr_assert_eq(
-        weft__policy_examine(&suspicion, began, began + 9 * threshold, threshold, threshold),
-        WEFT__COMPUTING);
+        weft__policy_classify_thread(&long_batch, began, began + 2 * threshold, 90, threshold),
+        WEFT__NOT_RUNNING);
+    cr_assert(!weft__policy_is_stuck(&long_batch, 10 * threshold, threshold));
+    cr_assert(weft__policy_is_stuck(&long_batch, 20 * threshold, threshold));
+    /* It has since had a processor for long enough, though only now and then. */
+    cr_assert_eq(weft__policy_classify_thread(&long_batch, began, began + 9 * threshold, threshold,
+                                              threshold),
+                 WEFT__COMPUTING);
     /* A new batch is judged afresh. */
-    suspicion.has_culprit = true;
-    cr_assert(weft__policy_is_stuck(&suspicion, threshold, threshold));
-    cr_assert_eq(weft__policy_examine(&suspicion, 4 * began, 5 * began, threshold, threshold),
-                 WEFT__TOO_SOON);
-    cr_assert(!suspicion.has_culprit);
+    long_batch.is_held_by_task = true;
+    cr_assert(weft__policy_is_stuck(&long_batch, threshold, threshold));
+    cr_assert_eq(
+        weft__policy_classify_thread(&long_batch, 4 * began, 5 * began, threshold, threshold),
+        WEFT__TOO_SOON);
+    cr_assert(!long_batch.is_held_by_task);
 }
 
 Test(rescue_rules, long_polls_are_confined_only_while_they_crowd_out_short_work)

@@ -113,7 +113,7 @@ static void worker_is_added_back_as_it_leaves(void)
     check_finished(1);
 }
 
-WEFT_ASYNC(void, call_for_help_and_retire_it, (), ())
+WEFT_ASYNC(void, wake_a_watcher_and_retire_it, (), ())
 {
     WEFT_BEGIN;
     MODEL_ASSERT(weft_spawn(model_count(&finished), NULL) == 0);
@@ -121,12 +121,12 @@ WEFT_ASYNC(void, call_for_help_and_retire_it, (), ())
     WEFT_RETURN();
 }
 
-/* Nobody calls for help while a searcher is counted, so a leak would end stealing. */
-static void called_worker_that_retires_stops_counting_as_a_searcher(void)
+/* A worker whose `is_watched` is set wakes no watcher, so a flag that leaked would end stealing. */
+static void watcher_that_retires_stops_watching(void)
 {
     runtime = MODEL_RUNTIME(.workers = 2, .policy = WEFT_POLICY_HYBRID);
     finished = 0;
-    MODEL_ASSERT(weft_spawn_to(runtime, 0, call_for_help_and_retire_it(), NULL) == 0);
+    MODEL_ASSERT(weft_spawn_to(runtime, 0, wake_a_watcher_and_retire_it(), NULL) == 0);
     model_settle();
     model_check_nobody_is_watched(runtime);
     check_finished(1);
@@ -167,8 +167,7 @@ static void monitor_sees_the_driver_of_a_worker_newer_than_itself(void)
 #define BOUNDS .preemptions = 1, .weak_steps = 1
 
 static const struct model models[] = {
-    MODEL(called_worker_that_retires_stops_counting_as_a_searcher, .preemptions = 1,
-          .weak_steps = MODEL_NONE),
+    MODEL(watcher_that_retires_stops_watching, .preemptions = 1, .weak_steps = MODEL_NONE),
     MODEL(monitor_sees_the_driver_of_a_worker_newer_than_itself, BOUNDS),
     MODEL(task_is_woken_as_its_worker_stops, BOUNDS),
     MODEL(task_is_sent_as_its_worker_starts, BOUNDS),
@@ -181,7 +180,8 @@ static const struct model models[] = {
 
 static const struct model_survivor survivors[] = {
     {"weft__service_pin: cas service ACQUIRE to RELAXED",
-     "Redundant: a spawner touches the driver only after weft__park_rouse, which acquires it too."},
+     "Redundant: a spawner touches the driver only after weft__park_try_wake, which acquires it "
+     "too."},
     {0},
 };
 

@@ -10,7 +10,7 @@ static void check_both_ran_once(weft_runtime *runtime)
     model_settle();
     MODEL_ASSERT(results[0] == 1 && results[1] == 1);
     model_check_nobody_is_watched(runtime);
-    MODEL_ASSERT(runtime->registry.parked == (int32_t)runtime->registry.options.workers);
+    MODEL_ASSERT(runtime->registry.parked_count == (int32_t)runtime->registry.options.workers);
     model_runtime_stop(runtime);
 }
 
@@ -80,8 +80,8 @@ static const char second_look[] =
 
 static const struct model_survivor survivors[] = {
     {"weft__park_announce: store park RELEASE to RELAXED", driver_is_known},
-    {"weft__park_rouse: cas park ACQ_REL to RELEASE", driver_is_known},
-    {"weft__park_rouse: cas park ACQ_REL to ACQUIRE", second_look},
+    {"weft__park_try_wake: cas park ACQ_REL to RELEASE", driver_is_known},
+    {"weft__park_try_wake: cas park ACQ_REL to ACQUIRE", second_look},
     {"weft__park_end: exchange park ACQUIRE to RELAXED", second_look},
     {0},
 };

@@ -22,7 +22,8 @@ WEFT_ASYNC(void, sleep_and_count, (), ())
 WEFT_ASYNC(void, get_stuck, (), ())
 {
     WEFT_BEGIN;
-    weft__worker_of(weft__here)->call_at = SIZE_MAX; /* so that only a rescue takes the task */
+    weft__worker_of(weft__here)->wake_watcher_at =
+        SIZE_MAX; /* so that only a rescue takes the task */
     MODEL_ASSERT(weft_spawn_eager(sleep_and_count(), NULL) == 0);
     MODEL_ASSERT(weft_spawn(model_count(&shared.queued), NULL) == 0);
     model_await(&shared.unstick, false);
@@ -32,9 +33,9 @@ WEFT_ASYNC(void, get_stuck, (), ())
 /* Other models race on these. Here each would only add places to be preempted at. */
 static void ignore_what_rescue_leaves_alone(struct weft__registry *registry)
 {
-    MODEL_IGNORE(registry->serving);
+    MODEL_IGNORE(registry->serving_count);
     MODEL_IGNORE(registry->slots_used);
-    MODEL_IGNORE(registry->parked);
+    MODEL_IGNORE(registry->parked_count);
     MODEL_IGNORE(registry->is_tracing);
     MODEL_IGNORE(registry->shared.phase);
     for (unsigned number = 0; number < registry->slot_count; number++) {
@@ -60,13 +61,13 @@ static weft_runtime *start_stuck(unsigned workers, int spares)
     model_settle();
     MODEL_ASSERT(shared.slept == 0 && shared.queued == 0);
     model_pass_time(WEFT_SECONDS(1));
-    /* The first look only reads the thread's CPU time. */
+    /* The first scan only reads the thread's CPU time. */
     weft__rescue(&runtime->registry, weft__clock());
     model_set_exploring(true);
     return runtime;
 }
 
-static void look(weft_runtime *runtime)
+static void scan(weft_runtime *runtime)
 {
     weft__rescue(&runtime->registry, weft__clock());
     model_settle();
@@ -79,10 +80,10 @@ static void check_each_ran_once(void)
 
 static void rescue_while_stuck(weft_runtime *runtime)
 {
-    look(runtime);
-    /* One look may come too early, and the monitor keeps looking. */
+    scan(runtime);
+    /* One scan may come too early, and the monitor keeps scanning. */
     model_set_exploring(false);
-    look(runtime);
+    scan(runtime);
     check_each_ran_once();
     model_post(&shared.unstick);
     model_runtime_stop(runtime);
@@ -103,7 +104,7 @@ static void worker_comes_back_during_its_rescue(void)
     weft_runtime *runtime = start_stuck(2, 0);
 
     model_post(&shared.unstick);
-    look(runtime);
+    scan(runtime);
     model_runtime_stop(runtime);
     check_each_ran_once();
 }

@@ -58,7 +58,7 @@ void weft__schedule_continuation(struct weft__task *task)
     weft__schedule(task);
 }
 
-int weft__schedule_spare_cpus(const struct weft__shared *asked)
+int weft__schedule_idle_cpus(const struct weft__shared *asked)
 {
     (void)asked;
     return 0;

@@ -160,14 +160,14 @@ static void ignore_statistics(struct weft__worker *worker)
     MODEL_IGNORE(worker->wakers_cpu);
     MODEL_IGNORE(worker->load);
     MODEL_IGNORE(worker->long_backlog);
-    MODEL_IGNORE(worker->reluctance);
+    MODEL_IGNORE(worker->backoff);
     MODEL_IGNORE(worker->batch_limit);
-    MODEL_IGNORE(worker->is_recruited);
-    MODEL_IGNORE(worker->steering.lock);
-    MODEL_IGNORE(worker->steering.is_confined);
+    MODEL_IGNORE(worker->is_asked_to_help);
+    MODEL_IGNORE(worker->thread_control.lock);
+    MODEL_IGNORE(worker->thread_control.is_confined);
     MODEL_IGNORE(worker->queue.polls);
     MODEL_IGNORE(worker->queue.run_time);
-    MODEL_IGNORE(worker->arrivals);
+    MODEL_IGNORE(worker->remote_arrivals);
 }
 
 weft_runtime *model_runtime_start(weft_runtime_options options)
@@ -184,7 +184,7 @@ weft_runtime *model_runtime_start(weft_runtime_options options)
     MODEL_IGNORE(registry->outside_turn);
     /* These hints would multiply the executions, and whoever acts on one checks the worker. */
     MODEL_IGNORE(registry->parked_set);
-    MODEL_IGNORE(registry->started);
+    MODEL_IGNORE(registry->started_set);
     MODEL_IGNORE(registry->stuck_set);
     MODEL_IGNORE(registry->shared.group_count);
 

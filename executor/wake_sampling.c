@@ -1,5 +1,5 @@
 /* Choosing the wake-ups to sample, and timing them until their polls. */
-#include "executor/wake_watch.h"
+#include "executor/wake_sampling.h"
 
 #include "executor/trace.h"
 
@@ -16,7 +16,8 @@ static void begin_sample(struct weft__registry *registry, struct weft__task *tas
     struct weft__delay_probe *probe = probe_for(registry, task);
     struct weft__task *none = NULL;
 
-    /* The mark could change a replay. The exchange pairs with the store that freed the probe. */
+    /* A test runtime takes no samples, since the INTERRUPTED bit could change a replay. The
+     * compare-and-swap pairs with the store that freed the probe. */
     if (registry->shared.has_virtual_time ||
         !weft__cas(&probe->task, &none, task, ACQUIRE, RELAXED))
         return;
@@ -47,36 +48,37 @@ void weft__schedule_interrupted(struct weft__task *task)
         return;
 
     int64_t delay = weft__clock() - probe->since;
-    /* Pairs with the claim in begin_sample. */
+    /* Pairs with the compare-and-swap in begin_sample. */
     weft__store(&probe->task, NULL, RELEASE);
     weft__count(&worker->delays.buckets[bucket_for(delay)], 1);
     weft__count(&worker->delays.sum, (uint64_t)delay);
 }
 
-void weft__watch_wake(struct weft__worker *own, struct weft__task *task)
+void weft__sample_wake(struct weft__worker *own, struct weft__task *task)
 {
     struct weft__registry *registry = own->registry;
 
     if (weft__is_tracing(registry)) {
         weft__trace_wake(registry, own->number, task);
-        own->unwatched_wakes = 0;
+        own->wakes_until_sample = 0;
         if (weft__random_below(&own->sampling, WEFT__WAKES_PER_SAMPLE) != 0)
             return;
     } else {
-        /* A fixed gap could fall in step with the load. */
-        own->unwatched_wakes = (int)weft__random_below(&own->sampling, 2 * WEFT__WAKES_PER_SAMPLE);
+        /* The gap is random, since a fixed one could fall in step with a periodic load. */
+        own->wakes_until_sample =
+            (int)weft__random_below(&own->sampling, 2 * WEFT__WAKES_PER_SAMPLE);
     }
     begin_sample(registry, task);
 }
 
-void weft__watch_delivery(struct weft__worker *own, struct weft__worker *to,
-                          struct weft__task *task)
+void weft__sample_delivery(struct weft__worker *own, struct weft__worker *to,
+                           struct weft__task *task)
 {
     struct weft__registry *registry = to->registry;
 
     if (own) {
-        if (--own->unwatched_wakes < 0 || weft__is_tracing(registry))
-            weft__watch_wake(own, task);
+        if (--own->wakes_until_sample < 0 || weft__is_tracing(registry))
+            weft__sample_wake(own, task);
         return;
     }
 
