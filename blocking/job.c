@@ -24,8 +24,8 @@ enum stage {
 };
 
 struct offload {
-    struct weft__ward
-        ward; /* the job, which hears of a cancellation even if the caller cannot run */
+    struct weft__awaited_child
+        child; /* the job, which hears of a cancellation even if the caller cannot run */
     struct weft__wakeup ended;
 };
 
@@ -120,8 +120,8 @@ int weft__spawn_blocking(weft_runtime *runtime, const weft__call *job, void *han
 
 static void discard(struct weft__context *here, struct offload *offload)
 {
-    weft__ward_end(here, &offload->ward, here->strand->region);
-    weft__task_discard(here->shared, offload->ward.task);
+    weft__awaited_child_end(here, &offload->child, here->strand->region);
+    weft__task_discard(here->shared, offload->child.task);
 }
 
 static int start(struct weft__context *here, struct offload *offload, weft_blocking_pool *pool,
@@ -139,8 +139,8 @@ static int start(struct weft__context *here, struct offload *offload, weft_block
     int status = weft__cancel_error_in(here);
     if (status < 0 || (status = weft__task_create(here->shared, &plan, &task)) < 0)
         return status;
-    weft__ward_begin_in(here, &offload->ward, here->strand->region, 0);
-    weft__ward_adopt(&offload->ward, task);
+    weft__awaited_child_begin(here, &offload->child, here->strand->region, 0);
+    weft__awaited_child_attach(&offload->child, task);
     weft__wakeup_init(&offload->ended, here->task);
     weft__join_begin(task, &offload->ended);
     if ((status = submit(pool, task, WEFT__WAIT_IF_FULL)) < 0)
@@ -169,14 +169,14 @@ static weft__step poll_offload(weft__frame *frame, weft_blocking_pool *pool, con
             return finish(frame, error);
         frame->resume = WAITING;
     } else if (weft__wakeup_fired(&offload->ended)) {
-        weft__ward_end(here, &offload->ward, here->strand->region);
-        return finish(frame, weft__join_collect(offload->ward.task, *result));
+        weft__awaited_child_end(here, &offload->child, here->strand->region);
+        return finish(frame, weft__join_collect(offload->child.task, *result));
     } else if (frame->resume == WAITING && (error = weft__cancel_error_in(here))) {
-        if (weft__thread_pool_withdraw(&pool->threads, &queued_job_of(offload->ward.task)->call)) {
+        if (weft__thread_pool_withdraw(&pool->threads, &queued_job_of(offload->child.task)->call)) {
             discard(here, offload);
             return finish(frame, error);
         }
-        weft__task_cancel(offload->ward.task, error);
+        weft__task_cancel(offload->child.task, error);
         frame->resume = WAITING_CANCELLED;
     }
     return (weft__step){frame};

@@ -11,14 +11,14 @@ struct __attribute__((may_alias)) barrier {
 
 int weft_barrier_init(weft_barrier *barrier, unsigned parties)
 {
-    *WEFT__UNVEIL(struct barrier, barrier) = (struct barrier){.parties = parties};
+    *WEFT__STATE_OF(struct barrier, barrier) = (struct barrier){.parties = parties};
     return parties > 0 ? 0 : -EINVAL;
 }
 
 static int attempt(void *request, struct weft__waiter *waiter, bool again)
 {
     struct barrier *barrier = request;
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
     int status = 1;
 
     (void)again;
@@ -29,9 +29,9 @@ static int attempt(void *request, struct weft__waiter *waiter, bool again)
         status = weft__waiters_park(&barrier->waiters, waiter);
     } else {
         barrier->arrived = 0;
-        weft__waiters_serve_all(&barrier->waiters, 0, &served);
+        weft__waiters_wake_all_later(&barrier->waiters, 0, &wakes);
     }
-    weft__unlock_and_fire(&barrier->lock, &served);
+    weft__unlock_and_fire(&barrier->lock, &wakes);
     return status;
 }
 

@@ -5,7 +5,7 @@
  *
  * Subscribers on several processors all come at once, so they share as few cache lines as they can.
  * One that has kept up copies a small value from `latest`, with no lock. One that must wait joins
- * the `newcomers`, which unlike joining a queue writes to no other subscriber's waiter. */
+ * the `new_receivers`, which unlike joining a queue writes to no other subscriber's waiter. */
 #include "sync/channel.h"
 
 #include <stdlib.h>
@@ -22,16 +22,16 @@ static void copy_out(struct weft__channel *channel, void *value, size_t index)
         channel->options.retain(value);
 }
 
-void weft__broadcast_admit_newcomers(struct weft__channel *channel)
+void weft__broadcast_queue_new_receivers(struct weft__channel *channel)
 {
     struct weft__waiter *oldest = NULL;
 
-    while (channel->newcomers) {
-        struct weft__waiter *waiter = channel->newcomers;
+    while (channel->new_receivers) {
+        struct weft__waiter *waiter = channel->new_receivers;
 
         /* Its task is mostly about to be woken, and this overlaps the two cache misses. */
         weft__warm(waiter->wakeup.task, 0);
-        channel->newcomers = waiter->next;
+        channel->new_receivers = waiter->next;
         waiter->next = oldest;
         oldest = waiter;
     }
@@ -43,7 +43,7 @@ void weft__broadcast_admit_newcomers(struct weft__channel *channel)
 
 int weft__broadcast_send(struct weft__channel *channel, const void *value)
 {
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
     struct weft__ring *ring = &channel->ring;
 
     weft__channel_lock(channel);
@@ -57,10 +57,10 @@ int weft__broadcast_send(struct weft__channel *channel, const void *value)
         channel->sent++;
         if (channel->latest)
             weft__latest_write(channel->latest, channel->sent, value, ring->size);
-        weft__broadcast_admit_newcomers(channel);
-        weft__waiters_serve_all(&channel->receivers, WEFT__TRY_AGAIN, &served);
+        weft__broadcast_queue_new_receivers(channel);
+        weft__waiters_wake_all_later(&channel->receivers, WEFT__TRY_AGAIN, &wakes);
     }
-    weft__unlock_and_fire(&channel->lock, &served);
+    weft__unlock_and_fire(&channel->lock, &wakes);
     return is_open ? 0 : -EPIPE;
 }
 
@@ -121,8 +121,8 @@ static int park(struct weft__subscriber *subscriber, struct weft__waiter *waiter
         return -EAGAIN;
     subscriber->waiting = count_waiters(subscriber) + 1;
     subscriber->waiting_since = channel->sent;
-    waiter->next = channel->newcomers;
-    channel->newcomers = waiter;
+    waiter->next = channel->new_receivers;
+    channel->new_receivers = waiter;
     return WEFT__MUST_WAIT;
 }
 
@@ -151,7 +151,7 @@ bool weft__broadcast_withdraw(struct weft__end *end, struct weft__waiter *waiter
     struct weft__channel *channel = end->channel;
 
     weft__channel_lock(channel);
-    weft__broadcast_admit_newcomers(channel);
+    weft__broadcast_queue_new_receivers(channel);
     bool removed = weft__waiters_remove(&channel->receivers, waiter);
     subscriber_of(end)->waiting -= removed;
     weft__unlock(&channel->lock);
@@ -179,7 +179,7 @@ int weft__channel_subscribe(struct weft__end *end, void *receiver)
     if (!subscriber)
         return -ENOMEM;
     *subscriber = (struct weft__subscriber){.end = {.channel = channel, .references = 1}};
-    weft__fetch_add(&channel->ends, 1, RELAXED);
+    weft__fetch_add(&channel->live_ends, 1, RELAXED);
     weft__channel_lock(channel);
     subscriber->next = channel->sent - (channel->kind == WEFT__CHANNEL_WATCH);
     weft__unlock(&channel->lock);

@@ -31,14 +31,14 @@ void weft__channel_lock_contended(struct weft__channel *channel)
     weft__lock_contended(&channel->lock);
 }
 
-void weft__channel_seal(struct weft__channel *channel)
+void weft__channel_disable_handoff(struct weft__channel *channel)
 {
     /* Pairs with the release by which a receiver put its waiter there. */
-    uintptr_t lone = weft__exchange(&channel->lone, WEFT__LONE_SEALED, ACQUIRE);
+    uintptr_t handoff = weft__exchange(&channel->handoff, WEFT__HANDOFF_DISABLED, ACQUIRE);
 
-    if (lone != WEFT__LONE_VACANT) {
-        weft__lone_waiter(lone)->claim = NULL;
-        weft__waiters_park(&channel->receivers, weft__lone_waiter(lone));
+    if (handoff != WEFT__HANDOFF_EMPTY) {
+        weft__handoff_waiter(handoff)->claim = NULL;
+        weft__waiters_park(&channel->receivers, weft__handoff_waiter(handoff));
     }
 }
 
@@ -112,8 +112,8 @@ static void destroy(struct weft__channel *channel)
         free(channel);
 }
 
-static bool is_sensible(const weft__channel_plan *plan, const weft_channel_options *options,
-                        bool has_receiver)
+static bool is_valid(const weft__channel_plan *plan, const weft_channel_options *options,
+                     bool has_receiver)
 {
     if (plan->kind >= WEFT__CHANNEL_BROADCAST)
         return plan->capacity > 0 && plan->capacity != WEFT_UNBOUNDED;
@@ -130,13 +130,13 @@ int weft__channel_create(void *sender, void *receiver, const weft__channel_plan 
     if (receiver)
         weft__end_write(receiver, NULL);
     if (!sender || weft__copy_sized(&known, sizeof known, options, options_size) < 0 ||
-        !is_sensible(plan, &known, receiver))
+        !is_valid(plan, &known, receiver))
         return -EINVAL;
 
     struct weft__channel *channel = allocate(plan, suits_latest(plan, &known));
     if (!channel)
         return -ENOMEM;
-    channel->ends = weft__channel_broadcasts(channel) ? 1 : 2;
+    channel->live_ends = weft__channel_broadcasts(channel) ? 1 : 2;
     if (plan->initial)
         weft__broadcast_send(channel, plan->initial);
     if (!weft__channel_broadcasts(channel)) {
@@ -151,24 +151,24 @@ int weft__channel_create(void *sender, void *receiver, const weft__channel_plan 
 }
 
 /* Waiters find out in their own polls, so that only one branch of a select does. */
-void weft__channel_shut(struct weft__channel *channel, struct weft__served *served)
+void weft__channel_close_locked(struct weft__channel *channel, struct weft__wake_list *wakes)
 {
     channel->is_closed = true;
-    weft__broadcast_admit_newcomers(channel);
-    weft__waiters_serve_all(&channel->receivers, WEFT__TRY_AGAIN, served);
-    weft__waiters_serve_all(&channel->senders, WEFT__TRY_AGAIN, served);
-    weft__waiters_serve_all(&channel->onlookers, WEFT__TRY_AGAIN, served);
+    weft__broadcast_queue_new_receivers(channel);
+    weft__waiters_wake_all_later(&channel->receivers, WEFT__TRY_AGAIN, wakes);
+    weft__waiters_wake_all_later(&channel->senders, WEFT__TRY_AGAIN, wakes);
+    weft__waiters_wake_all_later(&channel->close_waiters, WEFT__TRY_AGAIN, wakes);
 }
 
 void weft__channel_close(struct weft__end *end)
 {
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
 
     if (!end)
         return;
     weft__channel_lock(end->channel);
-    weft__channel_shut(end->channel, &served);
-    weft__unlock_and_fire(&end->channel->lock, &served);
+    weft__channel_close_locked(end->channel, &wakes);
+    weft__unlock_and_fire(&end->channel->lock, &wakes);
 }
 
 struct weft__end *weft__channel_retain(struct weft__end *end)
@@ -182,7 +182,7 @@ static bool is_waited_on(const struct weft__channel *channel, struct weft__end *
 {
     if (channel->is_closed)
         return false;
-    if (end->onlookers > 0)
+    if (end->close_waiters > 0)
         return true;
     if (end == &channel->sender)
         return channel->senders.first;
@@ -193,7 +193,7 @@ static bool is_waited_on(const struct weft__channel *channel, struct weft__end *
 /* Values that nobody can receive go at once, since others may wait for what they own. */
 static void retire(struct weft__channel *channel, struct weft__end *end)
 {
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
     struct weft__ring left = {.start = NULL};
     bool is_subscriber = end != &channel->sender && end != &channel->receiver;
 
@@ -202,13 +202,13 @@ static void retire(struct weft__channel *channel, struct weft__end *end)
         weft__misuse("weft_channel_release", "an operation still waits on this end; give each task "
                                              "a reference from weft_channel_retain");
     if (!is_subscriber)
-        weft__channel_shut(channel, &served);
+        weft__channel_close_locked(channel, &wakes);
     if (end == &channel->receiver) {
         left = channel->ring;
         channel->ring.length = 0;
         channel->ring.start = NULL;
     }
-    weft__unlock_and_fire(&channel->lock, &served);
+    weft__unlock_and_fire(&channel->lock, &wakes);
     drop_values(channel, &left);
     if (is_subscriber)
         free(WEFT__CONTAINER(end, struct weft__subscriber, end));
@@ -229,7 +229,7 @@ void weft__channel_release(void *variable)
     if (weft__fetch_sub(&end->references, 1, ACQ_REL) > 1)
         return;
     retire(channel, end);
-    if (weft__fetch_sub(&channel->ends, 1, ACQ_REL) == 1)
+    if (weft__fetch_sub(&channel->live_ends, 1, ACQ_REL) == 1)
         destroy(channel);
 }
 

@@ -4,9 +4,9 @@
  * receiver may free a channel that a sender only borrowed, as soon as it has the last value.
  *
  * A queue is often empty, with one task waiting on it. That case needs no lock: the receiver puts
- * its waiter in the word `lone`, and a sender takes it out, each in one atomic step. Whoever locks
- * the channel first seals the word, and moves a waiter that it finds there into `receivers`. So
- * code that holds the lock never meets a lone receiver. Only a receiver that holds the lock, and
+ * its waiter in the word `handoff`, and a sender takes it out, each in one atomic step. Whoever
+ * locks the channel first seals the word, and moves a waiter that it finds there into `receivers`.
+ * So code that holds the lock never meets a lone receiver. Only a receiver that holds the lock, and
  * finds the queue open and empty with nobody waiting, unseals the word again. */
 #pragma once
 
@@ -19,7 +19,8 @@
 struct weft__end {
     struct weft__channel *channel; /* constant */
     WEFT__ATOMIC(uint64_t) references;
-    size_t onlookers; /* how many of the channel's use this end; meaningless once it is closed */
+    size_t
+        close_waiters; /* how many of the channel's use this end; meaningless once it is closed */
 };
 
 /* A receiver of a broadcast or watch channel. */
@@ -33,10 +34,10 @@ struct weft__subscriber {
     uint64_t waiting_since;
 };
 
-/* What `lone` holds, if not the address of a waiter. */
+/* What `handoff` holds, if not the address of a waiter. */
 enum {
-    WEFT__LONE_SEALED, /* the lock's fields tell the whole state */
-    WEFT__LONE_VACANT, /* the channel is an open and empty queue, and no transfer waits */
+    WEFT__HANDOFF_DISABLED, /* the lock's fields tell the whole state */
+    WEFT__HANDOFF_EMPTY,    /* the channel is an open and empty queue, and no transfer waits */
 };
 
 struct weft__channel {
@@ -44,22 +45,22 @@ struct weft__channel {
     struct weft__lock lock;
     bool is_closed;
     uint8_t quiet_drains;
-    WEFT__ATOMIC(uintptr_t) lone;
-    struct weft__waiters receivers; /* only while there is nothing to take */
-    struct weft__waiter *newcomers; /* subscribers yet to join those, the newest first */
+    WEFT__ATOMIC(uintptr_t) handoff;
+    struct weft__waiters receivers;     /* only while there is nothing to take */
+    struct weft__waiter *new_receivers; /* subscribers yet to join those, the newest first */
     struct weft__ring ring;
 
-    struct weft__waiters senders;   /* only while there is no room */
-    uint8_t kind;                   /* constant: enum weft__channel_kind */
-    bool is_unbounded;              /* constant: the ring is an allocation of its own */
-    uint64_t sent;                  /* broadcast and watch: how many, ever */
-    struct weft__latest *latest;    /* constant; NULL if a receive needs the lock */
-    struct weft__waiters onlookers; /* waiting for it to close */
+    struct weft__waiters senders;       /* only while there is no room */
+    uint8_t kind;                       /* constant: enum weft__channel_kind */
+    bool is_unbounded;                  /* constant: the ring is an allocation of its own */
+    uint64_t sent;                      /* broadcast and watch: how many, ever */
+    struct weft__latest *latest;        /* constant; NULL if a receive needs the lock */
+    struct weft__waiters close_waiters; /* waiting for it to close */
 
     weft_channel_options options; /* constant */
     size_t alignment;             /* constant: of a value */
     size_t pooled_size;           /* constant: 0 if it came from malloc */
-    WEFT__ATOMIC(uint64_t) ends;
+    WEFT__ATOMIC(uint64_t) live_ends;
     struct weft__end sender, receiver; /* subscribers stand in for the second */
 };
 
@@ -68,25 +69,25 @@ static inline bool weft__channel_broadcasts(const struct weft__channel *channel)
     return channel->kind >= WEFT__CHANNEL_BROADCAST;
 }
 
-static inline struct weft__waiter *weft__lone_waiter(uintptr_t lone)
+static inline struct weft__waiter *weft__handoff_waiter(uintptr_t handoff)
 {
-    return (struct weft__waiter *)lone; /* NOLINT(performance-no-int-to-ptr) */
+    return (struct weft__waiter *)handoff; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 void weft__channel_lock_contended(struct weft__channel *channel);
-void weft__channel_seal(struct weft__channel *channel);
+void weft__channel_disable_handoff(struct weft__channel *channel);
 
 static inline void weft__channel_lock(struct weft__channel *channel)
 {
     if (weft__unlikely(!weft__try_lock(&channel->lock)))
         weft__channel_lock_contended(channel);
     /* Only a holder of the lock unseals the word, so a seal that is seen here is not stale. */
-    if (weft__unlikely(weft__load(&channel->lone, RELAXED) != WEFT__LONE_SEALED))
-        weft__channel_seal(channel);
+    if (weft__unlikely(weft__load(&channel->handoff, RELAXED) != WEFT__HANDOFF_DISABLED))
+        weft__channel_disable_handoff(channel);
 }
 
 /* With the lock held. */
-void weft__channel_shut(struct weft__channel *channel, struct weft__served *served);
+void weft__channel_close_locked(struct weft__channel *channel, struct weft__wake_list *wakes);
 
 /* Attempts, as in wait.h. With no waiter they only try. A receive gives how many it took. */
 int weft__fifo_send(struct weft__channel *channel, const void *value, struct weft__waiter *waiter);
@@ -102,7 +103,7 @@ int weft__fifo_take_and_unlock(struct weft__channel *channel, void *value);
 /* With the lock held, once an unbounded channel has emptied. */
 void weft__fifo_rewind(struct weft__channel *channel);
 
-/* Each polls its awaitable in every case. The steps in shortcuts.c fall back on them. */
+/* Each polls its awaitable in every case. The steps in fast_path.c fall back on them. */
 weft__step weft__channel_poll_send(weft__frame *frame);
 weft__step weft__channel_poll_recv(weft__frame *frame, struct weft__end *end, void *value,
                                    void *result);
@@ -114,7 +115,7 @@ size_t weft__broadcast_backlog(struct weft__end *end);
 bool weft__broadcast_is_waited_on(struct weft__end *end);
 
 /* With the lock held. Moves the newcomers to the end of `receivers`. */
-void weft__broadcast_admit_newcomers(struct weft__channel *channel);
+void weft__broadcast_queue_new_receivers(struct weft__channel *channel);
 
 /* As in wait.h. */
 bool weft__broadcast_withdraw(struct weft__end *end, struct weft__waiter *waiter);

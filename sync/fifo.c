@@ -46,14 +46,14 @@ void weft__fifo_rewind(struct weft__channel *channel)
 }
 
 WEFT__INLINE int put(struct weft__channel *channel, const void *value, struct weft__waiter *waiter,
-                     struct weft__served *served)
+                     struct weft__wake_list *wakes)
 {
     struct weft__ring *ring = &channel->ring;
 
     if (weft__unlikely(channel->is_closed))
         return -EPIPE;
 
-    struct weft__waiter *receiver = weft__waiters_serve_one(&channel->receivers, waiter, served);
+    struct weft__waiter *receiver = weft__waiters_match(&channel->receivers, waiter, wakes);
     if (receiver) {
         weft__ring_copy(ring, receiver->value, value);
     } else if (weft__likely(ring->length < ring->slots) ||
@@ -65,25 +65,25 @@ WEFT__INLINE int put(struct weft__channel *channel, const void *value, struct we
         return channel->is_unbounded ? -ENOMEM : weft__waiters_park(&channel->senders, waiter);
     }
     if (weft__unlikely(channel->kind == WEFT__CHANNEL_ONESHOT))
-        weft__channel_shut(channel, served);
+        weft__channel_close_locked(channel, wakes);
     return 0;
 }
 
 int weft__fifo_send(struct weft__channel *channel, const void *value, struct weft__waiter *waiter)
 {
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
 
     weft__channel_lock(channel);
-    int status = put(channel, value, waiter, &served);
-    weft__unlock_and_fire(&channel->lock, &served);
+    int status = put(channel, value, waiter, &wakes);
+    weft__unlock_and_fire(&channel->lock, &wakes);
     return status;
 }
 
 WEFT__INLINE bool take(struct weft__channel *channel, void *value, struct weft__waiter *waiter,
-                       struct weft__served *served)
+                       struct weft__wake_list *wakes)
 {
     struct weft__ring *ring = &channel->ring;
-    struct weft__waiter *sender = weft__waiters_serve_one(&channel->senders, waiter, served);
+    struct weft__waiter *sender = weft__waiters_match(&channel->senders, waiter, wakes);
 
     if (ring->length == 0) {
         if (sender)
@@ -100,27 +100,27 @@ WEFT__INLINE bool take(struct weft__channel *channel, void *value, struct weft__
 
 int weft__fifo_take_and_unlock(struct weft__channel *channel, void *value)
 {
-    struct weft__served served = {NULL, NULL};
-    int status = take(channel, value, NULL, &served) ? 0 : channel->is_closed ? -EPIPE : -EAGAIN;
+    struct weft__wake_list wakes = {NULL, NULL};
+    int status = take(channel, value, NULL, &wakes) ? 0 : channel->is_closed ? -EPIPE : -EAGAIN;
 
-    weft__unlock_and_fire(&channel->lock, &served);
+    weft__unlock_and_fire(&channel->lock, &wakes);
     return status;
 }
 
 int weft__fifo_receive(struct weft__channel *channel, void *values, int most,
                        struct weft__waiter *waiter)
 {
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
     int count = 0;
 
     weft__channel_lock(channel);
-    for (char *value = values; take(channel, value, waiter, &served) && ++count < most;)
+    for (char *value = values; take(channel, value, waiter, &wakes) && ++count < most;)
         value += channel->ring.size;
     if (count == 0) {
         if (waiter)
             waiter->value = values;
         count = channel->is_closed ? -EPIPE : weft__waiters_park(&channel->receivers, waiter);
     }
-    weft__unlock_and_fire(&channel->lock, &served);
+    weft__unlock_and_fire(&channel->lock, &wakes);
     return count;
 }

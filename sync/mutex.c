@@ -22,32 +22,32 @@ enum {
 struct __attribute__((may_alias)) mutex {
     WEFT__ATOMIC(uint32_t) state;
     struct weft__lock lock;
-    struct weft__waiters waiters; /* each one's `number` counts its losses */
+    struct weft__waiters waiters; /* each one's `losses` counts its losses */
 };
 
 static inline bool try_lock(struct mutex *mutex)
 {
-    /* Pairs with the releases in unlock and pass_on. */
+    /* Pairs with the releases in unlock and unlock_and_wake. */
     return !(weft__fetch_or(&mutex->state, HELD, ACQUIRE) & HELD);
 }
 
 /* Returns false if the waiters have all withdrawn. Freeing the mutex then, with the lock still to
  * be let go, would let its next holder free the memory too early. */
-WEFT__OUT_OF_LINE static bool pass_on(struct mutex *mutex)
+WEFT__OUT_OF_LINE static bool unlock_and_wake(struct mutex *mutex)
 {
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
 
     weft__lock(&mutex->lock);
     struct weft__waiter *first = mutex->waiters.first;
     if (first) {
-        bool is_starving = first->number >= WEFT__MUTEX_MOST_LOSSES;
+        bool is_starving = first->losses >= WEFT__MUTEX_MOST_LOSSES;
 
-        weft__waiters_serve(&mutex->waiters, first, is_starving ? 0 : WEFT__TRY_AGAIN, &served);
+        weft__waiters_wake_later(&mutex->waiters, first, is_starving ? 0 : WEFT__TRY_AGAIN, &wakes);
         /* Nobody else can change the state now. Pairs with try_lock. */
         weft__store(&mutex->state,
                     (is_starving ? HELD : WOKEN) | (mutex->waiters.first ? QUEUED : 0), RELEASE);
     }
-    weft__unlock_and_fire(&mutex->lock, &served);
+    weft__unlock_and_fire(&mutex->lock, &wakes);
     return first;
 }
 
@@ -61,7 +61,7 @@ static inline void unlock(struct mutex *mutex)
                                               "lock that gave 0");
         /* Pairs with try_lock and lock_or_mark. */
         if (weft__unlikely(seen == (HELD | QUEUED))
-                ? pass_on(mutex)
+                ? unlock_and_wake(mutex)
                 : weft__cas(&mutex->state, &seen, seen & ~(uint32_t)HELD, RELEASE, RELAXED))
             return;
     }
@@ -84,7 +84,7 @@ WEFT__OUT_OF_LINE static int lock_or_park(struct mutex *mutex, struct weft__wait
 {
     int status = 0;
 
-    waiter->number = again ? waiter->number + 1 : 0;
+    waiter->losses = again ? waiter->losses + 1 : 0;
     weft__lock(&mutex->lock);
     if (!lock_or_mark(mutex, QUEUED, again ? WOKEN : 0))
         status = again ? weft__waiters_park_first(&mutex->waiters, waiter)
@@ -130,7 +130,8 @@ WEFT_ASYNC_DEFINE(int, weft_mutex_lock, ((weft_mutex *, mutex)), WEFT__WAITER_LO
     struct weft__context *here = weft__here;
     weft__frame *frame = &self->weft__header;
 
-    if (weft__wait_is_plain(frame, here) && try_lock(WEFT__UNVEIL(struct mutex, self->mutex))) {
+    if (weft__wait_allows_fast_path(frame, here) &&
+        try_lock(WEFT__STATE_OF(struct mutex, self->mutex))) {
         here->budget--;
         return weft__wait_end(frame, &self->weft__result, 0);
     }
@@ -140,7 +141,7 @@ WEFT_ASYNC_DEFINE(int, weft_mutex_lock, ((weft_mutex *, mutex)), WEFT__WAITER_LO
 
 int weft_mutex_try_lock(weft_mutex *mutex)
 {
-    return try_lock(WEFT__UNVEIL(struct mutex, mutex)) ? 0 : -EAGAIN;
+    return try_lock(WEFT__STATE_OF(struct mutex, mutex)) ? 0 : -EAGAIN;
 }
 
 int weft_mutex_lock_wait(weft_mutex *mutex, weft_time timeout)
@@ -150,5 +151,5 @@ int weft_mutex_lock_wait(weft_mutex *mutex, weft_time timeout)
 
 void weft_mutex_unlock(weft_mutex *mutex)
 {
-    unlock(WEFT__UNVEIL(struct mutex, mutex));
+    unlock(WEFT__STATE_OF(struct mutex, mutex));
 }

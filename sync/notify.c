@@ -15,35 +15,35 @@ struct request {
     const uint64_t *epoch; /* NULL for the one in which the wait starts */
 };
 
-#define REQUEST(object, epoch) (&(struct request){WEFT__UNVEIL(struct notify, object), epoch})
+#define REQUEST(object, epoch) (&(struct request){WEFT__STATE_OF(struct notify, object), epoch})
 
 void weft_notify_one(weft_notify *object)
 {
-    struct notify *notify = WEFT__UNVEIL(struct notify, object);
-    struct weft__served served = {NULL, NULL};
+    struct notify *notify = WEFT__STATE_OF(struct notify, object);
+    struct weft__wake_list wakes = {NULL, NULL};
 
     weft__lock(&notify->lock);
     if (notify->waiters.first)
-        weft__waiters_serve(&notify->waiters, notify->waiters.first, 0, &served);
+        weft__waiters_wake_later(&notify->waiters, notify->waiters.first, 0, &wakes);
     else
         notify->is_pending = true;
-    weft__unlock_and_fire(&notify->lock, &served);
+    weft__unlock_and_fire(&notify->lock, &wakes);
 }
 
 void weft_notify_all(weft_notify *object)
 {
-    struct notify *notify = WEFT__UNVEIL(struct notify, object);
-    struct weft__served served = {NULL, NULL};
+    struct notify *notify = WEFT__STATE_OF(struct notify, object);
+    struct weft__wake_list wakes = {NULL, NULL};
 
     weft__lock(&notify->lock);
     notify->epoch++;
-    weft__waiters_serve_all(&notify->waiters, 0, &served);
-    weft__unlock_and_fire(&notify->lock, &served);
+    weft__waiters_wake_all_later(&notify->waiters, 0, &wakes);
+    weft__unlock_and_fire(&notify->lock, &wakes);
 }
 
 uint64_t weft_notify_epoch(weft_notify *object)
 {
-    struct notify *notify = WEFT__UNVEIL(struct notify, object);
+    struct notify *notify = WEFT__STATE_OF(struct notify, object);
 
     weft__lock(&notify->lock);
     uint64_t epoch = notify->epoch;

@@ -10,9 +10,7 @@ struct __attribute__((may_alias)) once {
 };
 
 enum {
-    STARTING,
-    YIELDED,
-    LOCKING,
+    LOCKING = WEFT__STAGE_STARTED,
     RUNNING
 };
 
@@ -22,27 +20,20 @@ bool weft_once_is_done(const weft_once *once)
     return weft__load(&((const struct once *)(const void *)once)->is_done, ACQUIRE);
 }
 
-static weft__step finish(weft__frame *frame, int status)
-{
-    return weft__wait_end(frame, weft__frame_result(frame), status);
-}
-
 /* The arguments are the once, then the call. `awaited` is NULL if that was abandoned. */
 weft__step weft__once_step(weft__frame *frame, void *awaited)
 {
     weft_once **object = (weft_once **)(void *)(frame + 1);
-    struct once *once = WEFT__UNVEIL(struct once, *object);
+    struct once *once = WEFT__STATE_OF(struct once, *object);
     weft__outcome outcome = {NULL, awaited};
 
-    /* Only once, since another branch of the task may spend the budget at every poll. */
-    if (frame->resume == STARTING && weft__spend_budget()) {
-        frame->resume = YIELDED;
-        return (weft__step){frame};
-    }
     if (frame->resume < LOCKING) {
+        if (weft__yield_before_start(frame))
+            return (weft__step){frame};
+
         int error = weft__cancel_error();
         if (error || weft_once_is_done(*object))
-            return finish(frame, error);
+            return weft__step_return(frame, error);
 
         __auto_type locking = weft_mutex_lock(&once->mutex);
         frame->resume = LOCKING;
@@ -50,7 +41,7 @@ weft__step weft__once_step(weft__frame *frame, void *awaited)
     }
     if (frame->resume == LOCKING && !outcome.suspended) {
         if (*(int *)outcome.result < 0)
-            return finish(frame, *(int *)outcome.result);
+            return weft__step_return(frame, *(int *)outcome.result);
         frame->resume = RUNNING;
         if (!weft_once_is_done(*object))
             outcome = weft__frame_call(frame, weft__wrapper_inner(frame));
@@ -62,5 +53,5 @@ weft__step weft__once_step(weft__frame *frame, void *awaited)
     if (status >= 0)
         weft__store(&once->is_done, true, RELEASE);
     weft_mutex_unlock(&once->mutex);
-    return finish(frame, status < 0 ? status : 0);
+    return weft__step_return(frame, status < 0 ? status : 0);
 }

@@ -51,15 +51,15 @@ int weft__permits_try_take(const struct weft__permit_request *request)
 }
 
 /* With the lock held and QUEUED set. Adds `count`, and serves those whom that is enough for. */
-static void serve(struct weft__permits *permits, uint64_t count, int64_t floor,
-                  struct weft__served *served)
+static void grant(struct weft__permits *permits, uint64_t count, int64_t floor,
+                  struct weft__wake_list *wakes)
 {
     int64_t state = weft__load(&permits->state, RELAXED) + (int64_t)count * PERMIT;
     struct weft__waiter *first;
 
-    while ((first = permits->waiters.first) && has_enough(state, first->number, floor)) {
-        state -= (int64_t)first->number * PERMIT;
-        weft__waiters_serve(&permits->waiters, first, 0, served);
+    while ((first = permits->waiters.first) && has_enough(state, first->permits, floor)) {
+        state -= (int64_t)first->permits * PERMIT;
+        weft__waiters_wake_later(&permits->waiters, first, 0, wakes);
     }
     /* Pairs with take_or_mark. */
     weft__store(&permits->state, first ? state : state & ~(int64_t)QUEUED, RELEASE);
@@ -70,13 +70,13 @@ static void serve(struct weft__permits *permits, uint64_t count, int64_t floor,
 WEFT__OUT_OF_LINE static bool give_to_waiters(const struct weft__permit_request *request)
 {
     struct weft__permits *permits = request->permits;
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
 
     weft__lock(&permits->lock);
     bool has_waiters = permits->waiters.first;
     if (has_waiters)
-        serve(permits, request->count, request->floor, &served);
-    weft__unlock_and_fire(&permits->lock, &served);
+        grant(permits, request->count, request->floor, &wakes);
+    weft__unlock_and_fire(&permits->lock, &wakes);
     return has_waiters;
 }
 
@@ -97,13 +97,13 @@ void weft__permits_give(const struct weft__permit_request *request)
 
 void weft__permits_close(struct weft__permits *permits)
 {
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
 
     weft__lock(&permits->lock);
     weft__fetch_or(&permits->state, CLOSED, RELAXED);
     weft__fetch_and(&permits->state, ~(int64_t)QUEUED, RELAXED);
-    weft__waiters_serve_all(&permits->waiters, -EPIPE, &served);
-    weft__unlock_and_fire(&permits->lock, &served);
+    weft__waiters_wake_all_later(&permits->waiters, -EPIPE, &wakes);
+    weft__unlock_and_fire(&permits->lock, &wakes);
 }
 
 static int attempt(void *erased, struct weft__waiter *waiter, bool again)
@@ -115,7 +115,7 @@ static int attempt(void *erased, struct weft__waiter *waiter, bool again)
     (void)again;
     if (status == 0 || status == -EINVAL)
         return status;
-    waiter->number = request->count;
+    waiter->permits = request->count;
     weft__lock(&permits->lock);
     status = take_or_mark(request, QUEUED);
     if (status == -EAGAIN)
@@ -129,13 +129,13 @@ static bool withdraw(void *erased, struct weft__waiter *waiter)
 {
     const struct weft__permit_request *request = erased;
     struct weft__permits *permits = request->permits;
-    struct weft__served served = {NULL, NULL};
+    struct weft__wake_list wakes = {NULL, NULL};
 
     weft__lock(&permits->lock);
     bool removed = weft__waiters_remove(&permits->waiters, waiter);
     if (removed)
-        serve(permits, 0, request->floor, &served);
-    weft__unlock_and_fire(&permits->lock, &served);
+        grant(permits, 0, request->floor, &wakes);
+    weft__unlock_and_fire(&permits->lock, &wakes);
     return removed;
 }
 

@@ -10,7 +10,7 @@
 struct __attribute__((may_alias)) weft__permits {
     WEFT__ATOMIC(int64_t) state; /* the balance, above two flags */
     struct weft__lock lock;
-    struct weft__waiters waiters; /* each one's `number` is what it wants */
+    struct weft__waiters waiters; /* each one's `permits` is what it wants */
 };
 
 struct weft__permit_request {

@@ -7,11 +7,11 @@
 #define READER 1
 #define WRITER ((int64_t)WEFT_SEMAPHORE_MAX)
 #define REQUEST(lock, count) \
-    (&(struct weft__permit_request){WEFT__UNVEIL(struct weft__permits, lock), count, -WRITER})
+    (&(struct weft__permit_request){WEFT__STATE_OF(struct weft__permits, lock), count, -WRITER})
 
 static int64_t permits_taken(weft_rwlock *lock)
 {
-    return -weft__permits_balance(WEFT__UNVEIL(struct weft__permits, lock));
+    return -weft__permits_balance(WEFT__STATE_OF(struct weft__permits, lock));
 }
 
 WEFT_ASYNC_DEFINE(int, weft_rwlock_read, ((weft_rwlock *, lock)), WEFT__WAITER_LOCALS)

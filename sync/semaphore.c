@@ -5,7 +5,7 @@
 #include <weft/lock.h>
 
 #define REQUEST(semaphore, count) \
-    (&(struct weft__permit_request){WEFT__UNVEIL(struct weft__permits, semaphore), count, 0})
+    (&(struct weft__permit_request){WEFT__STATE_OF(struct weft__permits, semaphore), count, 0})
 
 WEFT_ASYNC_DEFINE(int, weft_semaphore_acquire, ((weft_semaphore *, semaphore), (uint64_t, count)),
                   WEFT__WAITER_LOCALS)
@@ -34,7 +34,7 @@ void weft_semaphore_release(weft_semaphore *semaphore, uint64_t count)
 
 void weft_semaphore_close(weft_semaphore *semaphore)
 {
-    weft__permits_close(WEFT__UNVEIL(struct weft__permits, semaphore));
+    weft__permits_close(WEFT__STATE_OF(struct weft__permits, semaphore));
 }
 
 uint64_t weft_semaphore_available(const weft_semaphore *semaphore)

@@ -151,8 +151,9 @@ static int attempt_closed(void *request, struct weft__waiter *waiter, bool again
     if (!end)
         return -EINVAL;
     weft__channel_lock(end->channel);
-    int status = end->channel->is_closed ? 0 : weft__waiters_park(&end->channel->onlookers, waiter);
-    end->onlookers += status == WEFT__MUST_WAIT;
+    int status =
+        end->channel->is_closed ? 0 : weft__waiters_park(&end->channel->close_waiters, waiter);
+    end->close_waiters += status == WEFT__MUST_WAIT;
     weft__unlock(&end->channel->lock);
     return status;
 }
@@ -162,16 +163,16 @@ static bool withdraw_closed(void *request, struct weft__waiter *waiter)
     struct weft__end *end = request;
 
     weft__channel_lock(end->channel);
-    bool removed = weft__waiters_remove(&end->channel->onlookers, waiter);
-    end->onlookers -= removed;
+    bool removed = weft__waiters_remove(&end->channel->close_waiters, waiter);
+    end->close_waiters -= removed;
     weft__unlock(&end->channel->lock);
     return removed;
 }
 
-static const struct weft__wait_methods looking_on = {.attempt = attempt_closed,
-                                                     .withdraw = withdraw_closed};
+static const struct weft__wait_methods awaiting_close = {.attempt = attempt_closed,
+                                                         .withdraw = withdraw_closed};
 
 WEFT_ASYNC_DEFINE(int, weft__channel_closed, ((struct weft__end *, end)), WEFT__WAITER_LOCALS)
 {
-    WEFT__WAIT(&looking_on, self->end);
+    WEFT__WAIT(&awaiting_close, self->end);
 }

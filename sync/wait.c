@@ -1,8 +1,8 @@
 /* The slow turns of a wait: trying again, withdrawing, and blocking a thread. */
 #include "sync/wait.h"
 
-int weft__wait_on(const struct weft__wait_methods *methods, void *request,
-                  struct weft__waiter *waiter, bool is_fired)
+int weft__wait_resume(const struct weft__wait_methods *methods, void *request,
+                      struct weft__waiter *waiter, bool is_fired)
 {
     if (!is_fired) {
         /* Only a task that does withdraw may be told of its cancellation. */
@@ -42,7 +42,7 @@ int weft__wait_blocking(const struct weft__wait_methods *methods, void *request,
                 return weft__wait_error(timeout);
             weft__wakeup_wait(&waiter.wakeup, WEFT__NEVER);
         }
-        status = weft__wait_verdict(methods, request, &waiter);
+        status = weft__wait_status(methods, request, &waiter);
         if (status != WEFT__TRY_AGAIN)
             return status;
     }

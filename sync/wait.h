@@ -34,9 +34,7 @@ struct weft__wait_methods {
     return weft__wait_step(&self->weft__header, &self->weft__result, methods, request)
 
 enum {
-    WEFT__WAIT_NEW,
-    WEFT__WAIT_YIELDED,
-    WEFT__WAIT_PARKED
+    WEFT__WAIT_PARKED = WEFT__STAGE_STARTED
 };
 
 static inline weft__step weft__wait_end(weft__frame *frame, void *result, int status)
@@ -51,25 +49,25 @@ static inline weft__step weft__wait_end(weft__frame *frame, void *result, int st
 
 /* Says whether this is a first poll that needs no yield, no claim and no cancellation. If so, the
  * caller may do without weft__wait_step, and spends the budget itself. */
-static inline bool weft__wait_is_plain(const weft__frame *frame, struct weft__context *here)
+static inline bool weft__wait_allows_fast_path(const weft__frame *frame, struct weft__context *here)
 {
-    return weft__likely(frame->resume == WEFT__WAIT_NEW && here->budget > 0 &&
+    return weft__likely(frame->resume == WEFT__STAGE_NEW && here->budget > 0 &&
                         here->strand->root.role != WEFT__ROLE_BRANCH &&
                         !weft__region_find_cancelled(here->strand->region));
 }
 
 /* The verdict of a waiter that has been fired. */
-WEFT__INLINE int weft__wait_verdict(const struct weft__wait_methods *methods, void *request,
-                                    const struct weft__waiter *waiter)
+WEFT__INLINE int weft__wait_status(const struct weft__wait_methods *methods, void *request,
+                                   const struct weft__waiter *waiter)
 {
-    weft__note_read(&waiter->wakeup.tag);
-    return methods->finish && waiter->wakeup.tag == 0 ? methods->finish(request)
-                                                      : waiter->wakeup.tag;
+    weft__note_read(&waiter->wakeup.status);
+    return methods->finish && waiter->wakeup.status == 0 ? methods->finish(request)
+                                                         : waiter->wakeup.status;
 }
 
 /* A parked task's poll, unless it finds a final verdict. Gives the result, or WEFT__MUST_WAIT. */
-int weft__wait_on(const struct weft__wait_methods *methods, void *request,
-                  struct weft__waiter *waiter, bool is_fired);
+int weft__wait_resume(const struct weft__wait_methods *methods, void *request,
+                      struct weft__waiter *waiter, bool is_fired);
 
 WEFT__INLINE int weft__wait_begin(weft__frame *frame, const struct weft__wait_methods *methods,
                                   void *request, struct weft__waiter *waiter)
@@ -94,11 +92,10 @@ WEFT__INLINE weft__step weft__wait_step(weft__frame *frame, void *result,
     if (frame->resume == WEFT__WAIT_PARKED) {
         bool is_fired = weft__wakeup_fired(&waiter->wakeup);
 
-        status = is_fired ? weft__wait_verdict(methods, request, waiter) : WEFT__TRY_AGAIN;
+        status = is_fired ? weft__wait_status(methods, request, waiter) : WEFT__TRY_AGAIN;
         if (weft__unlikely(status == WEFT__TRY_AGAIN))
-            status = weft__wait_on(methods, request, waiter, is_fired);
-    } else if (weft__spend_budget() && frame->resume == WEFT__WAIT_NEW) {
-        frame->resume = WEFT__WAIT_YIELDED;
+            status = weft__wait_resume(methods, request, waiter, is_fired);
+    } else if (weft__yield_before_start(frame)) {
         return (weft__step){frame};
     } else {
         status = weft__wait_begin(frame, methods, request, waiter);
@@ -110,7 +107,7 @@ WEFT__INLINE weft__step weft__wait_step(weft__frame *frame, void *result,
 int weft__wait_blocking(const struct weft__wait_methods *methods, void *request, int64_t timeout);
 
 /* Gives the state that a public struct of opaque words stands for. */
-#define WEFT__UNVEIL(type, object)                                                      \
+#define WEFT__STATE_OF(type, object)                                                    \
     ({                                                                                  \
         _Static_assert(sizeof(type) <= sizeof *(object), "programs fix this size");     \
         _Static_assert(_Alignof(type) <= __alignof__(*(object)), "and this alignment"); \

@@ -13,7 +13,7 @@ struct __attribute__((may_alias)) group {
 
 void weft_wait_group_add(weft_wait_group *object, unsigned count)
 {
-    struct group *group = WEFT__UNVEIL(struct group, object);
+    struct group *group = WEFT__STATE_OF(struct group, object);
 
     weft__lock(&group->lock);
     group->unfinished += count;
@@ -22,16 +22,16 @@ void weft_wait_group_add(weft_wait_group *object, unsigned count)
 
 void weft_wait_group_done(weft_wait_group *object)
 {
-    struct group *group = WEFT__UNVEIL(struct group, object);
-    struct weft__served served = {NULL, NULL};
+    struct group *group = WEFT__STATE_OF(struct group, object);
+    struct weft__wake_list wakes = {NULL, NULL};
 
     weft__lock(&group->lock);
     if (group->unfinished == 0)
         weft__misuse("weft_wait_group_done",
                      "the group has no work left; call weft_wait_group_add before the work starts");
     if (--group->unfinished == 0)
-        weft__waiters_serve_all(&group->waiters, 0, &served);
-    weft__unlock_and_fire(&group->lock, &served);
+        weft__waiters_wake_all_later(&group->waiters, 0, &wakes);
+    weft__unlock_and_fire(&group->lock, &wakes);
 }
 
 static int attempt(void *request, struct weft__waiter *waiter, bool again)

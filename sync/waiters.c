@@ -1,9 +1,9 @@
 /* Serving waiters that are branches of a select. */
 #include "sync/waiters.h"
 
-struct weft__waiter *weft__waiters_serve_branches(struct weft__waiters *queue,
+struct weft__waiter *weft__waiters_match_branches(struct weft__waiters *queue,
                                                   const struct weft__waiter *own,
-                                                  struct weft__served *served)
+                                                  struct weft__wake_list *wakes)
 {
     const uintptr_t *own_select = own && own->claim ? own->claim->select : NULL;
 
@@ -13,10 +13,10 @@ struct weft__waiter *weft__waiters_serve_branches(struct weft__waiters *queue,
         if (waiter->claim && waiter->claim->select == own_select)
             continue;
         if (!waiter->claim || weft__claim_try(waiter->claim) == WEFT__CLAIM_WON) {
-            weft__waiters_serve(queue, waiter, 0, served);
+            weft__waiters_wake_later(queue, waiter, 0, wakes);
             return waiter;
         }
-        weft__waiters_serve(queue, waiter, WEFT__TRY_AGAIN, served);
+        weft__waiters_wake_later(queue, waiter, WEFT__TRY_AGAIN, wakes);
     }
     return NULL;
 }

@@ -18,11 +18,12 @@ enum {
 struct weft__waiter {
     struct weft__waiter *next;
     struct weft__waiter **from; /* NULL once it has left the queue */
-    struct weft__wakeup wakeup; /* its `tag` is the verdict */
+    struct weft__wakeup wakeup; /* its `status` is the verdict */
     struct weft__claim *claim;  /* if it is a select's branch */
     union {
         void *value;
-        uint64_t number;
+        uint64_t permits;
+        uint64_t losses;
     };
 };
 
@@ -81,59 +82,61 @@ static inline bool weft__waiters_withdraw(struct weft__waiters *queue, struct we
     return removed;
 }
 
-static inline void weft__waiters_decide(struct weft__waiters *queue, struct weft__waiter *waiter,
-                                        int verdict)
+static inline void weft__waiters_dequeue(struct weft__waiters *queue, struct weft__waiter *waiter,
+                                         int status)
 {
     weft__waiters_remove(queue, waiter);
-    weft__note_write(&waiter->wakeup.tag);
-    waiter->wakeup.tag = verdict;
+    weft__note_write(&waiter->wakeup.status);
+    waiter->wakeup.status = status;
 }
 
 /* Waiters that have their verdicts and are yet to be fired, in order. */
-struct weft__served {
+struct weft__wake_list {
     struct weft__waiter *first, *last;
 };
 
-static inline void weft__waiters_serve(struct weft__waiters *queue, struct weft__waiter *waiter,
-                                       int verdict, struct weft__served *served)
+static inline void weft__waiters_wake_later(struct weft__waiters *queue,
+                                            struct weft__waiter *waiter, int status,
+                                            struct weft__wake_list *wakes)
 {
-    weft__waiters_decide(queue, waiter, verdict);
+    weft__waiters_dequeue(queue, waiter, status);
     waiter->next = NULL;
-    *(served->first ? &served->last->next : &served->first) = waiter;
-    served->last = waiter;
+    *(wakes->first ? &wakes->last->next : &wakes->first) = waiter;
+    wakes->last = waiter;
 }
 
-static inline void weft__waiters_serve_all(struct weft__waiters *queue, int verdict,
-                                           struct weft__served *served)
+static inline void weft__waiters_wake_all_later(struct weft__waiters *queue, int status,
+                                                struct weft__wake_list *wakes)
 {
     while (queue->first)
-        weft__waiters_serve(queue, queue->first, verdict, served);
+        weft__waiters_wake_later(queue, queue->first, status, wakes);
 }
 
-struct weft__waiter *weft__waiters_serve_branches(struct weft__waiters *queue,
+struct weft__waiter *weft__waiters_match_branches(struct weft__waiters *queue,
                                                   const struct weft__waiter *own,
-                                                  struct weft__served *served);
+                                                  struct weft__wake_list *wakes);
 
 /* Serves, with 0, the first waiter whose operation the caller may complete, and gives it or NULL.
  * `own` is the caller's waiter, if it has one. */
-static inline struct weft__waiter *weft__waiters_serve_one(struct weft__waiters *queue,
-                                                           const struct weft__waiter *own,
-                                                           struct weft__served *served)
+static inline struct weft__waiter *weft__waiters_match(struct weft__waiters *queue,
+                                                       const struct weft__waiter *own,
+                                                       struct weft__wake_list *wakes)
 {
     struct weft__waiter *first = queue->first;
 
     if (!first)
         return NULL;
     if (first->claim)
-        return weft__waiters_serve_branches(queue, own, served);
-    weft__waiters_serve(queue, first, 0, served);
+        return weft__waiters_match_branches(queue, own, wakes);
+    weft__waiters_wake_later(queue, first, 0, wakes);
     return first;
 }
 
-static inline void weft__unlock_and_fire(struct weft__lock *lock, const struct weft__served *served)
+static inline void weft__unlock_and_fire(struct weft__lock *lock,
+                                         const struct weft__wake_list *wakes)
 {
     weft__unlock(lock);
-    for (struct weft__waiter *waiter = served->first, *next; waiter; waiter = next) {
+    for (struct weft__waiter *waiter = wakes->first, *next; waiter; waiter = next) {
         next = waiter->next;
         weft__wakeup_fire(&waiter->wakeup);
     }

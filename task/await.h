@@ -13,11 +13,11 @@ static inline int weft__cancel_error_in(struct weft__context *here)
 {
     struct weft__region *inner = here->strand->region;
 
-    if (weft__likely(weft__region_is_plainly_live(inner)))
+    if (weft__likely(weft__region_is_live_boundary(inner)))
         return 0;
 
     struct weft__region *cancelled = weft__region_find_cancelled(inner);
-    return weft__unlikely(cancelled) ? weft__region_tell(inner, cancelled) : 0;
+    return weft__unlikely(cancelled) ? weft__region_report_error(inner, cancelled) : 0;
 }
 
 /* Gives 0, -ECANCELED or -ETIMEDOUT. */
@@ -51,6 +51,32 @@ static inline bool weft__spend_budget(void)
                 WEFT_RETURN(weft__error);           \
         }                                           \
     } while (0)
+
+/* The first values of `resume` in a step that is written without the macros. Such a step numbers
+ * its own stages from WEFT__STAGE_STARTED. */
+enum {
+    WEFT__STAGE_NEW,
+    WEFT__STAGE_YIELDED,
+    WEFT__STAGE_STARTED,
+};
+
+/* The budget half of WEFT__CHECKPOINT, for such a step to call until it has started. After true,
+ * the step must suspend. An operation yields at most once, because another branch of its task may
+ * use up the budget in every poll. */
+WEFT__INLINE bool weft__yield_before_start(weft__frame *frame)
+{
+    if (!weft__spend_budget() || frame->resume != WEFT__STAGE_NEW)
+        return false;
+    frame->resume = WEFT__STAGE_YIELDED;
+    return true;
+}
+
+/* Ends a step whose result is an `int`. */
+static inline weft__step weft__step_return(weft__frame *frame, int result)
+{
+    *(int *)weft__frame_result(frame) = result;
+    return (weft__step){NULL};
+}
 
 /* In a task. Says whether weft_yield_if_due would yield now. */
 bool weft__slice_is_spent(struct weft__context *here);

@@ -43,10 +43,10 @@ enum weft__yield {
 };
 
 /* What to do at once with the frame that only seemed to suspend. */
-enum weft__bounce {
-    WEFT__NO_BOUNCE,
-    WEFT__BOUNCE_RESUME,
-    WEFT__BOUNCE_ABANDON
+enum weft__trampoline {
+    WEFT__TRAMPOLINE_NONE,
+    WEFT__TRAMPOLINE_RESUME,
+    WEFT__TRAMPOLINE_ABANDON
 };
 
 /* A worker's or a blocking thread's. Only that thread touches the plain fields. */
@@ -57,7 +57,7 @@ struct weft__context {
         struct {
             int budget;           /* operations left in this poll */
             uint8_t yield;        /* enum weft__yield */
-            uint8_t bounce;       /* enum weft__bounce */
+            uint8_t trampoline;   /* enum weft__trampoline */
             uint8_t new_segments; /* in this poll */
         };
         uint64_t poll_state; /* all of those, so that a poll resets them with one store */

@@ -84,7 +84,8 @@ bool weft__is_shielded(const struct weft__task *task, const struct weft__region 
 {
     if (task->flags & WEFT__TASK_EXEMPT)
         return true;
-    for (; region->shields <= ignored_sections; region = region->outer, ignored_sections = 0) {
+    for (; region->running_cleanups <= ignored_sections;
+         region = region->outer, ignored_sections = 0) {
         if (region == &task->strand.root)
             return false;
         if (region->role == WEFT__ROLE_BOUNDARY)

@@ -78,12 +78,12 @@ WEFT__COLD static weft__outcome refuse_call(struct weft__context *here, weft__fr
     if ((function->flags & reports) == reports)
         return (weft__outcome){NULL, function->result_size == sizeof narrow ? (void *)&narrow
                                                                             : (void *)&wide};
-    here->bounce = WEFT__BOUNCE_ABANDON;
+    here->trampoline = WEFT__TRAMPOLINE_ABANDON;
     return (weft__outcome){caller, NULL};
 }
 
 /* A segment that a large frame left behind would let a recursion go too deep. */
-static bool suits(const struct weft__segment *segment, size_t needed)
+static bool is_reusable(const struct weft__segment *segment, size_t needed)
 {
     return segment && segment->size >= needed &&
            segment->size - needed <= (size_t)FIRST_SEGMENT << MOST_DOUBLINGS;
@@ -116,7 +116,7 @@ WEFT__OUT_OF_LINE static weft__outcome call_slowly(weft__frame *caller, const we
     bool is_too_deep = stack < here->stack_limit;
     bool has_large_c_frames = is_too_deep && here->stack_limit - stack > LARGE_OVERRUN;
 
-    if ((has_large_c_frames || !suits(segment, needed)) &&
+    if ((has_large_c_frames || !is_reusable(segment, needed)) &&
         !(segment = add_segment(here, caller, call->function, needed, has_large_c_frames)))
         return refuse_call(here, caller, call);
 
@@ -124,7 +124,7 @@ WEFT__OUT_OF_LINE static weft__outcome call_slowly(weft__frame *caller, const we
 
     /* Seeming to suspend unwinds the thread's stack. */
     if (weft__unlikely(is_too_deep)) {
-        here->bounce = WEFT__BOUNCE_RESUME;
+        here->trampoline = WEFT__TRAMPOLINE_RESUME;
         return (weft__outcome){callee, NULL};
     }
     return run(callee);
@@ -135,7 +135,7 @@ weft__outcome weft__call_far(weft__frame *caller, const weft__call *call)
     struct weft__segment *segment = weft__segment_end_of(caller)->next;
 
     if (!segment || weft__is_overaligned(call->function) ||
-        !suits(segment, segment_size_for(call)) ||
+        !is_reusable(segment, segment_size_for(call)) ||
         (char *)__builtin_frame_address(0) < weft__here->stack_limit)
         return call_slowly(caller, call);
     return run(place(segment, call, caller));

@@ -9,13 +9,12 @@
 
 #include "base/deque.h"
 #include "task/await.h"
+#include "task/branch_heads.h"
 #include "task/create.h"
 #include "task/join.h"
 #include "task/region_chain.h"
 #include "task/region_frame.h"
 #include "task/scheduler.h"
-
-#include <weft/select.h>
 
 /* Kept in the frame's resume point. */
 enum stage {
@@ -29,8 +28,8 @@ enum stage {
 struct fork {
     const weft__branch_head *second;
     struct weft__region *region;
-    struct weft__ward ward;     /* its task is written by whoever adopts the call */
-    struct weft__wakeup wakeup; /* fires when a thief has adopted, then when the child ends */
+    struct weft__awaited_child child; /* its task is written by whoever adopts the call */
+    struct weft__wakeup wakeup;       /* fires when a thief has adopted, then when the child ends */
     bool is_stolen;
     bool is_abandoned;
     uint32_t child_flags;
@@ -39,19 +38,9 @@ struct fork {
 _Static_assert(sizeof(struct fork) <= WEFT__BRANCHES_STATE_WORDS * sizeof(uint64_t),
                "programs reserve a fixed size for a fork-join");
 
-static const weft__call *call_of(const weft__branch_head *branch)
-{
-    return (const weft__call *)(const void *)(branch + 1);
-}
-
-static const weft__branch_head *first_of(const weft__frame *frame)
-{
-    return (const weft__branch_head *)(const void *)(frame + 1);
-}
-
 static struct weft__task *make_child(struct weft__context *here, struct fork *fork)
 {
-    struct weft__task_plan plan = {.call = call_of(fork->second),
+    struct weft__task_plan plan = {.call = weft__branch_call(fork->second),
                                    .flags = fork->child_flags,
                                    .has_handle = true,
                                    .inherits = fork->region};
@@ -60,7 +49,7 @@ static struct weft__task *make_child(struct weft__context *here, struct fork *fo
     if (weft__task_create(here->shared, &plan, &child) < 0)
         return NULL;
     weft__schedule_assign(here, child, false);
-    weft__ward_adopt(&fork->ward, child);
+    weft__awaited_child_attach(&fork->child, child);
     return child;
 }
 
@@ -79,7 +68,7 @@ WEFT__INLINE void store_result(struct fork *fork, const weft__branch_head *branc
     if (weft__unlikely(!result))
         fork->is_abandoned = true;
     else if (branch->result)
-        weft__copy_value(branch->result, result, call_of(branch)->function->result_size);
+        weft__copy_value(branch->result, result, weft__branch_call(branch)->function->result_size);
 }
 
 static weft__step suspend_in(weft__frame *frame, enum stage stage, weft__frame *innermost)
@@ -94,7 +83,7 @@ static weft__step finish(weft__frame *frame, const struct fork *fork)
         return (weft__step){NULL};
     /* Only the poll loop passes abandonment on, and a direct caller would miss it. */
     if (frame->resume == START) {
-        weft__here->bounce = WEFT__BOUNCE_RESUME;
+        weft__here->trampoline = WEFT__TRAMPOLINE_RESUME;
         return suspend_in(frame, IN_SECOND, frame);
     }
     frame->cleanups |= WEFT__FRAME_ABANDONED;
@@ -103,7 +92,7 @@ static weft__step finish(weft__frame *frame, const struct fork *fork)
 
 WEFT__INLINE weft__step run_second(weft__frame *frame, struct fork *fork)
 {
-    weft__outcome outcome = weft__frame_call(frame, call_of(fork->second));
+    weft__outcome outcome = weft__frame_call(frame, weft__branch_call(fork->second));
 
     if (weft__unlikely(outcome.suspended))
         return suspend_in(frame, IN_SECOND, outcome.suspended);
@@ -113,8 +102,8 @@ WEFT__INLINE weft__step run_second(weft__frame *frame, struct fork *fork)
 
 static weft__step collect_child(weft__frame *frame, struct fork *fork)
 {
-    weft__ward_end(weft__here, &fork->ward, fork->region);
-    if (weft__join_collect(fork->ward.task, fork->second->result) < 0)
+    weft__awaited_child_end(weft__here, &fork->child, fork->region);
+    if (weft__join_collect(fork->child.task, fork->second->result) < 0)
         fork->is_abandoned = true;
     return finish(frame, fork);
 }
@@ -124,9 +113,9 @@ static weft__step await_child(weft__frame *frame, struct fork *fork)
     if (weft__wakeup_fired(&fork->wakeup))
         return collect_child(frame, fork);
     if (fork->is_abandoned)
-        weft__task_cancel(fork->ward.task, -ECANCELED);
+        weft__task_cancel(fork->child.task, -ECANCELED);
     else
-        weft__ward_remind(weft__here, &fork->ward);
+        weft__awaited_child_check_cancel(weft__here, &fork->child);
     return suspend_in(frame, AWAITING_CHILD, frame);
 }
 
@@ -134,13 +123,13 @@ WEFT__OUT_OF_LINE static weft__step after_first(weft__frame *frame, struct fork 
 {
     if (fork->is_stolen && !weft__wakeup_fired(&fork->wakeup))
         return suspend_in(frame, AWAITING_THIEF, frame);
-    if (!fork->ward.task) {
-        weft__ward_end(weft__here, &fork->ward, fork->region);
+    if (!fork->child.task) {
+        weft__awaited_child_end(weft__here, &fork->child, fork->region);
         /* Nothing could cancel a call that ran in line, and it may wait for the lost one. */
         return fork->is_abandoned ? finish(frame, fork) : run_second(frame, fork);
     }
     weft__wakeup_init(&fork->wakeup, weft__here->task);
-    if (!weft__join_begin(fork->ward.task, &fork->wakeup))
+    if (!weft__join_begin(fork->child.task, &fork->wakeup))
         return collect_child(frame, fork);
     return await_child(frame, fork);
 }
@@ -149,14 +138,14 @@ WEFT__OUT_OF_LINE static weft__step after_first(weft__frame *frame, struct fork 
 WEFT__OUT_OF_LINE static void spawn_second(struct weft__context *here, struct fork *fork)
 {
     if (make_child(here, fork))
-        weft__schedule_new(here, fork->ward.task);
+        weft__schedule_new(here, fork->child.task);
 }
 
 WEFT__OUT_OF_LINE static weft__step resume(weft__frame *frame, struct fork *fork, void *result)
 {
     switch (frame->resume) {
     case IN_FIRST:
-        store_result(fork, first_of(frame), result);
+        store_result(fork, weft__first_branch(frame), result);
         return after_first(frame, fork);
     case AWAITING_THIEF:
         return after_first(frame, fork);
@@ -176,26 +165,22 @@ static struct fork *state_of(weft__frame *frame)
 static struct fork *prepare(weft__frame *frame, struct weft__region *region)
 {
     struct fork *fork = state_of(frame);
-    const weft__branch_head *first = first_of(frame);
 
-    *fork = (struct fork){
-        .second = (const weft__branch_head *)(const void *)((const char *)first + first->size),
-        .region = region,
-    };
+    *fork = (struct fork){.second = weft__next_branch(weft__first_branch(frame)), .region = region};
     return fork;
 }
 
 /* Readies the second call to become a task. `inner_sections` of the clean-up sections that are
  * running in the fork's region are the first call's. */
-WEFT__OUT_OF_LINE static void expect_child(struct weft__context *here, struct fork *fork,
-                                           unsigned inner_sections)
+WEFT__OUT_OF_LINE static void prepare_child(struct weft__context *here, struct fork *fork,
+                                            unsigned inner_sections)
 {
     fork->child_flags = WEFT__TASK_AWAITED | (here->task->flags & WEFT__TASK_GROUP);
     if (weft__unlikely(weft__load(&here->shared->phase, RELAXED) == WEFT__PHASE_CANCELLING) &&
         weft__is_shielded(here->task, fork->region, inner_sections))
         fork->child_flags |= WEFT__TASK_EXEMPT;
     weft__wakeup_init(&fork->wakeup, here->task);
-    weft__ward_begin_in(here, &fork->ward, fork->region, inner_sections);
+    weft__awaited_child_begin(here, &fork->child, fork->region, inner_sections);
 }
 
 bool weft__fork_is_needless(void)
@@ -224,7 +209,7 @@ WEFT__OUT_OF_LINE static void spawn_unoffered(struct weft__context *here, weft__
     }
 
     struct fork *fork = prepare(frame, region);
-    expect_child(here, fork, sections);
+    prepare_child(here, fork, sections);
     spawn_second(here, fork);
 }
 
@@ -244,25 +229,25 @@ weft__step weft__fork_join_step(weft__frame *frame, void *awaited_result)
 
     struct weft__context *here = weft__here;
     struct fork *fork = prepare(frame, here->strand->region);
-    unsigned sections = fork->region->shields;
+    unsigned sections = fork->region->running_cleanups;
     bool offered = !weft__fork_is_needless();
 
     if (offered) {
-        expect_child(here, fork, 0);
+        prepare_child(here, fork, 0);
         weft__deque_push(here->forks, fork);
         weft__schedule_fork(here);
     }
 
-    weft__outcome outcome = weft__frame_call(frame, call_of(first_of(frame)));
+    weft__outcome outcome = weft__frame_call(frame, weft__branch_call(weft__first_branch(frame)));
 
     fork->is_stolen = offered && !weft__deque_pop(here->forks);
     if (weft__unlikely(outcome.suspended)) {
         if (!offered)
-            expect_child(here, fork, fork->region->shields - sections);
+            prepare_child(here, fork, fork->region->running_cleanups - sections);
         if (!fork->is_stolen)
             spawn_second(here, fork);
         return suspend_in(frame, IN_FIRST, outcome.suspended);
     }
-    store_result(fork, first_of(frame), outcome.result);
+    store_result(fork, weft__first_branch(frame), outcome.result);
     return offered ? after_first(frame, fork) : run_second(frame, fork);
 }

@@ -12,14 +12,14 @@
 
 /* Several for each worker, so that uneven pieces even out. */
 #define PIECES_FOR_EACH_WORKER 8
-#define STRIPES_FOR_EACH_WORKER 256
+#define SPANS_FOR_EACH_WORKER 256
 
 /* In the awaiting frame. Only `error` changes once the first piece has begun. */
 struct spread {
     const char *calls; /* the array, or the one call that a range's pieces copy */
     size_t call_size;
     char *results;
-    size_t grain, stripe; /* in indices; the second is a multiple of the first */
+    size_t grain, span; /* in indices; the second is a multiple of the first */
     bool is_range;
     WEFT__ATOMIC(int) error; /* of a range; a join orders it before the awaiter's read */
 };
@@ -27,15 +27,15 @@ struct spread {
 _Static_assert(sizeof(struct spread) <= WEFT__SPREAD_STATE_WORDS * sizeof(uint64_t),
                "programs reserve a fixed size for a fork over a range");
 
-static void note_error(struct spread *spread, int64_t error)
+static void note_error(struct spread *spread, int error)
 {
     int none = 0;
 
-    weft__cas(&spread->error, &none, error < INT32_MIN ? INT32_MIN : (int)error, RELAXED, RELAXED);
+    weft__cas(&spread->error, &none, error, RELAXED, RELAXED);
 }
 
 /* Says whether a range's pieces that have not begun are to be left out. */
-static bool is_called_off(struct spread *spread)
+static bool poll_for_stop(struct spread *spread)
 {
     if (!spread->is_range)
         return false;
@@ -95,7 +95,7 @@ static weft__step step_piece(weft__frame *frame, void *result)
 
         weft__copy_value(spread->results + piece->range.first * size, result, size);
     } else if (spread->is_range && weft__signed_result(call->function, result) < 0) {
-        note_error(spread, weft__signed_result(call->function, result));
+        note_error(spread, weft__error_in_result(call->function, result));
     }
     return (weft__step){NULL};
 }
@@ -110,13 +110,13 @@ static size_t count_parts(size_t count, size_t size)
     return (count - 1) / size + 1;
 }
 
-WEFT_ASYNC(void, run_stripe, ((struct spread *, spread), (weft_range, range)), (size_t end;))
+WEFT_ASYNC(void, run_span, ((struct spread *, spread), (weft_range, range)), (size_t end;))
 {
     struct spread *spread = self->spread;
     weft_range *left = &self->range;
 
     WEFT_BEGIN;
-    for (; left->first < left->end && !is_called_off(spread); left->first = self->end) {
+    for (; left->first < left->end && !poll_for_stop(spread); left->first = self->end) {
         self->end =
             left->end - left->first > spread->grain ? left->first + spread->grain : left->end;
         WEFT_AWAIT(run_piece(spread, (weft_range){left->first, self->end}));
@@ -135,38 +135,32 @@ WEFT_ASYNC(void, halve, ((struct spread *, spread), (weft_range, range)), ())
     weft_range range = self->range;
 
     WEFT_BEGIN;
-    if (is_called_off(spread))
+    if (poll_for_stop(spread))
         WEFT_RETURN();
-    if (range.end - range.first > spread->stripe) {
+    if (range.end - range.first > spread->span) {
         size_t middle =
-            range.first + count_parts(range.end - range.first, spread->stripe) / 2 * spread->stripe;
+            range.first + count_parts(range.end - range.first, spread->span) / 2 * spread->span;
 
         WEFT_AWAIT(
             weft_fork_join(WEFT_BRANCH(NULL, halve(spread, (weft_range){range.first, middle})),
                            WEFT_BRANCH(NULL, halve(spread, (weft_range){middle, range.end}))));
     } else if (spread->is_range) {
-        WEFT_AWAIT(run_stripe(spread, range));
+        WEFT_AWAIT(run_span(spread, range));
     } else {
         WEFT_AWAIT(run_piece(spread, range));
     }
     WEFT_RETURN();
 }
 
-static weft__step finish(weft__frame *frame, int status)
-{
-    *(int *)weft__frame_result(frame) = status;
-    return (weft__step){NULL};
-}
-
 static weft__step collect(weft__frame *frame, struct spread *spread, const void *result)
 {
-    return finish(frame, result ? weft__load(&spread->error, RELAXED) : -ENOMEM);
+    return weft__step_return(frame, result ? weft__load(&spread->error, RELAXED) : -ENOMEM);
 }
 
 static weft__step begin(weft__frame *frame, struct spread *spread, weft_range range)
 {
     if (range.first >= range.end)
-        return finish(frame, range.first == range.end ? 0 : -EINVAL);
+        return weft__step_return(frame, range.first == range.end ? 0 : -EINVAL);
 
     __auto_type whole = halve(spread, range);
     weft__outcome outcome = weft__frame_call(frame, &whole.weft__head);
@@ -182,8 +176,8 @@ static void choose_sizes(struct spread *spread, weft_range range, size_t grain)
     size_t count = range.end > range.first ? range.end - range.first : 1;
 
     spread->grain = grain ?: count_parts(count, PIECES_FOR_EACH_WORKER * workers);
-    spread->stripe = spread->grain * count_parts(count_parts(count, spread->grain),
-                                                 STRIPES_FOR_EACH_WORKER * workers);
+    spread->span = spread->grain *
+                   count_parts(count_parts(count, spread->grain), SPANS_FOR_EACH_WORKER * workers);
 }
 
 weft__step weft__fork_range_step(weft__frame *frame, void *awaited_result)
@@ -213,11 +207,9 @@ static weft__step step_all(weft__frame *frame, void *awaited_result)
     if (frame->resume)
         return collect(frame, &self->spread, awaited_result);
     if (!given->calls && given->count > 0)
-        return finish(frame, -EINVAL);
-    self->spread = (struct spread){.calls = given->calls,
-                                   .call_size = given->call_size,
-                                   .results = given->results,
-                                   .stripe = 1};
+        return weft__step_return(frame, -EINVAL);
+    self->spread = (struct spread){
+        .calls = given->calls, .call_size = given->call_size, .results = given->results, .span = 1};
     frame->line = __LINE__;
     return begin(frame, &self->spread, (weft_range){0, given->count});
 }

@@ -77,7 +77,7 @@ static weft__step step_join(weft__frame *frame, void *awaited_result)
             WEFT__INJECTING || !task || !weft__state_is_only_result(&task->state) ||
             task->flags & (WEFT__TASK_EXTRAS | WEFT__TASK_FAR_FRAME) ||
             weft__task_is_abandoned(task) || here->budget <= 0 ||
-            !weft__region_is_plainly_live(here->strand->region) ||
+            !weft__region_is_live_boundary(here->strand->region) ||
             (result && !weft__copy_word(result, weft__frame_result(weft__first_frame(task)),
                                         weft__first_frame(task)->function->result_size))))
         return join_slowly__step(frame, awaited_result);
@@ -138,7 +138,7 @@ void weft__task_drop_result(struct weft__task *task)
         weft__task_extras(task)->drop_result(weft__frame_result(weft__first_frame(task)));
 }
 
-void weft__task_hand_on(struct weft__task *task, enum weft__after_finish next)
+void weft__task_after_finish(struct weft__task *task, enum weft__after_finish next)
 {
     if (next == WEFT__FINISH_FIRE_JOINER) {
         weft__wakeup_continue(task->joiner);

@@ -15,7 +15,7 @@ library_sources += files(
   'scope_child.c',
   'scope_wait.c',
   'select.c',
-  'select_shortcut.c',
+  'select_fast_path.c',
   'strand.c',
   'task.c',
   'token.c',

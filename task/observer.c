@@ -5,12 +5,12 @@
 
 /* Bits of an observer's state. */
 enum {
-    RELEASED = 1 << 0, /* the canceller is done with it */
-    AWAITED = 1 << 1,  /* its task sleeps until then */
+    RELEASED = 1 << 0,    /* the canceller is done with it */
+    HAS_SLEEPER = 1 << 1, /* its task sleeps until then */
     /* Of a ward. Whoever sets the second of these two cancels the child. */
-    ADOPTED = 1 << 2,
+    ATTACHED = 1 << 2,
     CANCELLED = 1 << 3,
-    GUARDED = 1 << 4, /* it has a region */
+    HAS_REGION = 1 << 4, /* it has a region */
 };
 
 static struct weft__observer *observers_in(uintptr_t state)
@@ -40,15 +40,16 @@ static struct weft__observer *pop(struct weft__observer **list)
 static void release(struct weft__observer *observer)
 {
     /* Pairs with wait_for_release. A futex wake is harmless on memory that has gone. */
-    if (weft__fetch_or(&observer->state, RELEASED, RELEASE) & AWAITED)
+    if (weft__fetch_or(&observer->state, RELEASED, RELEASE) & HAS_SLEEPER)
         weft__futex_wake(&observer->state, 1);
 }
 
 WEFT__COLD static void wait_for_release(struct weft__observer *observer)
 {
     /* Pairs with release. */
-    for (uint32_t seen; !((seen = weft__fetch_or(&observer->state, AWAITED, ACQUIRE)) & RELEASED);)
-        weft__futex_wait(&observer->state, seen | AWAITED, UINT64_MAX);
+    for (uint32_t seen;
+         !((seen = weft__fetch_or(&observer->state, HAS_SLEEPER, ACQUIRE)) & RELEASED);)
+        weft__futex_wait(&observer->state, seen | HAS_SLEEPER, UINT64_MAX);
 }
 
 /* Cancels every region of one task that `observers` lead to, and moves the other observers to
@@ -66,7 +67,7 @@ static void mark_inner_regions(struct weft__observer *observers, int error,
 
         struct weft__region *region =
             WEFT__CONTAINER(observer, struct weft__region_link, observer)->region;
-        struct weft__observer *inner = observers_in(weft__region_mark(region, inherited));
+        struct weft__observer *inner = observers_in(weft__region_set_cancelled(region, inherited));
 
         while (inner)
             push(&observers, pop(&inner));
@@ -74,9 +75,9 @@ static void mark_inner_regions(struct weft__observer *observers, int error,
     }
 }
 
-void weft__task_cancel_later(struct weft__task *task, int error, struct weft__observer **pending)
+void weft__task_cancel_shallow(struct weft__task *task, int error, struct weft__observer **pending)
 {
-    uintptr_t before = weft__region_mark(&task->strand.root, weft__state_for_error(error));
+    uintptr_t before = weft__region_set_cancelled(&task->strand.root, weft__state_for_error(error));
 
     if (!(before & WEFT__REGION_CANCELLED)) {
         mark_inner_regions(observers_in(before), error, pending);
@@ -84,40 +85,42 @@ void weft__task_cancel_later(struct weft__task *task, int error, struct weft__ob
     }
 }
 
-static void tell_ward(struct weft__ward *ward, int error, struct weft__observer **pending)
+static void notify_child(struct weft__awaited_child *child, int error,
+                         struct weft__observer **pending)
 {
-    weft__note_write(&ward->observer.error);
-    ward->observer.error = (int16_t)error;
-    /* Pairs with weft__ward_adopt in both directions. */
-    if (weft__fetch_or(&ward->observer.state, CANCELLED, ACQ_REL) & ADOPTED)
-        weft__task_cancel_later(ward->task, error, pending);
+    weft__note_write(&child->observer.error);
+    child->observer.error = (int16_t)error;
+    /* Pairs with weft__awaited_child_attach in both directions. */
+    if (weft__fetch_or(&child->observer.state, CANCELLED, ACQ_REL) & ATTACHED)
+        weft__task_cancel_shallow(child->task, error, pending);
 }
 
-void weft__observers_tell(struct weft__observer *pending, int error)
+void weft__observers_notify(struct weft__observer *pending, int error)
 {
     for (struct weft__observer *observer; (observer = pop(&pending));) {
         if (observer->kind == WEFT__OBSERVER_SCOPE)
-            weft__scope_hear(observer, error, &pending);
+            weft__scope_on_cancel(observer, error, &pending);
         else
-            tell_ward(WEFT__CONTAINER(observer, struct weft__ward, observer), error, &pending);
+            notify_child(WEFT__CONTAINER(observer, struct weft__awaited_child, observer), error,
+                         &pending);
         release(observer);
     }
 }
 
-static void pass_on(struct weft__observer *observers, int error)
+static void propagate(struct weft__observer *observers, int error)
 {
     struct weft__observer *pending = NULL;
 
     mark_inner_regions(observers, error, &pending);
-    weft__observers_tell(pending, error);
+    weft__observers_notify(pending, error);
 }
 
 bool weft__region_cancel(struct weft__region *region, int error)
 {
-    uintptr_t before = weft__region_mark(region, weft__state_for_error(error));
+    uintptr_t before = weft__region_set_cancelled(region, weft__state_for_error(error));
 
     if (weft__unlikely(observers_in(before)))
-        pass_on(observers_in(before), error);
+        propagate(observers_in(before), error);
     return !(before & WEFT__REGION_CANCELLED);
 }
 
@@ -125,13 +128,13 @@ void weft__region_inherit(struct weft__region *region, int error)
 {
     uintptr_t inherited = weft__state_for_error(error) | WEFT__REGION_INHERITED;
 
-    pass_on(observers_in(weft__region_mark(region, inherited)), error);
+    propagate(observers_in(weft__region_set_cancelled(region, inherited)), error);
 }
 
 /* For a caller that has seen the region cancelled. */
 static int error_of(struct weft__region *region)
 {
-    /* Pairs with weft__region_mark, so that whoever is told next sees why. */
+    /* Pairs with weft__region_set_cancelled, so that whoever is told next sees why. */
     return weft__error_in_state(weft__load(&region->state, ACQUIRE));
 }
 
@@ -139,7 +142,7 @@ static int add(struct weft__region *region, struct weft__observer *observer)
 {
     uintptr_t seen = weft__load(&region->state, RELAXED);
 
-    /* Pairs with weft__region_mark. */
+    /* Pairs with weft__region_set_cancelled. */
     do {
         if (seen & WEFT__REGION_CANCELLED)
             return error_of(region);
@@ -181,9 +184,9 @@ void weft__stop_observing(struct weft__context *here, struct weft__region *regio
     weft__note_write(place);
     *place = observer->next;
     seen = 0;
-    /* Pairs with weft__region_mark. */
+    /* Pairs with weft__region_set_cancelled. */
     if (rest && !weft__cas(&region->state, &seen, (uintptr_t)rest, RELEASE, RELAXED)) {
-        pass_on(rest, error_of(region));
+        propagate(rest, error_of(region));
         weft__task_interrupt(here->task);
     }
 }
@@ -201,29 +204,29 @@ void weft__stop_observing_alone(struct weft__region *region, struct weft__observ
         wait_for_release(observer);
 }
 
-void weft__ward_begin(struct weft__ward *ward, struct weft__region *region)
+void weft__awaited_child_init(struct weft__awaited_child *child, struct weft__region *region)
 {
-    *ward = (struct weft__ward){
-        .observer = {.kind = WEFT__OBSERVER_WARD, .state = region ? GUARDED : 0}};
+    *child = (struct weft__awaited_child){
+        .observer = {.kind = WEFT__OBSERVER_CHILD, .state = region ? HAS_REGION : 0}};
 
-    int error = region ? add(region, &ward->observer) : 0;
+    int error = region ? add(region, &child->observer) : 0;
     if (error) {
-        ward->observer.error = (int16_t)error;
-        weft__store(&ward->observer.state, GUARDED | CANCELLED, RELAXED);
+        child->observer.error = (int16_t)error;
+        weft__store(&child->observer.state, HAS_REGION | CANCELLED, RELAXED);
     }
 }
 
-void weft__ward_adopt(struct weft__ward *ward, struct weft__task *task)
+void weft__awaited_child_attach(struct weft__awaited_child *child, struct weft__task *task)
 {
-    ward->task = task;
+    child->task = task;
 
-    /* Pairs with tell_ward in both directions. */
-    uint32_t seen = weft__fetch_or(&ward->observer.state, ADOPTED, ACQ_REL);
+    /* Pairs with notify_child in both directions. */
+    uint32_t seen = weft__fetch_or(&child->observer.state, ATTACHED, ACQ_REL);
 
-    if (seen & GUARDED)
-        task->strand.root.site = WEFT__SITE_WARD;
+    if (seen & HAS_REGION)
+        task->strand.root.location = WEFT__LOCATION_CHILD_TASK;
     if (seen & CANCELLED) {
-        weft__note_read(&ward->observer.error);
-        weft__region_cancel(&task->strand.root, ward->observer.error);
+        weft__note_read(&child->observer.error);
+        weft__region_cancel(&task->strand.root, child->observer.error);
     }
 }

@@ -17,7 +17,7 @@
 enum weft__observer_kind {
     WEFT__OBSERVER_LINK,
     WEFT__OBSERVER_SCOPE,
-    WEFT__OBSERVER_WARD,
+    WEFT__OBSERVER_CHILD,
 };
 
 struct weft__observer {
@@ -42,7 +42,7 @@ struct WEFT__WORD_ALIGNED weft__link_slot {
 };
 
 /* A child task that is cancelled with the region of the await that waits for it. */
-struct weft__ward {
+struct weft__awaited_child {
     struct weft__observer observer;
     struct weft__task *task; /* NULL until it is adopted */
 };
@@ -67,17 +67,18 @@ void weft__region_inherit(struct weft__region *region, int error);
 
 /* Any thread. Cancels a task, and adds to `*pending` the observers that are still to be told. It
  * takes no scope's lock, so the caller may hold one. */
-void weft__task_cancel_later(struct weft__task *task, int error, struct weft__observer **pending);
+void weft__task_cancel_shallow(struct weft__task *task, int error, struct weft__observer **pending);
 
 /* Any thread that holds no scope's lock. Tells those observers, and all that observe them. */
-void weft__observers_tell(struct weft__observer *pending, int error);
+void weft__observers_notify(struct weft__observer *pending, int error);
 
-/* scope.c defines this. It cancels the children with weft__task_cancel_later. */
-void weft__scope_hear(struct weft__observer *observer, int error, struct weft__observer **pending);
+/* scope.c defines this. It cancels the children with weft__task_cancel_shallow. */
+void weft__scope_on_cancel(struct weft__observer *observer, int error,
+                           struct weft__observer **pending);
 
 /* The awaiting task. A ward of NULL hears nothing. Any other region is as for weft__observe. */
-void weft__ward_begin(struct weft__ward *ward, struct weft__region *region);
+void weft__awaited_child_init(struct weft__awaited_child *child, struct weft__region *region);
 
 /* Any thread, before the new task is queued, and before weft__stop_observing is called for the
  * ward. */
-void weft__ward_adopt(struct weft__ward *ward, struct weft__task *task);
+void weft__awaited_child_attach(struct weft__awaited_child *child, struct weft__task *task);

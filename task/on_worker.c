@@ -14,12 +14,12 @@
 
 #define AWAITING_CHILD (WEFT__REGION_ENTERED + 1)
 
-struct visit {
-    struct weft__ward ward;
+struct remote_call {
+    struct weft__awaited_child child;
     struct weft__wakeup ended;
 };
 
-_Static_assert(sizeof(struct visit) <= WEFT__REGION_STATE_WORDS * sizeof(uint64_t),
+_Static_assert(sizeof(struct remote_call) <= WEFT__REGION_STATE_WORDS * sizeof(uint64_t),
                "programs reserve a fixed size for a region");
 
 bool weft_task_is_pinned(void)
@@ -44,8 +44,8 @@ static bool is_there(struct weft__context *here, const weft__region_head *head, 
     return here->task->flags & WEFT__TASK_PINNED && weft__schedule_is_on(here, (int)head->time);
 }
 
-static int start(struct weft__context *here, struct visit *visit, const weft__region_head *head,
-                 enum destination to)
+static int start(struct weft__context *here, struct remote_call *remote,
+                 const weft__region_head *head, enum destination to)
 {
     struct weft__region *region = here->strand->region;
     struct weft__task_plan plan = {.call = weft__region_call(head),
@@ -77,10 +77,10 @@ static int start(struct weft__context *here, struct visit *visit, const weft__re
         weft__task_discard(here->shared, child);
         return status;
     }
-    weft__ward_begin_in(here, &visit->ward, region, 0);
-    weft__ward_adopt(&visit->ward, child);
-    weft__wakeup_init(&visit->ended, here->task);
-    weft__join_begin(child, &visit->ended);
+    weft__awaited_child_begin(here, &remote->child, region, 0);
+    weft__awaited_child_attach(&remote->child, child);
+    weft__wakeup_init(&remote->ended, here->task);
+    weft__join_begin(child, &remote->ended);
     weft__schedule_new(here, child);
     return 0;
 }
@@ -92,7 +92,7 @@ WEFT__COLD static weft__step refuse(weft__frame *frame, int error)
     const weft__function *function = frame->function;
     void *result = weft__frame_result(frame);
 
-    weft__region_let_go(frame);
+    weft__region_release_held_tokens(frame);
     if (!(function->flags & WEFT__SIGNED_RESULT))
         memset(result, 0, function->result_size);
     else if (function->result_size == sizeof(int))
@@ -104,16 +104,17 @@ WEFT__COLD static weft__step refuse(weft__frame *frame, int error)
     return (weft__step){NULL};
 }
 
-static weft__step await_child(struct weft__context *here, weft__frame *frame, struct visit *visit)
+static weft__step await_child(struct weft__context *here, weft__frame *frame,
+                              struct remote_call *remote)
 {
-    struct weft__task *child = visit->ward.task;
+    struct weft__task *child = remote->child.task;
 
-    if (!weft__wakeup_fired(&visit->ended)) {
-        weft__ward_remind(here, &visit->ward);
+    if (!weft__wakeup_fired(&remote->ended)) {
+        weft__awaited_child_check_cancel(here, &remote->child);
         return (weft__step){frame};
     }
-    weft__ward_end(here, &visit->ward, here->strand->region);
-    weft__region_deliver(
+    weft__awaited_child_end(here, &remote->child, here->strand->region);
+    weft__region_finish_frame(
         frame, &child->strand.root,
         weft__task_is_abandoned(child) ? NULL : weft__frame_result(weft__first_frame(child)));
     weft__task_release(child);
@@ -124,18 +125,18 @@ WEFT__INLINE weft__step step(weft__frame *frame, void *awaited_result, enum dest
 {
     struct weft__context *here = weft__here;
     const weft__region_head *head = weft__region_head_of(frame);
-    struct visit *visit = weft__wrapper_state(frame);
+    struct remote_call *remote = weft__wrapper_state(frame);
 
     if (frame->resume == AWAITING_CHILD)
-        return await_child(here, frame, visit);
+        return await_child(here, frame, remote);
     if (frame->resume == WEFT__REGION_ENTERED || is_there(here, head, to))
         return weft__region_step(frame, awaited_result);
 
-    int error = start(here, visit, head, to);
+    int error = start(here, remote, head, to);
     if (weft__unlikely(error))
         return refuse(frame, error);
     frame->resume = AWAITING_CHILD;
-    weft__ward_remind(here, &visit->ward);
+    weft__awaited_child_check_cancel(here, &remote->child);
     return (weft__step){frame};
 }
 

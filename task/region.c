@@ -1,12 +1,12 @@
 /* Recording which regions have heard of a cancellation. */
 #include "task/region.h"
 
-int weft__region_tell(struct weft__region *inner, struct weft__region *cancelled)
+int weft__region_report_error(struct weft__region *inner, struct weft__region *cancelled)
 {
     int16_t error = (int16_t)weft__error_in_state(weft__load(&cancelled->state, RELAXED));
 
     for (; inner != cancelled; inner = inner->outer)
-        inner->told = error;
-    cancelled->told = error;
+        inner->reported_error = error;
+    cancelled->reported_error = error;
     return error;
 }

@@ -23,11 +23,11 @@ enum weft__region_role {
 };
 
 /* Where a region lives, which tells where its link is kept. */
-enum weft__region_site {
-    WEFT__SITE_TASK,   /* a task's root, which has no link */
-    WEFT__SITE_WARD,   /* the same, of a task that is cancelled when `outer` is */
-    WEFT__SITE_FRAME,  /* directly after a struct weft__link_slot */
-    WEFT__SITE_STRAND, /* the root of a struct weft__side_strand */
+enum weft__region_location {
+    WEFT__LOCATION_TASK,       /* a task's root, which has no link */
+    WEFT__LOCATION_CHILD_TASK, /* the same, of a task that is cancelled when `outer` is */
+    WEFT__LOCATION_FRAME,      /* directly after a struct weft__link_slot */
+    WEFT__LOCATION_STRAND,     /* the root of a struct weft__nested_strand */
 };
 
 /* The state of a live region is the address of its first observer, or 0. That of a cancelled one
@@ -42,12 +42,12 @@ struct weft__region {
     /* Constant, so the task's descendants may read them. */
     struct weft__region *outer;
     uint8_t role;
-    uint8_t site;
+    uint8_t location;
 
     /* The task's. */
-    int16_t told;          /* the error that reached code inside, or 0 */
-    uint32_t shields : 24; /* clean-up sections running directly inside */
-    uint32_t depth : 6;    /* about how many regions a look from here passes */
+    int16_t reported_error;         /* the error that reached code inside, or 0 */
+    uint32_t running_cleanups : 24; /* clean-up sections running directly inside */
+    uint32_t depth : 6;             /* about how many regions a look from here passes */
     uint32_t is_linked : 1;
     uint32_t has_timer : 1; /* a deadline's timer has been started */
 
@@ -73,8 +73,8 @@ static inline uintptr_t weft__state_for_error(int error)
 /* The region that cancels code directly inside `region`, or NULL. */
 static inline struct weft__region *weft__region_find_cancelled(struct weft__region *region)
 {
-    for (; region->shields == 0; region = region->outer) {
-        /* Pairs with weft__region_mark. */
+    for (; region->running_cleanups == 0; region = region->outer) {
+        /* Pairs with weft__region_set_cancelled. */
         if (weft__load(&region->state, ACQUIRE) & WEFT__REGION_CANCELLED)
             return region;
         if (region->role == WEFT__ROLE_BOUNDARY || region->is_linked)
@@ -84,7 +84,7 @@ static inline struct weft__region *weft__region_find_cancelled(struct weft__regi
 }
 
 /* A short way to know that weft__region_find_cancelled would find nothing. */
-static inline bool weft__region_is_plainly_live(const struct weft__region *region)
+static inline bool weft__region_is_live_boundary(const struct weft__region *region)
 {
     return region->role == WEFT__ROLE_BOUNDARY &&
            !(weft__load(&region->state, RELAXED) & WEFT__REGION_CANCELLED);
@@ -92,7 +92,7 @@ static inline bool weft__region_is_plainly_live(const struct weft__region *regio
 
 /* Any thread. Gives the region a cancelled state unless it has one, and returns the state that it
  * had. If that names observers, the caller must tell them. */
-static inline uintptr_t weft__region_mark(struct weft__region *region, uintptr_t cancelled)
+static inline uintptr_t weft__region_set_cancelled(struct weft__region *region, uintptr_t cancelled)
 {
     uintptr_t seen = 0;
 
@@ -110,4 +110,4 @@ static inline uintptr_t weft__region_mark(struct weft__region *region, uintptr_t
 bool weft__region_cancel(struct weft__region *region, int error);
 
 /* Notes that code in `inner` is being told of `cancelled`'s error, and gives that. */
-int weft__region_tell(struct weft__region *inner, struct weft__region *cancelled);
+int weft__region_report_error(struct weft__region *inner, struct weft__region *cancelled);

@@ -5,17 +5,17 @@
 
 #include <weft/task_local.h>
 
-_Static_assert(offsetof(struct weft__side_strand, strand) == sizeof(struct weft__link_slot),
+_Static_assert(offsetof(struct weft__nested_strand, strand) == sizeof(struct weft__link_slot),
                "a slot lies directly before its strand");
 
 static bool is_root(const struct weft__region *region)
 {
-    return region->site == WEFT__SITE_TASK || region->site == WEFT__SITE_WARD;
+    return region->location == WEFT__LOCATION_TASK || region->location == WEFT__LOCATION_CHILD_TASK;
 }
 
 static struct weft__link_slot *slot_of(struct weft__region *region)
 {
-    void *after_slot = region->site == WEFT__SITE_STRAND
+    void *after_slot = region->location == WEFT__LOCATION_STRAND
                            ? (void *)WEFT__CONTAINER(region, struct weft__strand, root)
                            : region;
 
@@ -54,8 +54,8 @@ static struct weft__timed_region *earliest_deadline(struct weft__region *region)
             return earlier(earliest, link->earliest);
         if (region->role == WEFT__ROLE_DEADLINE)
             earliest = earlier(earliest, timed_of(region));
-        if (region->site != WEFT__SITE_WARD &&
-            (region->role == WEFT__ROLE_BOUNDARY || region->outer->shields > 0))
+        if (region->location != WEFT__LOCATION_CHILD_TASK &&
+            (region->role == WEFT__ROLE_BOUNDARY || region->outer->running_cleanups > 0))
             return earliest;
     }
 }
@@ -86,7 +86,7 @@ void weft__region_link_into(struct weft__context *here, struct weft__region *reg
     region->depth = 0;
     if (region->role == WEFT__ROLE_DEADLINE)
         weft__region_start_timer(here, timed_of(region));
-    if (region->role == WEFT__ROLE_BOUNDARY || region->outer->shields > 0)
+    if (region->role == WEFT__ROLE_BOUNDARY || region->outer->running_cleanups > 0)
         return;
 
     int error = weft__observe(region->outer, &link->observer, WEFT__OBSERVER_LINK);
@@ -125,8 +125,8 @@ void weft__region_unlink(struct weft__context *here, struct weft__region *region
 {
     weft__stop_observing(here, region->outer, &link_of(region)->observer);
     /* A look for an error ended here, so the region that it came from has yet to be told. */
-    if (region->told && weft__load(&region->state, RELAXED) & WEFT__REGION_INHERITED)
-        weft__region_tell(region->outer, region->outer);
+    if (region->reported_error && weft__load(&region->state, RELAXED) & WEFT__REGION_INHERITED)
+        weft__region_report_error(region->outer, region->outer);
 }
 
 void weft__region_leave_linked(struct weft__context *here, struct weft__region *region)
@@ -135,28 +135,29 @@ void weft__region_leave_linked(struct weft__context *here, struct weft__region *
     weft__free(here->heap, link_of(region), sizeof(struct weft__region_link));
 }
 
-void weft__ward_begin_in(struct weft__context *here, struct weft__ward *ward,
-                         struct weft__region *region, unsigned ignored_sections)
+void weft__awaited_child_begin(struct weft__context *here, struct weft__awaited_child *child,
+                               struct weft__region *region, unsigned ignored_sections)
 {
-    bool hears = region->shields <= ignored_sections && weft__region_link(here, region);
+    bool observes = region->running_cleanups <= ignored_sections && weft__region_link(here, region);
 
-    weft__ward_begin(ward, hears ? region : NULL);
+    weft__awaited_child_init(child, observes ? region : NULL);
 }
 
-void weft__ward_remind(struct weft__context *here, struct weft__ward *ward)
+void weft__awaited_child_check_cancel(struct weft__context *here, struct weft__awaited_child *child)
 {
     const struct weft__region *cancelled =
-        ward->observer.is_listed ? NULL : weft__region_find_cancelled(here->strand->region);
+        child->observer.is_listed ? NULL : weft__region_find_cancelled(here->strand->region);
 
     if (cancelled)
-        weft__task_cancel(ward->task, weft__error_in_state(weft__load(&cancelled->state, RELAXED)));
+        weft__task_cancel(child->task,
+                          weft__error_in_state(weft__load(&cancelled->state, RELAXED)));
 }
 
-void weft__ward_end(struct weft__context *here, struct weft__ward *ward,
-                    struct weft__region *region)
+void weft__awaited_child_end(struct weft__context *here, struct weft__awaited_child *child,
+                             struct weft__region *region)
 {
-    weft__stop_observing(here, region, &ward->observer);
-    if (ward->task && ward->task->strand.root.told)
+    weft__stop_observing(here, region, &child->observer);
+    if (child->task && child->task->strand.root.reported_error)
         weft__cancel_error_in(here);
 }
 
@@ -164,7 +165,7 @@ static struct weft__timed_region *deadline_in_force(struct weft__context *here)
 {
     struct weft__region *region = here->strand->region;
 
-    return region->shields > 0 ? NULL : earliest_deadline(region);
+    return region->running_cleanups > 0 ? NULL : earliest_deadline(region);
 }
 
 weft_time weft_current_deadline(void)

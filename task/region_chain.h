@@ -9,7 +9,7 @@
 #include "task/timer.h"
 
 /* A strand that runs inside another of the same task. */
-struct weft__side_strand {
+struct weft__nested_strand {
     struct weft__link_slot slot;
     struct weft__strand strand;
 };
@@ -45,18 +45,18 @@ static inline unsigned weft__depth_inside(struct weft__context *here, struct wef
 }
 
 /* Begins a strand in the running one's innermost region. */
-static inline void weft__side_strand_init(struct weft__context *here,
-                                          struct weft__side_strand *side, weft__frame *frame,
-                                          enum weft__region_role role)
+static inline void weft__nested_strand_init(struct weft__context *here,
+                                            struct weft__nested_strand *nested, weft__frame *frame,
+                                            enum weft__region_role role)
 {
     struct weft__region *outer = here->strand->region;
     unsigned depth = weft__depth_inside(here, outer, WEFT__DEEPEST_UNDER_STRAND);
 
-    side->slot.link = NULL;
-    side->strand.frame = frame;
-    side->strand.region = &side->strand.root;
-    side->strand.root = (struct weft__region){
-        .outer = outer, .role = (uint8_t)role, .site = WEFT__SITE_STRAND, .depth = depth};
+    nested->slot.link = NULL;
+    nested->strand.frame = frame;
+    nested->strand.region = &nested->strand.root;
+    nested->strand.root = (struct weft__region){
+        .outer = outer, .role = (uint8_t)role, .location = WEFT__LOCATION_STRAND, .depth = depth};
 }
 
 /* The task, when the code in a frame's or a side strand's region has ended. */
@@ -77,14 +77,16 @@ static inline void weft__region_start_timer(struct weft__context *here,
 }
 
 /* The task. Begins a ward for an await in `region`, leaving out some of the clean-up sections that
- * are running there. Without memory the ward hears only through weft__ward_remind. */
-void weft__ward_begin_in(struct weft__context *here, struct weft__ward *ward,
-                         struct weft__region *region, unsigned ignored_sections);
+ * are running there. Without memory the ward hears only through weft__awaited_child_check_cancel.
+ */
+void weft__awaited_child_begin(struct weft__context *here, struct weft__awaited_child *child,
+                               struct weft__region *region, unsigned ignored_sections);
 
 /* The task, each time that it is about to wait for the child. */
-void weft__ward_remind(struct weft__context *here, struct weft__ward *ward);
+void weft__awaited_child_check_cancel(struct weft__context *here,
+                                      struct weft__awaited_child *child);
 
 /* The task, once the child has ended or is sure never to exist. If the child was told of a
  * cancellation, that counts as told in the awaiting code too. */
-void weft__ward_end(struct weft__context *here, struct weft__ward *ward,
-                    struct weft__region *region);
+void weft__awaited_child_end(struct weft__context *here, struct weft__awaited_child *child,
+                             struct weft__region *region);

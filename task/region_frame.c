@@ -29,11 +29,12 @@ enum {
     HOLD_SHIFT = 1
 };
 
-bool weft__region_interrupted(const struct weft__region *region, const weft__function *function,
+bool weft__call_was_cancelled(const struct weft__region *region, const weft__function *function,
                               const void *result)
 {
-    return region->told && (!(function->flags & WEFT__SIGNED_RESULT) ||
-                            weft__signed_result(function, result) == region->told);
+    return region->reported_error &&
+           (!(function->flags & WEFT__SIGNED_RESULT) ||
+            weft__signed_result(function, result) == region->reported_error);
 }
 
 /* The region that `head` wraps directly, or NULL. */
@@ -69,11 +70,11 @@ void weft__region_release_tokens(weft__frame *first)
         return;
     for (weft__region_head *head = (void *)(first + 1); head; head = inner_region(head)) {
         if (has_token(head))
-            weft__token_let_go(head->value, head->holds_tokens >> HOLD_SHIFT);
+            weft__token_drop_hold(head->value, head->holds_tokens >> HOLD_SHIFT);
     }
 }
 
-void weft__region_let_go(weft__frame *frame)
+void weft__region_release_held_tokens(weft__frame *frame)
 {
     if (weft__unlikely(weft__region_head_of(frame)->holds_tokens & RELEASES_TOKENS))
         weft__region_release_tokens(frame);
@@ -86,7 +87,8 @@ static void enter(struct weft__context *here, const weft__region_head *head,
     unsigned depth = weft__depth_inside(here, outer, WEFT__DEEPEST_UNLINKED);
 
     state->slot.link = NULL;
-    state->region = (struct weft__region){.outer = outer, .site = WEFT__SITE_FRAME, .depth = depth};
+    state->region =
+        (struct weft__region){.outer = outer, .location = WEFT__LOCATION_FRAME, .depth = depth};
     here->strand->region = &state->region;
     switch (head->kind) {
     case WEFT__REGION_TIMEOUT:
@@ -116,16 +118,18 @@ static void enter(struct weft__context *here, const weft__region_head *head,
     }
 }
 
-WEFT__INLINE void deliver(weft__frame *frame, const struct weft__region *region, const void *result)
+WEFT__INLINE void finish_frame(weft__frame *frame, const struct weft__region *region,
+                               const void *result)
 {
     const weft__region_head *head = weft__region_head_of(frame);
     const weft__function *function = frame->function;
 
-    weft__region_let_go(frame);
+    weft__region_release_held_tokens(frame);
     if (weft__likely(result)) {
         weft__copy_value(weft__frame_result(frame), result, function->result_size);
         if (head->status)
-            *head->status = weft__region_interrupted(region, function, result) ? region->told : 0;
+            *head->status =
+                weft__call_was_cancelled(region, function, result) ? region->reported_error : 0;
     } else if (head->status) {
         memset(weft__frame_result(frame), 0, function->result_size);
         *head->status = -ENOMEM;
@@ -134,9 +138,10 @@ WEFT__INLINE void deliver(weft__frame *frame, const struct weft__region *region,
     }
 }
 
-void weft__region_deliver(weft__frame *frame, const struct weft__region *region, const void *result)
+void weft__region_finish_frame(weft__frame *frame, const struct weft__region *region,
+                               const void *result)
 {
-    deliver(frame, region, result);
+    finish_frame(frame, region, result);
 }
 
 weft__step weft__region_step(weft__frame *frame, void *awaited_result)
@@ -164,6 +169,6 @@ weft__step weft__region_step(weft__frame *frame, void *awaited_result)
         weft__token_unwatch(head->value, &state->watching.watch);
     weft__region_leave(here, &state->region);
     here->strand->region = state->region.outer;
-    deliver(frame, &state->region, awaited_result);
+    finish_frame(frame, &state->region, awaited_result);
     return (weft__step){NULL};
 }

@@ -24,13 +24,13 @@ void weft__region_retain_tokens(weft__frame *first);
 void weft__region_release_tokens(weft__frame *first);
 
 /* For a frame that is ending. Releases the tokens if it is a task's first, and holds any. */
-void weft__region_let_go(weft__frame *frame);
+void weft__region_release_held_tokens(weft__frame *frame);
 
 /* Says whether a call that ended in `region` with `result` gave up because it was told to. */
-bool weft__region_interrupted(const struct weft__region *region, const weft__function *function,
+bool weft__call_was_cancelled(const struct weft__region *region, const weft__function *function,
                               const void *result);
 
 /* Ends the frame with the result and status of a call that ran in `region`. `result` is NULL if the
  * call was abandoned. */
-void weft__region_deliver(weft__frame *frame, const struct weft__region *region,
-                          const void *result);
+void weft__region_finish_frame(weft__frame *frame, const struct weft__region *region,
+                               const void *result);

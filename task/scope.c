@@ -66,10 +66,10 @@ void weft__scope_wake_waiters(struct weft_scope *scope)
 static void cancel_each(struct weft_scope *scope, struct weft__list *children, int error,
                         struct weft__observer **pending)
 {
-    if (!scope->outcome && !weft__list_is_empty(children))
-        scope->outcome = error;
+    if (!scope->join_status && !weft__list_is_empty(children))
+        scope->join_status = error;
     WEFT__LIST_EACH(link, children)
-        weft__task_cancel_later(weft__scope_child(link), error, pending);
+        weft__task_cancel_shallow(weft__scope_child(link), error, pending);
 }
 
 struct weft__observer *weft__scope_cancel_locked(struct weft_scope *scope, int error,
@@ -84,8 +84,8 @@ struct weft__observer *weft__scope_cancel_locked(struct weft_scope *scope, int e
     cancel_each(scope, &scope->queued, error, &pending);
     for (unsigned i = 0; stripes && i < WEFT__STRIPES; i++) {
         weft__lock(&stripes[i].lock);
-        stripes[i].roster.cancel_error = error;
-        cancel_each(scope, &stripes[i].roster.children, error, &pending);
+        stripes[i].set.cancel_error = error;
+        cancel_each(scope, &stripes[i].set.children, error, &pending);
         weft__unlock(&stripes[i].lock);
     }
     weft__scope_wake_waiters(scope);
@@ -103,18 +103,19 @@ static struct weft__observer *cancel(struct weft_scope *scope, int error,
 
 void weft__scope_cancel(struct weft_scope *scope)
 {
-    weft__observers_tell(cancel(scope, -ECANCELED, NULL), -ECANCELED);
+    weft__observers_notify(cancel(scope, -ECANCELED, NULL), -ECANCELED);
 }
 
-void weft__scope_hear(struct weft__observer *observer, int error, struct weft__observer **pending)
+void weft__scope_on_cancel(struct weft__observer *observer, int error,
+                           struct weft__observer **pending)
 {
     *pending = cancel(WEFT__CONTAINER(observer, struct weft_scope, observer), error, *pending);
 }
 
-static void init_roster(struct weft__roster *roster, struct weft_scope *scope, int cancel_error)
+static void init_child_set(struct weft__child_set *set, struct weft_scope *scope, int cancel_error)
 {
-    *roster = (struct weft__roster){.scope = scope, .cancel_error = cancel_error};
-    weft__list_init(&roster->children);
+    *set = (struct weft__child_set){.scope = scope, .cancel_error = cancel_error};
+    weft__list_init(&set->children);
 }
 
 void weft__scope_split(struct weft_scope *scope)
@@ -128,7 +129,7 @@ void weft__scope_split(struct weft_scope *scope)
 
     for (unsigned i = 0; i < WEFT__STRIPES; i++) {
         stripes[i].lock = (struct weft__lock){0};
-        init_roster(&stripes[i].roster, scope, scope->running.cancel_error);
+        init_child_set(&stripes[i].set, scope, scope->running.cancel_error);
     }
     /* Pairs with weft__scope_admit. */
     weft__store(&scope->stripes, stripes, RELEASE);
@@ -138,7 +139,7 @@ static void note_open(struct weft__task *task, struct weft_scope *scope)
 {
     for (struct weft_scope *open = task->scopes; open && open->owner_frame == scope->owner_frame;
          open = open->next_open) {
-        if (open->site == scope->site)
+        if (open->call_site == scope->call_site)
             weft__misuse("WEFT_SCOPE_OPEN", "it ran twice in one call; move the loop's body into "
                                             "an async function of its own");
     }
@@ -154,7 +155,8 @@ static void attach(struct weft__context *here, struct weft_scope *scope)
 {
     struct weft__region *region = &scope->timed.region;
 
-    *region = (struct weft__region){.outer = here->strand->region, .site = WEFT__SITE_FRAME};
+    *region =
+        (struct weft__region){.outer = here->strand->region, .location = WEFT__LOCATION_FRAME};
     if (scope->options.deadline != 0) {
         region->role = WEFT__ROLE_DEADLINE;
         scope->timed.timer.deadline = scope->options.deadline;
@@ -172,15 +174,16 @@ struct weft_scope *weft__scope_open(weft__frame *owner, unsigned site, bool keep
                                    : NULL;
 
     if (!scope) {
-        here->bounce = WEFT__BOUNCE_ABANDON;
+        here->trampoline = WEFT__TRAMPOLINE_ABANDON;
         return NULL;
     }
-    *scope = (struct weft_scope){.owner_frame = owner, .site = site, .keeps_results = keep_results};
+    *scope =
+        (struct weft_scope){.owner_frame = owner, .call_site = site, .keeps_results = keep_results};
     if (weft__copy_sized(&scope->options, sizeof scope->options, options, size) < 0) {
         scope->has_unknown_options = true;
-        scope->outcome = -EINVAL;
+        scope->join_status = -EINVAL;
     }
-    init_roster(&scope->running, scope, scope->outcome);
+    init_child_set(&scope->running, scope, scope->join_status);
     weft__list_init(&scope->queued);
     weft__list_init(&scope->finished);
     for (unsigned condition = 0; condition < WEFT__SCOPE_CONDITIONS; condition++)
@@ -199,9 +202,9 @@ static void destroy(struct weft__context *here, struct weft_scope *scope)
         weft__timer_stop(&scope->timed.timer);
     weft__region_unlink(here, &scope->timed.region);
     weft__stop_observing_alone(&scope->timed.region, &scope->observer);
-    for (struct weft__list *unclaimed; (unclaimed = weft__list_take(&scope->finished));) {
-        weft__task_drop_result(weft__scope_child(unclaimed));
-        weft__task_release(weft__scope_child(unclaimed));
+    for (struct weft__list *uncollected; (uncollected = weft__list_take(&scope->finished));) {
+        weft__task_drop_result(weft__scope_child(uncollected));
+        weft__task_release(weft__scope_child(uncollected));
     }
     if (scope->stripe_memory)
         weft__free(here->heap, scope->stripe_memory, STRIPE_MEMORY);
@@ -216,17 +219,17 @@ bool weft__scope_close(struct weft_scope *scope)
 
     weft__lock(&scope->lock);
 
-    bool is_over = is_empty(scope);
+    bool is_closed = is_empty(scope);
     if (scope->options.cancel_on_exit || (scope->owner_frame->cleanups & WEFT__FRAME_ABANDONED))
         pending = weft__scope_cancel_locked(scope, -ECANCELED, NULL);
-    if (!is_over && weft__list_is_empty(&scope->closer.link)) {
+    if (!is_closed && weft__list_is_empty(&scope->closer.link)) {
         scope->closer.task = here->task;
         weft__list_append(&scope->waiters[WEFT__SCOPE_EMPTY], &scope->closer.link);
     }
     weft__unlock(&scope->lock);
     if (pending)
-        weft__observers_tell(pending, -ECANCELED);
-    if (is_over)
+        weft__observers_notify(pending, -ECANCELED);
+    if (is_closed)
         destroy(here, scope);
-    return is_over;
+    return is_closed;
 }

@@ -8,9 +8,9 @@
  * The scope's lock is taken before a stripe's. No thread holds the locks of two scopes. */
 #pragma once
 
+#include "task/contention.h"
 #include "task/create.h"
 #include "task/region_chain.h"
-#include "task/traffic.h"
 
 #include <weft/scope.h>
 
@@ -28,14 +28,14 @@ struct weft__scope_waiter {
 };
 
 /* Children that are running. The scope's own roster is under the scope's lock. */
-struct weft__roster {
+struct weft__child_set {
     struct weft_scope *scope; /* constant */
     struct weft__list children;
     int cancel_error; /* what the children are cancelled with, or 0 */
 };
 
 struct weft__scope_stripe {
-    _Alignas(WEFT__CACHE_LINE) struct weft__roster roster;
+    _Alignas(WEFT__CACHE_LINE) struct weft__child_set set;
     struct weft__lock lock;
 };
 
@@ -43,7 +43,7 @@ struct weft_scope {
     /* Constant. */
     weft_scope_options options;
     weft__frame *owner_frame;
-    unsigned site; /* tells apart the scopes of one function */
+    unsigned call_site; /* tells apart the scopes of one function */
     bool keeps_results;
     bool has_unknown_options;                          /* so it takes no child */
     WEFT__ATOMIC(struct weft__scope_stripe *) stripes; /* set once, under the lock */
@@ -58,13 +58,13 @@ struct weft_scope {
 
     struct weft__lock lock;
     WEFT__ATOMIC(uint32_t) busy_stripes; /* raised under a stripe's lock, lowered under this one */
-    struct weft__roster running;
+    struct weft__child_set running;
     struct weft__list queued, finished; /* children */
     size_t running_count, child_count;  /* leaving out the stripes' */
-    int outcome;                        /* what a join gives */
+    int join_status;                    /* what a join gives */
     struct weft__list waiters[WEFT__SCOPE_CONDITIONS];
     struct weft__scope_waiter closer;
-    struct weft__traffic traffic;
+    struct weft__contention contention;
     void *stripe_memory;
 };
 
@@ -81,7 +81,8 @@ bool weft__scope_satisfies(const struct weft_scope *scope, enum weft__scope_cond
  * waits for each is woken. A woken waiter calls this again as it leaves, however that is. */
 void weft__scope_wake_waiters(struct weft_scope *scope);
 
-/* Cancels the children. The caller unlocks, and then passes the result to weft__observers_tell. */
+/* Cancels the children. The caller unlocks, and then passes the result to weft__observers_notify.
+ */
 struct weft__observer *weft__scope_cancel_locked(struct weft_scope *scope, int error,
                                                  struct weft__observer *pending);
 

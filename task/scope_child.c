@@ -4,21 +4,22 @@
 #include "task/workers.h"
 
 /* A membership names the roster that the child is in, or will be in once its turn comes. */
-static void enrol(struct weft__task *child, struct weft__roster *roster, struct weft__list *list)
+static void add_child(struct weft__task *child, struct weft__child_set *set,
+                      struct weft__list *list)
 {
     struct weft__membership *membership = weft__task_membership(child);
 
-    membership->roster = roster;
+    membership->set = set;
     weft__list_append(list, &membership->link);
     /* The child has not run, so nothing observes it. */
-    if (weft__unlikely(roster->cancel_error))
-        weft__region_mark(&child->strand.root, weft__state_for_error(roster->cancel_error));
+    if (weft__unlikely(set->cancel_error))
+        weft__region_set_cancelled(&child->strand.root, weft__state_for_error(set->cancel_error));
 }
 
-static void note_outcome(struct weft_scope *scope, int error)
+static void note_error(struct weft_scope *scope, int error)
 {
-    if (!scope->outcome)
-        scope->outcome = error;
+    if (!scope->join_status)
+        scope->join_status = error;
 }
 
 int weft__scope_create_child(struct weft_scope *scope, struct weft__task_plan *plan,
@@ -29,25 +30,25 @@ int weft__scope_create_child(struct weft_scope *scope, struct weft__task_plan *p
 
     int status = weft__task_create(weft__here->shared, plan, child);
     if (status == 0)
-        (*child)->strand.root.site = WEFT__SITE_WARD;
+        (*child)->strand.root.location = WEFT__LOCATION_CHILD_TASK;
     return status;
 }
 
 static void admit_to_stripe(struct weft__scope_stripe *stripe, struct weft__task *child)
 {
-    struct weft_scope *scope = stripe->roster.scope;
+    struct weft_scope *scope = stripe->set.scope;
 
     weft__lock(&stripe->lock);
     /* The lock orders this before the stripe's last child lowers the count. */
-    if (weft__list_is_empty(&stripe->roster.children))
+    if (weft__list_is_empty(&stripe->set.children))
         weft__fetch_add(&scope->busy_stripes, 1, RELAXED);
-    enrol(child, &stripe->roster, &stripe->roster.children);
+    add_child(child, &stripe->set, &stripe->set.children);
 
-    int error = stripe->roster.cancel_error;
+    int error = stripe->set.cancel_error;
     weft__unlock(&stripe->lock);
     if (weft__unlikely(error)) {
         weft__lock(&scope->lock);
-        note_outcome(scope, error);
+        note_error(scope, error);
         weft__unlock(&scope->lock);
     }
 }
@@ -60,9 +61,9 @@ static bool admit_to_scope(struct weft_scope *scope, struct weft__task *child)
     bool may_run = scope->options.limit == 0 || scope->running_count < scope->options.limit;
     scope->child_count++;
     scope->running_count += may_run;
-    enrol(child, &scope->running, may_run ? &scope->running.children : &scope->queued);
-    note_outcome(scope, scope->running.cancel_error);
-    if (weft__traffic_warrants_split(&scope->traffic))
+    add_child(child, &scope->running, may_run ? &scope->running.children : &scope->queued);
+    note_error(scope, scope->running.cancel_error);
+    if (weft__contention_record(&scope->contention))
         weft__scope_split(scope);
     weft__unlock(&scope->lock);
     return may_run;
@@ -130,22 +131,20 @@ static int error_of(const struct weft_scope *scope, struct weft__task *child)
         return -ENOMEM;
     if (!scope->options.cancel_on_error)
         return 0;
-
-    int64_t value = weft__signed_result(frame->function, weft__frame_result(frame));
-    return value >= 0 ? 0 : value < INT32_MIN ? INT32_MIN : (int)value;
+    return weft__error_in_result(frame->function, weft__frame_result(frame));
 }
 
 /* The child is still counted, so the scope outlives this. */
-WEFT__COLD static void report_error(struct weft_scope *scope, int error)
+WEFT__COLD static void fail_scope(struct weft_scope *scope, int error)
 {
     struct weft__observer *pending = NULL;
 
     weft__lock(&scope->lock);
-    note_outcome(scope, error);
+    note_error(scope, error);
     if (scope->options.cancel_on_error)
         pending = weft__scope_cancel_locked(scope, -ECANCELED, NULL);
     weft__unlock(&scope->lock);
-    weft__observers_tell(pending, -ECANCELED);
+    weft__observers_notify(pending, -ECANCELED);
 }
 
 static void leave_stripe(struct weft_scope *scope, struct weft__scope_stripe *stripe,
@@ -154,7 +153,7 @@ static void leave_stripe(struct weft_scope *scope, struct weft__scope_stripe *st
     weft__lock(&stripe->lock);
     weft__list_remove(link);
 
-    bool was_last = weft__list_is_empty(&stripe->roster.children);
+    bool was_last = weft__list_is_empty(&stripe->set.children);
     weft__unlock(&stripe->lock);
     if (was_last) {
         weft__lock(&scope->lock);
@@ -177,7 +176,7 @@ static void leave_scope(struct weft_scope *scope, struct weft__list *link)
         weft__list_append(&scope->running.children, next);
     else
         scope->running_count--;
-    if (weft__traffic_warrants_split(&scope->traffic))
+    if (weft__contention_record(&scope->contention))
         weft__scope_split(scope);
     weft__scope_wake_waiters(scope);
     weft__unlock(&scope->lock);
@@ -188,8 +187,8 @@ static void leave_scope(struct weft_scope *scope, struct weft__list *link)
 void weft__scope_take_finished(struct weft__task *child)
 {
     struct weft__membership *membership = weft__task_membership(child);
-    struct weft__roster *roster = membership->roster;
-    struct weft_scope *scope = roster->scope;
+    struct weft__child_set *set = membership->set;
+    struct weft_scope *scope = set->scope;
     bool is_kept = scope->keeps_results;
     int error = error_of(scope, child);
 
@@ -197,11 +196,11 @@ void weft__scope_take_finished(struct weft__task *child)
     if (!is_kept)
         weft__task_drop_result(child);
     if (weft__unlikely(error))
-        report_error(scope, error);
-    if (roster == &scope->running)
+        fail_scope(scope, error);
+    if (set == &scope->running)
         leave_scope(scope, &membership->link);
     else
-        leave_stripe(scope, WEFT__CONTAINER(roster, struct weft__scope_stripe, roster),
+        leave_stripe(scope, WEFT__CONTAINER(set, struct weft__scope_stripe, set),
                      &membership->link);
     if (!is_kept)
         weft__task_release(child);

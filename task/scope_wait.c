@@ -56,7 +56,7 @@ WEFT_ASYNC_DEFINE(int, weft__scope_join, ((struct weft_scope *, scope)),
 {
     WEFT_BEGIN;
     WAIT_AND_LOCK(WEFT__SCOPE_EMPTY);
-    self->status = self->scope->outcome;
+    self->status = self->scope->join_status;
     weft__unlock(&self->scope->lock);
     WEFT_RETURN(self->status);
 }

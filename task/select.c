@@ -7,7 +7,7 @@
 
 #include "task/await.h"
 #include "task/region_frame.h"
-#include "task/select_shortcut.h"
+#include "task/select_fast_path.h"
 
 #include <weft/select.h>
 
@@ -18,11 +18,6 @@ enum mode {
     FAIR,
     BIASED,
     ALL
-};
-/* Kept in the frame's resume point, until that is WEFT__RESUME_BRANCHES. */
-enum stage {
-    NEW,
-    YIELDED
 };
 enum {
     STARTING_BUDGET = 16
@@ -43,7 +38,7 @@ static void init_branch(struct weft__context *here, struct weft__branch *branch,
     branch->next = NULL;
     branch->result = head->result;
     branch->first_frame = weft__frame_place(branch + 1, end, weft__branch_call(head), NULL);
-    weft__side_strand_init(here, &branch->side, branch->first_frame, WEFT__ROLE_BRANCH);
+    weft__nested_strand_init(here, &branch->nested, branch->first_frame, WEFT__ROLE_BRANCH);
 }
 
 static bool reserve(struct weft__context *here, const weft__frame *frame,
@@ -93,7 +88,7 @@ static void cancel_losers(struct weft__branches *branches, const struct weft__cl
 {
     branches->is_decided = true;
     for (struct weft__branch *branch = branches->unfinished; branch; branch = branch->next) {
-        struct weft__region *root = &branch->side.strand.root;
+        struct weft__region *root = &branch->nested.strand.root;
 
         if (&branch->claim == winner)
             continue;
@@ -107,7 +102,7 @@ static void cancel_losers(struct weft__branches *branches, const struct weft__cl
 
 static void take_result(struct weft__branches *branches, struct weft__branch *branch)
 {
-    const struct weft__region *root = &branch->side.strand.root;
+    const struct weft__region *root = &branch->nested.strand.root;
     weft__frame *frame = branch->first_frame;
     const void *result = weft__frame_result(frame);
 
@@ -117,10 +112,10 @@ static void take_result(struct weft__branches *branches, struct weft__branch *br
     }
     if (branch->result)
         weft__copy_value(branch->result, result, frame->function->result_size);
-    if (!weft__region_interrupted(root, frame->function, result))
+    if (!weft__call_was_cancelled(root, frame->function, result))
         branches->completed |= 1U << branch->number;
     else if (!branches->error && branches->is_select)
-        branches->error = root->told;
+        branches->error = root->reported_error;
 }
 
 /* For the branch at the cursor. */
@@ -129,7 +124,7 @@ static void end_branch(struct weft__context *here, struct weft__branches *branch
 {
     *branches->cursor = branch->next;
     take_result(branches, branch);
-    weft__region_leave(here, &branch->side.strand.root);
+    weft__region_leave(here, &branch->nested.strand.root);
     if (branches->is_select && !branches->is_decided) {
         cancel_losers(branches, NULL);
         branches->cursor = &branches->unfinished; /* those polled earlier have yet to hear */
@@ -178,7 +173,7 @@ static void poll_tree(struct weft__context *here, struct weft__branches *top)
             continue;
         }
 
-        struct weft__strand *strand = &branch->side.strand;
+        struct weft__strand *strand = &branch->nested.strand;
         struct weft__branches *inner = select_in(strand);
 
         if (weft__unlikely(inner) && inner->unfinished)
@@ -191,12 +186,6 @@ static void poll_tree(struct weft__context *here, struct weft__branches *top)
     here->strand = own;
 }
 
-static weft__step finish(weft__frame *frame, int result)
-{
-    *(int *)weft__frame_result(frame) = result;
-    return (weft__step){NULL};
-}
-
 static weft__step poll(struct weft__context *here, weft__frame *frame)
 {
     struct weft__branches *branches = weft__wrapper_state(frame);
@@ -205,23 +194,24 @@ static weft__step poll(struct weft__context *here, weft__frame *frame)
     if (branches->unfinished)
         return (weft__step){frame};
     weft__free(here->heap, branches->memory, branches->size);
-    return finish(frame, branches->is_select && branches->completed ? (int)branches->completed
-                                                                    : branches->error);
+    return weft__step_return(frame, branches->is_select && branches->completed
+                                        ? (int)branches->completed
+                                        : branches->error);
 }
 
-/* `survey` is NULL for a join-all. */
+/* `scan` is NULL for a join-all. */
 WEFT__OUT_OF_LINE static weft__step start(struct weft__context *here, weft__frame *frame,
-                                          const struct weft__select_survey *survey)
+                                          const struct weft__select_scan *scan)
 {
     struct weft__branches *branches = weft__wrapper_state(frame);
 
-    if (!reserve(here, frame, branches, survey))
-        return finish(frame, -ENOMEM);
+    if (!reserve(here, frame, branches, scan))
+        return weft__step_return(frame, -ENOMEM);
     /* The other branches must be entered even if they lose, so this waits until they have room. */
-    if (survey && !weft__select_is_all_plain(survey))
-        branches->completed = weft__select_try(here, survey);
-    make_branches(here, frame, branches, survey ? survey->first : 0,
-                  survey && branches->completed ? survey->plain : 0);
+    if (scan && !weft__select_is_all_tryable(scan))
+        branches->completed = weft__select_try(here, scan);
+    make_branches(here, frame, branches, scan ? scan->first : 0,
+                  scan && branches->completed ? scan->tryable : 0);
     if (branches->completed)
         cancel_losers(branches, NULL);
     frame->resume = WEFT__RESUME_BRANCHES;
@@ -243,10 +233,10 @@ WEFT__INLINE weft__step step(weft__frame *frame, enum mode mode)
     /* A spent budget must not pass over the branch that should win. Yield only once, since a
      * branch beside this select may spend every poll's budget. */
     if (weft__unlikely(here->budget < STARTING_BUDGET) && here->eager_depth == 0) {
-        if (frame->resume == NEW) {
+        if (frame->resume == WEFT__STAGE_NEW) {
             here->budget = 0;
             weft__spend_budget();
-            frame->resume = YIELDED;
+            frame->resume = WEFT__STAGE_YIELDED;
             return (weft__step){frame};
         }
         here->budget = STARTING_BUDGET;
@@ -254,11 +244,11 @@ WEFT__INLINE weft__step step(weft__frame *frame, enum mode mode)
     if (mode == ALL)
         return start(here, frame, NULL);
 
-    struct weft__select_survey survey;
-    weft__select_survey(here, frame, mode == FAIR, &survey);
+    struct weft__select_scan scan;
+    weft__select_scan(here, frame, mode == FAIR, &scan);
 
-    unsigned won = weft__select_is_all_plain(&survey) ? weft__select_try(here, &survey) : 0;
-    return won ? finish(frame, (int)won) : start(here, frame, &survey);
+    unsigned won = weft__select_is_all_tryable(&scan) ? weft__select_try(here, &scan) : 0;
+    return won ? weft__step_return(frame, (int)won) : start(here, frame, &scan);
 }
 
 weft__step weft__select_step(weft__frame *frame, void *awaited_result)
@@ -299,6 +289,6 @@ struct weft__claim *weft__claim_of(weft__frame *frame)
             return NULL;
     }
 
-    struct weft__branch *branch = WEFT__CONTAINER(strand, struct weft__branch, side.strand);
+    struct weft__branch *branch = WEFT__CONTAINER(strand, struct weft__branch, nested.strand);
     return branch->claim.select ? &branch->claim : NULL;
 }

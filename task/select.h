@@ -17,13 +17,7 @@ struct WEFT__WORD_ALIGNED weft__branch {
     weft__frame *first_frame;
     void *result;
     unsigned number;
-    union {
-        struct weft__side_strand side;
-        struct {
-            struct weft__link_slot slot;
-            struct weft__strand strand; /* for dumps */
-        };
-    };
+    struct weft__nested_strand nested;
 };
 
 struct weft__branches {

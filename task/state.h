@@ -49,7 +49,7 @@ static inline bool weft__state_suspend(uint32_t *state)
     uint32_t seen = weft__load(state, RELAXED);
 
     while (!(seen & WEFT__NOTIFIED)) {
-        /* Pairs with weft__state_wake and weft__state_try_claim. */
+        /* Pairs with weft__state_wake and weft__state_try_own. */
         if (weft__cas(state, &seen, seen & ~(uint32_t)WEFT__ACTIVE, RELEASE, RELAXED))
             return true;
     }
@@ -57,7 +57,7 @@ static inline bool weft__state_suspend(uint32_t *state)
 }
 
 /* Takes a suspended task without waking it. The caller ends with weft__state_suspend. */
-static inline bool weft__state_try_claim(uint32_t *state)
+static inline bool weft__state_try_own(uint32_t *state)
 {
     /* Pairs with weft__state_suspend. */
     return !(weft__fetch_or(state, WEFT__ACTIVE, ACQUIRE) & WEFT__ACTIVE);

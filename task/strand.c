@@ -22,7 +22,7 @@ void weft__segments_free(struct weft__heap *own, struct weft__segment *segment)
     }
 }
 
-void weft__frame_lose_callee(weft__frame *frame)
+void weft__frame_propagate_abandonment(weft__frame *frame)
 {
     if (frame->function->flags & WEFT__SEES_ABANDONMENT)
         return;
@@ -37,11 +37,11 @@ int weft__next_cleanup(weft__frame *frame)
 
     if (!armed) {
         if (frame->cleanups & WEFT__FRAME_CLEANING)
-            region->shields--;
+            region->running_cleanups--;
         return -1;
     }
     if (!(frame->cleanups & WEFT__FRAME_CLEANING))
-        region->shields++;
+        region->running_cleanups++;
 
     int section = 31 - __builtin_clz(armed);
     frame->cleanups = (frame->cleanups | WEFT__FRAME_CLEANING) & ~(1U << section);

@@ -214,7 +214,7 @@ static inline void weft__strand_init(struct weft__strand *strand, weft__frame *f
 }
 
 /* Sends a frame whose callee is lost to its exit, unless it handles that itself. */
-void weft__frame_lose_callee(weft__frame *frame);
+void weft__frame_propagate_abandonment(weft__frame *frame);
 
 /* Runs the strand until it waits, or until its first frame ends: then it returns true. */
 WEFT__INLINE bool weft__strand_run(struct weft__context *here, struct weft__strand *strand)
@@ -234,7 +234,7 @@ WEFT__INLINE bool weft__strand_run(struct weft__context *here, struct weft__stra
         weft__frame *suspended = frame->function->step(frame, awaited).suspended;
 
         if (suspended) {
-            if (weft__likely(here->bounce == WEFT__NO_BOUNCE)) {
+            if (weft__likely(here->trampoline == WEFT__TRAMPOLINE_NONE)) {
                 strand->frame = suspended;
                 weft__strand_trim(here->heap, suspended);
                 weft__inject_at_await();
@@ -242,9 +242,9 @@ WEFT__INLINE bool weft__strand_run(struct weft__context *here, struct weft__stra
             }
             frame = suspended;
             awaited = NULL;
-            if (here->bounce == WEFT__BOUNCE_ABANDON)
-                weft__frame_lose_callee(frame);
-            here->bounce = WEFT__NO_BOUNCE;
+            if (here->trampoline == WEFT__TRAMPOLINE_ABANDON)
+                weft__frame_propagate_abandonment(frame);
+            here->trampoline = WEFT__TRAMPOLINE_NONE;
         } else if (!frame->caller) {
             weft__strand_trim(here->heap, frame);
             return true;
@@ -252,7 +252,7 @@ WEFT__INLINE bool weft__strand_run(struct weft__context *here, struct weft__stra
             awaited = frame->cleanups & WEFT__FRAME_ABANDONED ? NULL : weft__frame_result(frame);
             frame = frame->caller;
             if (weft__unlikely(!awaited))
-                weft__frame_lose_callee(frame);
+                weft__frame_propagate_abandonment(frame);
         }
     }
 }
@@ -263,4 +263,12 @@ static inline int64_t weft__signed_result(const weft__function *function, const 
     if (!(function->flags & WEFT__SIGNED_RESULT))
         return 0;
     return function->result_size == sizeof(int) ? *(const int *)result : *(const int64_t *)result;
+}
+
+/* Gives a signed result if it is negative, clamped to an `int`, and otherwise 0. */
+static inline int weft__error_in_result(const weft__function *function, const void *result)
+{
+    int64_t value = weft__signed_result(function, result);
+
+    return value >= 0 ? 0 : value < INT32_MIN ? INT32_MIN : (int)value;
 }

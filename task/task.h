@@ -47,7 +47,7 @@ _Static_assert(offsetof(struct weft__task, state) == offsetof(struct weft__block
 
 /* Under the roster's lock. */
 struct WEFT__WORD_ALIGNED weft__membership {
-    struct weft__roster *roster;
+    struct weft__child_set *set;
     struct weft__list link;
 };
 
@@ -140,7 +140,7 @@ void weft__scope_take_finished(struct weft__task *child);
 void weft__schedule_interrupted(struct weft__task *task);
 
 /* join.c defines these, since it knows what a handle's owner waits on. */
-void weft__task_hand_on(struct weft__task *task, enum weft__after_finish next);
+void weft__task_after_finish(struct weft__task *task, enum weft__after_finish next);
 void weft__task_drop_result(struct weft__task *task);
 
 void weft__count_finished_outside(struct weft__shared *shared);
@@ -155,7 +155,7 @@ WEFT__INLINE void weft__task_hand_over_result(struct weft__task *task)
         enum weft__after_finish next = weft__state_finish(&task->state);
 
         if (next != WEFT__FINISH_NOTHING)
-            weft__task_hand_on(task, next);
+            weft__task_after_finish(task, next);
     }
 }
 

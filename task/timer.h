@@ -8,7 +8,7 @@ struct weft__timer {
     struct weft__timer *next, **from;
     int64_t deadline;
     WEFT__ATOMIC(struct weft__wheel *) wheel;
-    struct weft__wakeup wakeup; /* the wheel uses its `tag` */
+    struct weft__wakeup wakeup;
 };
 
 /* A region that its timer cancels with -ETIMEDOUT. */
@@ -17,9 +17,9 @@ struct weft__timed_region {
     struct weft__timer timer;
 };
 
-/* In a task. Fires `timer->wakeup` at `timer->deadline`. `times_region` says that the timer is in a
- * struct weft__timed_region. */
-void weft__timer_start(struct weft__context *here, struct weft__timer *timer, bool times_region);
+/* In a task. Fires `timer->wakeup` at `timer->deadline`. `cancels_region` says that the timer is in
+ * a struct weft__timed_region. */
+void weft__timer_start(struct weft__context *here, struct weft__timer *timer, bool cancels_region);
 
 /* In the same task, on any worker. Afterwards nothing else touches the timer. */
 void weft__timer_stop(struct weft__timer *timer);

@@ -5,8 +5,9 @@
  * of a server do not all take one lock, nor write one count: a stripe counts its own holds, and has
  * one reference to the token while there are any.
  *
- * A canceller sets `fired` and then locks each stripe, and a new dependant reads `fired` under the
- * lock of its stripe. So either the canceller finds it, or it sees that the token has fired.
+ * A canceller sets `is_cancelled` and then locks each stripe, and a new dependant reads
+ * `is_cancelled` under the lock of its stripe. So either the canceller finds it, or it sees that
+ * the token has fired.
  *
  * The first stripe's lock is also the token's. Locks are taken from that to the other stripes, and
  * from parent to child. A child holds its parent, so a chain fires whole even if its middle is
@@ -15,7 +16,7 @@
 
 #include "base/stripes.h"
 #include "task/await.h"
-#include "task/traffic.h"
+#include "task/contention.h"
 
 #include <stdlib.h>
 
@@ -31,21 +32,21 @@ struct padded_stripe {
 
 struct weft_token {
     WEFT__ATOMIC(uint64_t) references;
-    WEFT__ATOMIC(bool) fired;                   /* written under the lock */
-    WEFT__ATOMIC(struct padded_stripe *) later; /* WEFT__STRIPES more; set once, under the lock */
+    WEFT__ATOMIC(bool) is_cancelled;              /* written under the lock */
+    WEFT__ATOMIC(struct padded_stripe *) stripes; /* WEFT__STRIPES more; set once, under the lock */
 
     weft_token *parent;
     unsigned parent_hold;
     struct weft__list sibling; /* under the lock of the parent's stripe */
 
-    struct weft__traffic traffic;
+    struct weft__contention contention;
     struct stripe first;
 };
 
 /* A hold is the number of a stripe. The first is 0. */
 static struct stripe *stripe_of(weft_token *token, unsigned hold)
 {
-    return hold == 0 ? &token->first : &weft__load(&token->later, RELAXED)[hold - 1].stripe;
+    return hold == 0 ? &token->first : &weft__load(&token->stripes, RELAXED)[hold - 1].stripe;
 }
 
 static void init_stripe(struct stripe *stripe)
@@ -57,18 +58,19 @@ static void init_stripe(struct stripe *stripe)
 
 void weft__token_split(weft_token *token)
 {
-    struct padded_stripe *later = aligned_alloc(WEFT__CACHE_LINE, WEFT__STRIPES * sizeof *later);
+    struct padded_stripe *stripes =
+        aligned_alloc(WEFT__CACHE_LINE, WEFT__STRIPES * sizeof *stripes);
 
-    for (unsigned i = 0; later && i < WEFT__STRIPES; i++)
-        init_stripe(&later[i].stripe);
+    for (unsigned i = 0; stripes && i < WEFT__STRIPES; i++)
+        init_stripe(&stripes[i].stripe);
     /* Pairs with weft__token_hold. */
-    weft__store(&token->later, later, RELEASE);
+    weft__store(&token->stripes, stripes, RELEASE);
 }
 
 unsigned weft__token_hold(weft_token *token)
 {
     /* Pairs with weft__token_split. */
-    unsigned hold = weft__load(&token->later, ACQUIRE) ? weft__stripe() + 1 : 0;
+    unsigned hold = weft__load(&token->stripes, ACQUIRE) ? weft__stripe() + 1 : 0;
 
     /* Others may join the stripe before it has its reference, but the caller's lasts until then. */
     if (hold == 0 || weft__fetch_add(&stripe_of(token, hold)->holds, 1, RELAXED) == 0)
@@ -83,7 +85,7 @@ static bool leave_stripe(weft_token *token, unsigned hold)
     return hold == 0 || weft__fetch_sub(&stripe_of(token, hold)->holds, 1, ACQ_REL) == 1;
 }
 
-void weft__token_let_go(weft_token *token, unsigned hold)
+void weft__token_drop_hold(weft_token *token, unsigned hold)
 {
     if (leave_stripe(token, hold))
         weft_token_release(token);
@@ -94,8 +96,8 @@ static struct stripe *lock_stripe(weft_token *token, unsigned hold)
     struct stripe *stripe = stripe_of(token, hold);
 
     weft__lock(&stripe->lock);
-    if (hold == 0 && weft__traffic_warrants_split(&token->traffic) &&
-        !weft__load(&token->later, RELAXED))
+    if (hold == 0 && weft__contention_record(&token->contention) &&
+        !weft__load(&token->stripes, RELAXED))
         weft__token_split(token);
     return stripe;
 }
@@ -120,7 +122,7 @@ int weft_token_create(weft_token **token, weft_token *parent)
         created->parent_hold = weft__token_hold(parent);
 
         struct stripe *stripe = lock_stripe(parent, created->parent_hold);
-        created->fired = weft_token_is_cancelled(parent);
+        created->is_cancelled = weft_token_is_cancelled(parent);
         weft__list_append(&stripe->children, &created->sibling);
         weft__unlock(&stripe->lock);
     }
@@ -144,7 +146,7 @@ void weft_token_release(weft_token *token)
         /* Until this, the parent's canceller may still be in the token's stripes. */
         if (parent)
             unlist(parent, hold, &token->sibling);
-        free(weft__load(&token->later, RELAXED));
+        free(weft__load(&token->stripes, RELAXED));
         free(token);
         token = parent && leave_stripe(parent, hold) ? parent : NULL;
     }
@@ -152,8 +154,8 @@ void weft_token_release(weft_token *token)
 
 bool weft_token_is_cancelled(const weft_token *token)
 {
-    /* Pairs with the store in lock_and_fire. */
-    return token && weft__load(&token->fired, ACQUIRE);
+    /* Pairs with the store in lock_and_cancel. */
+    return token && weft__load(&token->is_cancelled, ACQUIRE);
 }
 
 /* Where a canceller stands. It has the locks of the token and of that stripe, and likewise for each
@@ -164,7 +166,7 @@ struct position {
     struct weft__list *next_child; /* NULL if the token had fired before */
 };
 
-static struct position fire_stripe(weft_token *token, unsigned number)
+static struct position cancel_stripe(weft_token *token, unsigned number)
 {
     struct stripe *stripe = stripe_of(token, number);
 
@@ -178,14 +180,14 @@ static struct position fire_stripe(weft_token *token, unsigned number)
     return (struct position){token, number, stripe->children.next};
 }
 
-static struct position lock_and_fire(weft_token *token)
+static struct position lock_and_cancel(weft_token *token)
 {
     weft__lock(&token->first.lock);
     if (weft_token_is_cancelled(token))
         return (struct position){token, 0, NULL};
     /* Pairs with weft_token_is_cancelled. */
-    weft__store(&token->fired, true, RELEASE);
-    return fire_stripe(token, 0);
+    weft__store(&token->is_cancelled, true, RELEASE);
+    return cancel_stripe(token, 0);
 }
 
 /* Moves to the token's next stripe. If there is none, it unlocks the token and returns false. */
@@ -195,12 +197,12 @@ static bool advance(struct position *at)
 
     if (at->stripe > 0)
         weft__unlock(&stripe_of(token, at->stripe)->lock);
-    if (!at->next_child || at->stripe == WEFT__STRIPES || !weft__load(&token->later, RELAXED)) {
+    if (!at->next_child || at->stripe == WEFT__STRIPES || !weft__load(&token->stripes, RELAXED)) {
         weft__unlock(&token->first.lock);
         return false;
     }
     weft__lock(&stripe_of(token, at->stripe + 1)->lock);
-    *at = fire_stripe(token, at->stripe + 1);
+    *at = cancel_stripe(token, at->stripe + 1);
     return true;
 }
 
@@ -209,9 +211,9 @@ void weft_token_cancel(weft_token *token)
 {
     if (!token)
         return;
-    for (struct position at = lock_and_fire(token);;) {
+    for (struct position at = lock_and_cancel(token);;) {
         if (at.next_child && at.next_child != &stripe_of(at.token, at.stripe)->children) {
-            at = lock_and_fire(WEFT__CONTAINER(at.next_child, weft_token, sibling));
+            at = lock_and_cancel(WEFT__CONTAINER(at.next_child, weft_token, sibling));
         } else if (!advance(&at)) {
             if (at.token == token)
                 return;
@@ -234,7 +236,7 @@ void weft__token_watch(weft_token *token, struct weft__token_watch *watch)
 void weft__token_unwatch(weft_token *token, struct weft__token_watch *watch)
 {
     unlist(token, watch->hold, &watch->link);
-    weft__token_let_go(token, watch->hold);
+    weft__token_drop_hold(token, watch->hold);
 }
 
 WEFT_ASYNC_DEFINE(int, weft_token_cancelled, ((weft_token *, token)),

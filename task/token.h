@@ -16,7 +16,7 @@ struct weft__token_watch {
 /* Any thread that has a reference or a hold. A hold keeps the token alive as a reference does, but
  * threads do not share its count. It is a small number, which must be passed back. */
 unsigned weft__token_hold(weft_token *token);
-void weft__token_let_go(weft_token *token, unsigned hold);
+void weft__token_drop_hold(weft_token *token, unsigned hold);
 
 /* Holds the token until weft__token_unwatch. */
 void weft__token_watch(weft_token *token, struct weft__token_watch *watch);

@@ -19,7 +19,15 @@ enum {
 struct weft__wakeup {
     struct weft__task *task; /* NULL for a plain thread */
     WEFT__ATOMIC(uint32_t) state;
-    int32_t tag; /* its user's: a firer may write it first, and the waiter read it after */
+    union {
+        int32_t
+            status; /* the firing thread may write it first, for the waiter to read afterwards */
+        /* A timer has no status, and a region's frame has no room for these beside the wakeup. */
+        struct {
+            uint16_t slot; /* in the wheel, under its lock */
+            bool cancels_region;
+        } timer;
+    };
 };
 
 static inline void weft__wakeup_init(struct weft__wakeup *wakeup, struct weft__task *task)

@@ -28,7 +28,7 @@ static weft__step step_yield(weft__frame *frame, void *awaited_result)
     here->yield = WEFT__YIELD_BY_CHOICE;
     frame->resume = WEFT__RESUME_CALLER;
     frame->line = __LINE__;
-    if (weft__unlikely(!weft__region_is_plainly_live(here->strand->region)))
+    if (weft__unlikely(!weft__region_is_live_boundary(here->strand->region)))
         return note_cancellation(self);
     self->weft__result = 0;
     return (weft__step){frame};

@@ -4,8 +4,6 @@
 enum {
     TICK_SHIFT = __builtin_ctz(WEFT__WHEEL_TICK),
     DIGIT_BITS = 6,
-    TIMES_REGION = 1 << 16, /* in a timer's tag, above its slot */
-    SLOT_MASK = TIMES_REGION - 1,
 };
 
 void weft__wheel_init(struct weft__wheel *wheel)
@@ -42,7 +40,7 @@ static void insert(struct weft__wheel *wheel, struct weft__timer *timer)
         slot->first->from = &timer->next;
     timer->next = slot->first;
     timer->from = &slot->first;
-    timer->wakeup.tag = (timer->wakeup.tag & TIMES_REGION) | (int32_t)number;
+    timer->wakeup.timer.slot = (uint16_t)number;
     slot->first = timer;
     wheel->occupied[level] |= 1ULL << digit;
     if (time_of(tick) < weft__wheel_next(wheel))
@@ -89,12 +87,12 @@ static struct weft__timer *take_slot(struct weft__wheel *wheel, unsigned number)
 
 static void fire(struct weft__timer *timer)
 {
-    bool times_region = timer->wakeup.tag & TIMES_REGION;
+    bool cancels_region = timer->wakeup.timer.cancels_region;
 
-    if (times_region)
+    if (cancels_region)
         weft__region_cancel(&WEFT__CONTAINER(timer, struct weft__timed_region, timer)->region,
                             -ETIMEDOUT);
-    weft__wakeup_fire_with(&timer->wakeup, times_region ? WEFT__INTERRUPTED : 0);
+    weft__wakeup_fire_with(&timer->wakeup, cancels_region ? WEFT__INTERRUPTED : 0);
 }
 
 size_t weft__wheel_expire(struct weft__wheel *wheel, int64_t now)
@@ -161,12 +159,12 @@ void weft__wheel_move(struct weft__wheel *from, struct weft__wheel *to)
     weft__unlock(&from->lock);
 }
 
-void weft__timer_start(struct weft__context *here, struct weft__timer *timer, bool times_region)
+void weft__timer_start(struct weft__context *here, struct weft__timer *timer, bool cancels_region)
 {
     struct weft__wheel *wheel = here->timers;
 
     weft__wakeup_init(&timer->wakeup, here->task);
-    timer->wakeup.tag = times_region ? TIMES_REGION : 0;
+    timer->wakeup.timer.cancels_region = cancels_region;
     weft__store(&timer->wheel, wheel, RELAXED);
     weft__lock(&wheel->lock);
     insert(wheel, timer);
@@ -199,7 +197,7 @@ void weft__timer_stop(struct weft__timer *timer)
 
     struct weft__wheel *wheel = lock_wheel_of(timer);
     if (!has_fired(timer)) {
-        unsigned number = (unsigned)timer->wakeup.tag & SLOT_MASK;
+        unsigned number = timer->wakeup.timer.slot;
 
         *timer->from = timer->next;
         if (timer->next)

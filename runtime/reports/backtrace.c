@@ -86,7 +86,7 @@ static void add_strand(struct weft__backtrace *backtrace, const struct weft__str
          branch = lowest_from(branches, branch->number + 1)) {
         *row =
             (struct weft__row){.kind = WEFT__ROW_BRANCH, .depth = depth, .detail = branch->number};
-        add_strand(backtrace, &branch->strand, depth + 1);
+        add_strand(backtrace, &branch->nested.strand, depth + 1);
     }
 }
 

@@ -1,6 +1,6 @@
 /* The task dump. Any thread may take one while everything runs.
  *
- * Only a task's owner may read its frames. So the dump claims each suspended task for as long as it
+ * Only a task's owner may read its frames. So the dump owns each suspended task for as long as it
  * takes to copy them, and of any other task reads only what is constant or atomic. */
 #include "runtime/reports/dump.h"
 
@@ -86,7 +86,7 @@ static void print_heading(struct dump *dump, struct weft__task *task,
         weft__print_escaped(out, weft__group_of(dump->shared, task)->name, WEFT__FOR_TEXT);
         weft__print(out, "\"");
     }
-    if (!weft__region_is_plainly_live(&task->strand.root))
+    if (!weft__region_is_live_boundary(&task->strand.root))
         weft__print(out, ", cancelled");
     weft__print(out, ", age ");
     weft__print_decimal(
@@ -95,7 +95,7 @@ static void print_heading(struct dump *dump, struct weft__task *task,
     dump->tasks++;
 }
 
-static void dump_claimed(struct dump *dump, struct weft__task *task)
+static void dump_suspended(struct dump *dump, struct weft__task *task)
 {
     const struct weft__worker *home = weft__worker_of(task->home);
 
@@ -135,8 +135,8 @@ static void dump_task(struct weft__task *task, void *context)
         return;
     if (task->flags & WEFT__TASK_BLOCKING)
         print_heading(dump, task, NULL, "in the blocking pool", "");
-    else if (weft__state_try_claim(&task->state))
-        dump_claimed(dump, task);
+    else if (weft__state_try_own(&task->state))
+        dump_suspended(dump, task);
     else if (home)
         dump_active(dump, task, weft__worker_of(home));
 }

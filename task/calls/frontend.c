@@ -12,7 +12,7 @@ weft_step weft_frame_abandon(weft_frame *frame)
     }
     /* A caller that is waiting on the thread's stack would take an end for a result. So it seems to
      * suspend, and the poll loop tells it of the loss, as when a callee's frame is refused. */
-    weft__here->bounce = WEFT__BOUNCE_ABANDON;
+    weft__here->trampoline = WEFT__TRAMPOLINE_ABANDON;
     return (weft_step){frame->caller};
 }
 

@@ -22,11 +22,11 @@ struct weft_generator {
     struct weft__segment *stack; /* NULL once the producer has ended */
     weft__frame *first_frame;
     void *destination; /* during a poll, until a yield has filled it */
-    int outcome;       /* of a producer that has ended */
+    int final_status;  /* of a producer that has ended */
     bool has_consumer;
     bool is_being_polled;
     bool is_closing;
-    struct weft__side_strand side;
+    struct weft__nested_strand nested;
 };
 
 struct weft_generator *weft__generator_create(size_t value_size)
@@ -36,7 +36,7 @@ struct weft_generator *weft__generator_create(size_t value_size)
 
     if (generator)
         *generator = (struct weft_generator){
-            .task = here->task, .value_size = value_size, .outcome = -ENOMEM};
+            .task = here->task, .value_size = value_size, .final_status = -ENOMEM};
     return generator;
 }
 
@@ -51,7 +51,7 @@ void weft__generator_start(struct weft_generator *generator, const weft__call *p
         return;
     generator->first_frame = weft__frame_place(generator->stack + 1,
                                                weft__segment_end(generator->stack), producer, NULL);
-    weft__side_strand_init(here, &generator->side, generator->first_frame, WEFT__ROLE_PLAIN);
+    weft__nested_strand_init(here, &generator->nested, generator->first_frame, WEFT__ROLE_PLAIN);
 }
 
 void weft__generator_opened_twice(void)
@@ -65,12 +65,9 @@ WEFT__OUT_OF_LINE static void end_producer(struct weft__context *here,
 {
     weft__frame *frame = generator->first_frame;
 
-    if (!(frame->cleanups & WEFT__FRAME_ABANDONED)) {
-        int64_t result = weft__signed_result(frame->function, weft__frame_result(frame));
-
-        generator->outcome = result >= 0 ? 0 : result < INT32_MIN ? INT32_MIN : (int)result;
-    }
-    weft__region_leave(here, &generator->side.strand.root);
+    if (!(frame->cleanups & WEFT__FRAME_ABANDONED))
+        generator->final_status = weft__error_in_result(frame->function, weft__frame_result(frame));
+    weft__region_leave(here, &generator->nested.strand.root);
     weft__segments_free(here->heap, generator->stack);
     generator->stack = NULL;
 }
@@ -81,7 +78,7 @@ WEFT__INLINE void poll_producer(struct weft__context *here, struct weft_generato
     struct weft__strand *own = here->strand;
 
     generator->is_being_polled = true;
-    if (weft__unlikely(weft__strand_run(here, &generator->side.strand)))
+    if (weft__unlikely(weft__strand_run(here, &generator->nested.strand)))
         end_producer(here, generator);
     generator->is_being_polled = false;
     here->strand = own;
@@ -99,7 +96,7 @@ bool weft__generator_close(struct weft_generator *generator)
                                             "producer awaits it; open it before that one");
     if (generator->stack && !generator->is_closing) {
         generator->is_closing = true;
-        weft__region_cancel(&generator->side.strand.root, -ECANCELED);
+        weft__region_cancel(&generator->nested.strand.root, -ECANCELED);
     }
     if (generator->stack)
         poll_producer(here, generator);
@@ -130,7 +127,7 @@ WEFT_ASYNC_DEFINE(int, weft__generator_next,
     WEFT__CHECKPOINT();
     WEFT_RETURN_IF_ERROR(check_consumer(generator, self->value));
     if (weft__unlikely(!generator->stack))
-        WEFT_RETURN(generator->outcome);
+        WEFT_RETURN(generator->final_status);
     for (;;) {
         generator->has_consumer = true;
         generator->destination = self->value;
@@ -140,7 +137,7 @@ WEFT_ASYNC_DEFINE(int, weft__generator_next,
             WEFT_RETURN(1);
         generator->destination = NULL;
         if (!generator->stack)
-            WEFT_RETURN(generator->outcome);
+            WEFT_RETURN(generator->final_status);
 
         generator->has_consumer = true;
         WEFT_SUSPEND();
@@ -151,8 +148,7 @@ WEFT_ASYNC_DEFINE(int, weft__generator_next,
 
 /* Kept in a yield's resume point. */
 enum stage {
-    NEW,
-    OFFERING,
+    OFFERING = WEFT__STAGE_STARTED,
     TAKEN
 };
 
@@ -167,12 +163,6 @@ static int check_producer(struct weft__context *here, const struct weft_generato
     return weft__unlikely(!error && generator->is_closing) ? -ECANCELED : error;
 }
 
-static weft__step finish(weft__frame *frame, int status)
-{
-    *(int *)weft__frame_result(frame) = status;
-    return (weft__step){NULL};
-}
-
 /* The arguments are the generator, then the value. Several branches of the producer may yield at
  * once, so a yield can find that another has filled the destination. */
 weft__step weft__generator_yield_step(weft__frame *frame, void *awaited_result)
@@ -182,17 +172,18 @@ weft__step weft__generator_yield_step(weft__frame *frame, void *awaited_result)
 
     (void)awaited_result;
     if (frame->resume == TAKEN)
-        return generator->destination || check_producer(here, generator) ? finish(frame, 0)
-                                                                         : (weft__step){frame};
-    if (frame->resume == NEW) {
-        frame->resume = OFFERING;
-        if (weft__spend_budget())
+        return generator->destination || check_producer(here, generator)
+                   ? weft__step_return(frame, 0)
+                   : (weft__step){frame};
+    if (frame->resume != OFFERING) {
+        if (weft__yield_before_start(frame))
             return (weft__step){frame};
+        frame->resume = OFFERING;
     }
 
     int error = check_producer(here, generator);
     if (weft__unlikely(error))
-        return finish(frame, error);
+        return weft__step_return(frame, error);
     if (weft__likely(generator->destination)) {
         weft__copy_value(generator->destination, weft__wrapper_inner(frame), generator->value_size);
         generator->destination = NULL;

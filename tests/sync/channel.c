@@ -109,19 +109,19 @@ TASK_TEST(channel, carries_large_aligned_values,
 }
 
 TASK_TEST(channel, closing_wakes_every_kind_of_waiter,
-          (struct pipe full, empty; WEFT_HANDLE(int) sender, receiver, onlooker; int value;))
+          (struct pipe full, empty; WEFT_HANDLE(int) sender, receiver, close_waiter; int value;))
 {
     WEFT_BEGIN;
     self->full = open_pipe(0);
     self->empty = open_pipe(1);
     START(weft_channel_send(self->full.sender, 1), &self->sender);
-    START(weft_channel_closed(self->full.sender), &self->onlooker);
+    START(weft_channel_closed(self->full.sender), &self->close_waiter);
     START(weft_channel_recv(self->empty.receiver, &self->value), &self->receiver);
     CHECK_AWAIT(weft_timeout(0, weft_channel_closed(self->full.sender)), -ETIMEDOUT);
     weft_channel_release(&self->full.receiver);
     weft_channel_close(self->empty.receiver);
     CHECK_JOIN(&self->sender, -EPIPE);
-    CHECK_JOIN(&self->onlooker, 0);
+    CHECK_JOIN(&self->close_waiter, 0);
     CHECK_JOIN(&self->receiver, -EPIPE);
     close_pipe(&self->full);
     close_pipe(&self->empty);

@@ -51,7 +51,7 @@ Test(join, a_thread_waits_with_a_time_out)
     stop_runtime(runtime);
 }
 
-Test(join, each_unclaimed_result_reaches_the_destructor_once)
+Test(join, each_uncollected_result_reaches_the_destructor_once)
 {
     weft_runtime *runtime = START_RUNTIME(.workers = 2);
     WEFT_HANDLE(int) task;

@@ -111,7 +111,7 @@ def chain(strand: Value, depth: int = 1) -> Iterator[str]:
     yield from abridge([describe(frame) for frame in frames], indent)
     for branch in branches_of(strand["frame"]) if depth < DEEPEST_BRANCH else []:
         yield f"{indent}branch {int(branch['number'])}:"
-        yield from chain(branch["strand"], depth + 1)
+        yield from chain(branch["nested"]["strand"], depth + 1)
 
 
 def pointer_in(call: gdb.Frame | None, name: str) -> Value | None:

@@ -323,5 +323,5 @@ static const struct model models[] = {
 Test(channel, no_value_is_lost_or_doubled)
 {
     cr_assert(model_verify(
-        &(struct model_mutation){"sync/channel.c sync/latest.h sync/shortcuts.c", models, NULL}));
+        &(struct model_mutation){"sync/channel.c sync/latest.h sync/fast_path.c", models, NULL}));
 }

@@ -34,18 +34,18 @@ WEFT_ASYNC(int, wait_to_be_told, (), ())
 }
 
 /* A ward that never adopts a child is the least observer. */
-static struct weft__ward *observe_the_root(void)
+static struct weft__awaited_child *observe_the_root(void)
 {
-    struct weft__ward *ward = malloc(sizeof *ward);
+    struct weft__awaited_child *awaited = malloc(sizeof *awaited);
 
-    weft__ward_begin(ward, &weft__here->task->strand.root);
-    return ward;
+    weft__awaited_child_init(awaited, &weft__here->task->strand.root);
+    return awaited;
 }
 
-static void stop_and_free(struct weft__ward *ward)
+static void stop_and_free(struct weft__awaited_child *awaited)
 {
-    weft__stop_observing(weft__here, &weft__here->task->strand.root, &ward->observer);
-    free(ward);
+    weft__stop_observing(weft__here, &weft__here->task->strand.root, &awaited->observer);
+    free(awaited);
 }
 
 /* The linked region never looks at the root, so it ends only if the cancellation reaches it. */
@@ -54,10 +54,10 @@ WEFT_ASYNC(int, edit_the_list_and_wait, (), ())
     WEFT_BEGIN;
     {
         bool is_at_the_head = model_choose(2);
-        struct weft__ward *ward = is_at_the_head ? NULL : observe_the_root();
+        struct weft__awaited_child *awaited = is_at_the_head ? NULL : observe_the_root();
 
         MODEL_ASSERT(weft__region_link(weft__here, weft__here->strand->region));
-        stop_and_free(ward ? ward : observe_the_root());
+        stop_and_free(awaited ? awaited : observe_the_root());
     }
     WEFT_TRY(wait_to_be_told());
     WEFT_RETURN(0);
@@ -87,7 +87,7 @@ static void observer_is_freed_as_it_is_told(void)
 }
 
 static struct adoption {
-    struct weft__ward *ward;
+    struct weft__awaited_child *awaited;
     struct weft__task *child;
 } adoption;
 
@@ -96,24 +96,24 @@ static void adopt(void *unused)
     (void)unused;
     adoption.child = calloc(1, sizeof *adoption.child);
     weft__store(&adoption.child->state, WEFT__ACTIVE, RELAXED);
-    weft__ward_adopt(adoption.ward, adoption.child);
+    weft__awaited_child_attach(adoption.awaited, adoption.child);
 }
 
 WEFT_ASYNC(int, offer_to_a_thief, (), (int thief;))
 {
     WEFT_BEGIN;
-    adoption.ward = observe_the_root();
+    adoption.awaited = observe_the_root();
     self->thief = model_spawn(adopt, NULL);
     WEFT_AWAIT(wait_to_be_told());
     model_join(self->thief);
-    stop_and_free(adoption.ward);
+    stop_and_free(adoption.awaited);
     MODEL_ASSERT(weft__error_in_state(weft__load(&adoption.child->strand.root.state, RELAXED)) ==
                  -ECANCELED);
     free(adoption.child);
     WEFT_RETURN(0);
 }
 
-static void child_is_adopted_as_its_ward_is_told(void)
+static void child_is_attached_as_its_parent_is_cancelled(void)
 {
     reset();
     MODEL_START(offer_to_a_thief(), &shared.handle);
@@ -138,7 +138,7 @@ static void scope_closes_as_its_deadline_passes(void)
 static const struct model models[] = {
     MODEL(cancellation_survives_an_edit_of_the_list),
     MODEL(observer_is_freed_as_it_is_told),
-    MODEL(child_is_adopted_as_its_ward_is_told, .weak_steps = 1),
+    MODEL(child_is_attached_as_its_parent_is_cancelled, .weak_steps = 1),
     MODEL(scope_closes_as_its_deadline_passes, .weak_steps = 1),
     {0},
 };

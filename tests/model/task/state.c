@@ -55,7 +55,7 @@ static void take_turn(void *argument)
 
 static void inspect(void *argument)
 {
-    if (!weft__state_try_claim(argument))
+    if (!weft__state_try_own(argument))
         return;
     weft__note_read(&shared.in_task);
     while (!weft__state_suspend(argument))

@@ -115,7 +115,7 @@ static const struct model models[] = {
 Test(wakeup, is_never_lost_and_never_touches_a_waiter_that_has_gone)
 {
     static const struct model_survivor survivors[] = {
-        {"weft__token_hold: load &token->later ACQUIRE to RELAXED",
+        {"weft__token_hold: load &token->stripes ACQUIRE to RELAXED",
          "No token splits here, and the models of task/stripes.c catch it."},
         {0},
     };

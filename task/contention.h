@@ -10,16 +10,16 @@
 #define WEFT__HANDOVERS_BEFORE_SPLIT 64
 
 /* Under the lock that it describes. Zero is a new one. */
-struct weft__traffic {
+struct weft__contention {
     const struct weft__context *last;
     unsigned handovers;
 };
 
 /* Counts the calling thread's use. If the split that it asks for fails, it asks again later. */
-static inline bool weft__traffic_warrants_split(struct weft__traffic *traffic)
+static inline bool weft__contention_record(struct weft__contention *contention)
 {
-    if (weft__likely(traffic->last == weft__here))
+    if (weft__likely(contention->last == weft__here))
         return false;
-    traffic->last = weft__here;
-    return ++traffic->handovers % WEFT__HANDOVERS_BEFORE_SPLIT == 0;
+    contention->last = weft__here;
+    return ++contention->handovers % WEFT__HANDOVERS_BEFORE_SPLIT == 0;
 }

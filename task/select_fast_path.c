@@ -4,7 +4,7 @@
  * wins. So they are first tried, in the same order, by their forms that never wait. Each of them
  * gives -ECANCELED and does nothing else if it starts cancelled, so as a loser it need not be run.
  * When none is ready, the select starts as if this had not happened. */
-#include "task/select_shortcut.h"
+#include "task/select_fast_path.h"
 
 #include "task/strand.h"
 
@@ -12,7 +12,7 @@
 #include <weft/channel.h>
 #include <weft/time.h>
 
-static bool is_plain(const weft__function *function)
+static bool is_tryable(const weft__function *function)
 {
     if (weft__likely(function == &weft__channel_recv__function))
         return true;
@@ -47,60 +47,60 @@ static int try_call(const weft__call *call)
     return -EAGAIN;
 }
 
-void weft__select_survey(struct weft__context *here, const weft__frame *frame, bool is_fair,
-                         struct weft__select_survey *survey)
+void weft__select_scan(struct weft__context *here, const weft__frame *frame, bool is_fair,
+                       struct weft__select_scan *scan)
 {
-    unsigned count = 0, plain = 0;
+    unsigned count = 0, tryable = 0;
     uintptr_t results = 0;
 
     for (const weft__branch_head *head = weft__first_branch(frame),
                                  *beyond = weft__end_of_branches(frame);
          head < beyond; head = weft__next_branch(head), count++) {
-        if (weft__unlikely(count >= WEFT__MOST_SURVEYED)) {
-            plain = 0;
+        if (weft__unlikely(count >= WEFT__MOST_SCANNED)) {
+            tryable = 0;
             continue;
         }
-        survey->heads[count] = head;
+        scan->heads[count] = head;
         results |= (uintptr_t)head->result;
-        if (is_plain(weft__branch_call(head)->function))
-            plain |= 1U << count;
+        if (is_tryable(weft__branch_call(head)->function))
+            tryable |= 1U << count;
     }
-    survey->count = count;
-    survey->first = is_fair ? weft__random_below(&here->random, count) : 0;
-    survey->wants_results = results != 0;
+    scan->count = count;
+    scan->first = is_fair ? weft__random_below(&here->random, count) : 0;
+    scan->wants_results = results != 0;
     /* Injection strikes in each branch's own first poll. */
-    survey->plain =
-        WEFT__INJECTING || weft__region_find_cancelled(here->strand->region) ? 0 : plain;
+    scan->tryable =
+        WEFT__INJECTING || weft__region_find_cancelled(here->strand->region) ? 0 : tryable;
 }
 
 /* The winner's is stored first, as it would be by the branches. */
-static void store_results(const struct weft__select_survey *survey, unsigned winner, int result)
+static void store_results(const struct weft__select_scan *scan, unsigned winner, int result)
 {
-    if (survey->heads[winner]->result)
-        *(int *)survey->heads[winner]->result = result;
-    for (unsigned losers = survey->plain & ~(1U << winner); losers; losers &= losers - 1) {
-        int *place = survey->heads[__builtin_ctz(losers)]->result;
+    if (scan->heads[winner]->result)
+        *(int *)scan->heads[winner]->result = result;
+    for (unsigned losers = scan->tryable & ~(1U << winner); losers; losers &= losers - 1) {
+        int *place = scan->heads[__builtin_ctz(losers)]->result;
 
         if (place)
             *place = -ECANCELED;
     }
 }
 
-unsigned weft__select_try(struct weft__context *here, const struct weft__select_survey *survey)
+unsigned weft__select_try(struct weft__context *here, const struct weft__select_scan *scan)
 {
-    unsigned number = survey->first;
+    unsigned number = scan->first;
 
-    for (unsigned untried = survey->plain; untried && untried >> number & 1;) {
-        int result = try_call(weft__branch_call(survey->heads[number]));
+    for (unsigned untried = scan->tryable; untried && untried >> number & 1;) {
+        int result = try_call(weft__branch_call(scan->heads[number]));
 
         if (result != -EAGAIN) {
             here->budget--;
-            if (survey->wants_results)
-                store_results(survey, number, result);
+            if (scan->wants_results)
+                store_results(scan, number, result);
             return 1U << number;
         }
         untried &= ~(1U << number);
-        number = number + 1 < survey->count ? number + 1 : 0;
+        number = number + 1 < scan->count ? number + 1 : 0;
     }
     return 0;
 }

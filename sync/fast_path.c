@@ -23,9 +23,9 @@ _Static_assert(offsetof(struct recv_frame, weft__result) ==
 
 /* A cheap and sufficient sign that the task is not cancelled and needs no claim. A boundary is a
  * task's root or a shield, and no select can claim an operation that is directly inside either. */
-WEFT__INLINE bool is_unhindered(const struct weft__context *here)
+WEFT__INLINE bool allows_fast_path(const struct weft__context *here)
 {
-    return weft__likely(weft__region_is_plainly_live(here->strand->region));
+    return weft__likely(weft__region_is_live_boundary(here->strand->region));
 }
 
 /* A send's arguments are the end, then the value. */
@@ -35,17 +35,17 @@ WEFT__INLINE struct weft__end *sending_end(weft__frame *frame)
 }
 
 /* After true, the caller must complete `*receiver` and fire it. */
-WEFT__INLINE bool take_lone_receiver(struct weft__channel *channel, struct weft__waiter **receiver)
+WEFT__INLINE bool take_handoff(struct weft__channel *channel, struct weft__waiter **receiver)
 {
-    uintptr_t seen = weft__load(&channel->lone, RELAXED);
+    uintptr_t seen = weft__load(&channel->handoff, RELAXED);
 
-    *receiver = weft__lone_waiter(seen);
-    /* Pairs with the releases in park_alone and receive_locked. */
-    return seen > WEFT__LONE_VACANT &&
-           weft__cas(&channel->lone, &seen, WEFT__LONE_VACANT, ACQUIRE, RELAXED);
+    *receiver = weft__handoff_waiter(seen);
+    /* Pairs with the releases in park_in_handoff and receive_locked. */
+    return seen > WEFT__HANDOFF_EMPTY &&
+           weft__cas(&channel->handoff, &seen, WEFT__HANDOFF_EMPTY, ACQUIRE, RELAXED);
 }
 
-WEFT__OUT_OF_LINE static weft__step send_generally(weft__frame *frame, struct weft__context *here)
+WEFT__OUT_OF_LINE static weft__step send_slowly(weft__frame *frame, struct weft__context *here)
 {
     here->budget++;
     return weft__channel_poll_send(frame);
@@ -70,7 +70,7 @@ WEFT__OUT_OF_LINE static weft__step send_locked(weft__frame *frame, struct weft_
                                                 struct weft__channel *channel)
 {
     if (weft__unlikely(channel->kind != WEFT__CHANNEL_QUEUE))
-        return send_generally(frame, here);
+        return send_slowly(frame, here);
     weft__channel_lock(channel);
 
     struct weft__waiter *receiver = channel->receivers.first;
@@ -80,10 +80,10 @@ WEFT__OUT_OF_LINE static weft__step send_locked(weft__frame *frame, struct weft_
         if (!receiver && !channel->is_closed && !channel->is_unbounded)
             return park_sender(frame, here, channel);
         weft__unlock(&channel->lock);
-        return send_generally(frame, here);
+        return send_slowly(frame, here);
     }
     if (receiver) {
-        weft__waiters_decide(&channel->receivers, receiver, 0);
+        weft__waiters_dequeue(&channel->receivers, receiver, 0);
         weft__ring_copy(ring, receiver->value, weft__wrapper_inner(frame));
         weft__unlock(&channel->lock);
         weft__wakeup_fire(&receiver->wakeup);
@@ -107,10 +107,10 @@ WEFT__OUT_OF_LINE static weft__step send_in_region(weft__frame *frame, struct we
     struct weft__end *end = sending_end(frame);
     struct weft__waiter *receiver;
 
-    if (!end || !weft__wait_is_plain(frame, here))
+    if (!end || !weft__wait_allows_fast_path(frame, here))
         return weft__channel_poll_send(frame);
     here->budget--;
-    if (take_lone_receiver(end->channel, &receiver))
+    if (take_handoff(end->channel, &receiver))
         return hand_over(frame, receiver, end->channel);
     return send_locked(frame, here, end->channel);
 }
@@ -122,13 +122,13 @@ weft__step weft__channel_send_step(weft__frame *frame, void *awaited_result)
     struct weft__waiter *receiver;
 
     (void)awaited_result;
-    if (weft__unlikely(frame->resume != WEFT__WAIT_NEW || !end || !is_unhindered(here)))
+    if (weft__unlikely(frame->resume != WEFT__STAGE_NEW || !end || !allows_fast_path(here)))
         return send_in_region(frame, here);
     if (weft__unlikely(--here->budget < 0))
-        return send_generally(frame, here);
+        return send_slowly(frame, here);
 
     struct weft__channel *channel = end->channel;
-    if (!take_lone_receiver(channel, &receiver))
+    if (!take_handoff(channel, &receiver))
         return send_locked(frame, here, channel);
     if (weft__unlikely(channel->ring.size != sizeof(uint64_t)))
         return hand_over(frame, receiver, channel);
@@ -149,33 +149,33 @@ WEFT__OUT_OF_LINE static weft__step poll_recv(struct recv_frame *self)
                                    &self->waiter);
 }
 
-WEFT__OUT_OF_LINE static weft__step receive_generally(struct recv_frame *self,
-                                                      struct weft__context *here)
+WEFT__OUT_OF_LINE static weft__step receive_slowly(struct recv_frame *self,
+                                                   struct weft__context *here)
 {
     here->budget++;
     return poll_recv(self);
 }
 
 /* Readies the waiter as one that is in no queue and has the verdict 0, so that a sender who takes
- * it from `lone` has only to fire it. */
-WEFT__INLINE uintptr_t ready_waiter(struct recv_frame *self, const struct weft__context *here)
+ * it from `handoff` has only to fire it. */
+WEFT__INLINE uintptr_t prepare_waiter(struct recv_frame *self, const struct weft__context *here)
 {
     weft__note_write(&self->waiter.wakeup.state);
-    weft__note_write(&self->waiter.wakeup.tag);
+    weft__note_write(&self->waiter.wakeup.status);
     self->waiter.from = NULL;
-    self->waiter.wakeup = (struct weft__wakeup){here->task, WEFT__WAKEUP_WAITING, 0};
+    self->waiter.wakeup = (struct weft__wakeup){.task = here->task, .state = WEFT__WAKEUP_WAITING};
     self->waiter.value = self->arguments.value;
     return (uintptr_t)&self->waiter;
 }
 
-WEFT__INLINE bool park_alone(struct recv_frame *self, const struct weft__context *here,
-                             struct weft__channel *channel)
+WEFT__INLINE bool park_in_handoff(struct recv_frame *self, const struct weft__context *here,
+                                  struct weft__channel *channel)
 {
-    uintptr_t seen = weft__load(&channel->lone, RELAXED);
+    uintptr_t seen = weft__load(&channel->handoff, RELAXED);
 
-    /* Pairs with take_lone_receiver and weft__channel_seal. */
-    return seen == WEFT__LONE_VACANT &&
-           weft__cas(&channel->lone, &seen, ready_waiter(self, here), RELEASE, RELAXED);
+    /* Pairs with take_handoff and weft__channel_disable_handoff. */
+    return seen == WEFT__HANDOFF_EMPTY &&
+           weft__cas(&channel->handoff, &seen, prepare_waiter(self, here), RELEASE, RELAXED);
 }
 
 WEFT__INLINE weft__step suspend(struct recv_frame *self)
@@ -185,12 +185,12 @@ WEFT__INLINE weft__step suspend(struct recv_frame *self)
 }
 
 /* Called with the lock held, which it lets go. */
-WEFT__OUT_OF_LINE static weft__step
-take_generally(struct recv_frame *self, struct weft__context *here, struct weft__channel *channel)
+WEFT__OUT_OF_LINE static weft__step take_slowly(struct recv_frame *self, struct weft__context *here,
+                                                struct weft__channel *channel)
 {
     if (weft__fifo_take_and_unlock(channel, self->arguments.value) == 0)
         return weft__wait_end(&self->header, &self->weft__result, 0);
-    return receive_generally(self, here);
+    return receive_slowly(self, here);
 }
 
 /* For a plain first poll on a queue, which has spent its budget. */
@@ -201,7 +201,7 @@ receive_locked(struct recv_frame *self, struct weft__context *here, struct weft_
 
     weft__channel_lock(channel);
     if (weft__unlikely(channel->senders.first || channel->is_closed))
-        return take_generally(self, here, channel);
+        return take_slowly(self, here, channel);
     if (ring->length > 0) {
         weft__ring_copy(ring, self->arguments.value, weft__ring_shift(ring));
         if (weft__unlikely(channel->is_unbounded) && ring->length == 0)
@@ -210,13 +210,13 @@ receive_locked(struct recv_frame *self, struct weft__context *here, struct weft_
         return weft__wait_end(&self->header, &self->weft__result, 0);
     }
 
-    uintptr_t waiter = ready_waiter(self, here);
+    uintptr_t waiter = prepare_waiter(self, here);
     if (channel->receivers.first) {
         self->waiter.claim = NULL;
         weft__waiters_park(&channel->receivers, &self->waiter);
     } else {
-        /* Pairs with take_lone_receiver. */
-        weft__store(&channel->lone, waiter, RELEASE);
+        /* Pairs with take_handoff. */
+        weft__store(&channel->handoff, waiter, RELEASE);
     }
     weft__unlock(&channel->lock);
     return suspend(self);
@@ -231,10 +231,10 @@ WEFT__INLINE bool is_from_queue(const struct recv_frame *self)
 WEFT__OUT_OF_LINE static weft__step receive_in_region(struct recv_frame *self,
                                                       struct weft__context *here)
 {
-    if (!is_from_queue(self) || !weft__wait_is_plain(&self->header, here))
+    if (!is_from_queue(self) || !weft__wait_allows_fast_path(&self->header, here))
         return poll_recv(self);
     here->budget--;
-    if (park_alone(self, here, self->arguments.end->channel))
+    if (park_in_handoff(self, here, self->arguments.end->channel))
         return suspend(self);
     return receive_locked(self, here, self->arguments.end->channel);
 }
@@ -248,20 +248,20 @@ static weft__step step_recv(weft__frame *frame, void *awaited_result)
     if (frame->resume == WEFT__WAIT_PARKED) {
         /* Pairs with weft__wakeup_fire_with. The general path deals with every other state. */
         if (weft__unlikely(weft__load(&wakeup->state, ACQUIRE) != WEFT__WAKEUP_FIRED ||
-                           wakeup->tag != 0))
+                           wakeup->status != 0))
             return poll_recv(self);
         return weft__wait_end(frame, &self->weft__result, 0);
     }
 
     /* A receive that has yielded for its budget has done nothing yet, so it counts as new. */
     struct weft__context *here = weft__here;
-    if (weft__unlikely(!is_unhindered(here) || !is_from_queue(self)))
+    if (weft__unlikely(!allows_fast_path(here) || !is_from_queue(self)))
         return receive_in_region(self, here);
     if (weft__unlikely(--here->budget < 0))
-        return receive_generally(self, here);
+        return receive_slowly(self, here);
 
     struct weft__channel *channel = self->arguments.end->channel;
-    if (!park_alone(self, here, channel))
+    if (!park_in_handoff(self, here, channel))
         return receive_locked(self, here, channel);
     return suspend(self);
 }
