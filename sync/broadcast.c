@@ -1,11 +1,16 @@
-/* Channels that give each value to every subscriber: broadcast, and watch, which keeps only one.
+/* Channels that give each value to every subscriber: broadcast, and watch, which keeps only the
+ * newest.
  *
- * Values are numbered, and each subscriber knows which it gets next. A send only wakes waiting
- * subscribers, who then copy for themselves.
+ * 1. Values are numbered, and each subscriber holds the number of the one that it gets next.
+ * 2. A send pushes its value into the ring, over the oldest if the ring is full, and wakes every
+ *    waiting subscriber to try again. It never waits.
+ * 3. Each subscriber copies values for itself. If its next value has been overwritten, it skips to
+ *    the oldest that is left, and on a broadcast channel gets -EOVERFLOW first.
  *
- * Subscribers on several processors all come at once, so they share as few cache lines as they can.
- * One that has kept up copies a small value from `latest`, with no lock. One that must wait joins
- * the `new_receivers`, which unlike joining a queue writes to no other subscriber's waiter. */
+ * A send makes subscribers on many processors run at once, so they share as few cache lines as they
+ * can. One that has kept up copies a small value from `latest`, with no lock. One that must wait
+ * pushes itself on `new_receivers`, which unlike joining a queue writes to no other subscriber's
+ * waiter. */
 #include "sync/channel.h"
 
 #include <stdlib.h>
@@ -29,7 +34,8 @@ void weft__broadcast_queue_new_receivers(struct weft__channel *channel)
     while (channel->new_receivers) {
         struct weft__waiter *waiter = channel->new_receivers;
 
-        /* Its task is mostly about to be woken, and this overlaps the two cache misses. */
+        /* The waiter's task is usually about to be woken. Prefetching it overlaps that cache miss
+         * with the miss on the next waiter. */
         weft__warm(waiter->wakeup.task, 0);
         channel->new_receivers = waiter->next;
         waiter->next = oldest;
@@ -64,7 +70,8 @@ int weft__broadcast_send(struct weft__channel *channel, const void *value)
     return is_open ? 0 : -EPIPE;
 }
 
-/* Several tasks may share a subscriber, and only one may have each value. This orders no memory. */
+/* Several tasks may share a subscriber, and only the one that advances `next` gets the value. The
+ * lock or `latest` orders the value itself, so this can be relaxed. */
 static bool advance(struct weft__subscriber *subscriber, uint64_t from, uint64_t to)
 {
     return weft__cas(&subscriber->next, &from, to, RELAXED, RELAXED);
@@ -174,7 +181,7 @@ int weft__channel_subscribe(struct weft__end *end, void *receiver)
         return -EINVAL;
 
     struct weft__channel *channel = end->channel;
-    /* Neighbouring subscribers are written on different processors. */
+    /* Each subscriber gets a cache line of its own, because different processors write them. */
     struct weft__subscriber *subscriber = weft__channel_allocate(0, 1, sizeof *subscriber, 1);
     if (!subscriber)
         return -ENOMEM;

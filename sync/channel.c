@@ -15,9 +15,10 @@ enum {
     FIRST_BACKOFF = 32
 };
 
-/* Taking turns would move the channel between two caches at each value, which costs many times the
- * operation. So the loser keeps away, and the winner gets a run of them done. A subscriber has
- * no such run, since it takes one value and leaves. */
+/* If two threads took the lock in turns, the channel would move between their caches for each
+ * value, which costs many times the operation. So a thread that finds the lock taken backs off, and
+ * the holder gets several operations done. A broadcast does not back off, because a subscriber
+ * takes one value and leaves. */
 void weft__channel_lock_contended(struct weft__channel *channel)
 {
     int rounds = weft__channel_broadcasts(channel) ? 0 : WEFT__CHANNEL_BACKOFFS;
@@ -53,7 +54,9 @@ void *weft__channel_allocate(size_t header, size_t count, size_t size, size_t al
     return aligned_alloc(alignment, weft__round_up(header + bytes + !bytes, alignment));
 }
 
-/* Only the lock can keep a value alive until `retain` has had its copy. */
+/* Says whether subscribers may read the newest value without the lock (latest.h). A value with a
+ * `retain` function may not be read that way, because only the lock keeps it alive until it is
+ * retained. */
 static bool suits_latest(const weft__channel_plan *plan, const weft_channel_options *options)
 {
     return plan->kind >= WEFT__CHANNEL_BROADCAST && !options->retain &&
@@ -94,7 +97,7 @@ static struct weft__channel *allocate(const weft__channel_plan *plan, bool has_l
     return channel;
 }
 
-/* The caller alone can reach the values. */
+/* No other thread may be able to reach `ring`. */
 static void drop_values(struct weft__channel *channel, struct weft__ring *ring)
 {
     while (channel->options.drop && ring->length > 0)
@@ -142,7 +145,7 @@ int weft__channel_create(void *sender, void *receiver, const weft__channel_plan 
     if (!weft__channel_broadcasts(channel)) {
         weft__end_write(receiver, &channel->receiver);
     } else if (receiver && weft__channel_subscribe(&channel->sender, receiver) < 0) {
-        destroy(channel); /* with no `drop` yet, since the initial value stays the caller's */
+        destroy(channel); /* `drop` is not set yet, so the initial value stays the caller's */
         return -ENOMEM;
     }
     channel->options = known;
@@ -150,7 +153,8 @@ int weft__channel_create(void *sender, void *receiver, const weft__channel_plan 
     return 0;
 }
 
-/* Waiters find out in their own polls, so that only one branch of a select does. */
+/* The waiters get WEFT__TRY_AGAIN instead of -EPIPE. Each then sees the close in its own poll, so
+ * only one branch of a select completes with it. */
 void weft__channel_close_locked(struct weft__channel *channel, struct weft__wake_list *wakes)
 {
     channel->is_closed = true;
@@ -190,7 +194,8 @@ static bool is_waited_on(const struct weft__channel *channel, struct weft__end *
                                      : weft__broadcast_is_waited_on(end);
 }
 
-/* Values that nobody can receive go at once, since others may wait for what they own. */
+/* Handles the release of an end's last reference. Values that can no longer be received are dropped
+ * at once, because other tasks may be waiting for something that those values own. */
 static void retire(struct weft__channel *channel, struct weft__end *end)
 {
     struct weft__wake_list wakes = {NULL, NULL};

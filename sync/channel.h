@@ -1,13 +1,25 @@
-/* A channel's state, which all four kinds share. Its lock guards all that is not marked.
+/* A channel's state, which all four kinds share. Its lock guards every field that is not marked
+ * otherwise.
+ *
+ *   channel.c     creating, closing and freeing
+ *   transfer.c    the send and receive calls, on top of wait.h
+ *   fifo.c        queues and oneshots, which give each value to one receiver
+ *   broadcast.c   broadcast and watch channels, which give each value to every subscriber
+ *   fast_path.c   the common cases of a task's send and receive on a queue
  *
  * No operation touches a channel after unlocking it, unless it holds a reference of its own. So a
  * receiver may free a channel that a sender only borrowed, as soon as it has the last value.
  *
- * A queue is often empty, with one task waiting on it. That case needs no lock: the receiver puts
- * its waiter in the word `handoff`, and a sender takes it out, each in one atomic step. Whoever
- * locks the channel first seals the word, and moves a waiter that it finds there into `receivers`.
- * So code that holds the lock never meets a lone receiver. Only a receiver that holds the lock, and
- * finds the queue open and empty with nobody waiting, unseals the word again. */
+ * A queue is often empty, with one task waiting to receive. The `handoff` word lets that case skip
+ * the lock:
+ *
+ * 1. The word starts as DISABLED. A receiver that holds the lock, and finds the queue open and
+ *    empty with no other waiter, stores its own waiter there.
+ * 2. A sender takes that waiter by changing the word to EMPTY. It copies its value to the receiver,
+ *    and fires it.
+ * 3. The next receiver changes EMPTY to its own waiter, and step 2 repeats. Neither side locks.
+ * 4. weft__channel_lock changes the word back to DISABLED, and moves any waiter that was there to
+ *    `receivers`. So code that holds the lock can ignore the word. */
 #pragma once
 
 #include "sync/latest.h"
@@ -20,7 +32,9 @@ struct weft__end {
     struct weft__channel *channel; /* constant */
     WEFT__ATOMIC(uint64_t) references;
     size_t
-        close_waiters; /* how many of the channel's use this end; meaningless once it is closed */
+        /* How many of the channel's `close_waiters` use this end; stale once the channel is
+         * closed. */
+        close_waiters;
 };
 
 /* A receiver of a broadcast or watch channel. */
@@ -34,34 +48,37 @@ struct weft__subscriber {
     uint64_t waiting_since;
 };
 
-/* What `handoff` holds, if not the address of a waiter. */
+/* The values of `handoff` when it is not the address of a waiter. */
 enum {
-    WEFT__HANDOFF_DISABLED, /* the lock's fields tell the whole state */
+    WEFT__HANDOFF_DISABLED, /* every operation must take the lock */
     WEFT__HANDOFF_EMPTY,    /* the channel is an open and empty queue, and no transfer waits */
 };
 
 struct weft__channel {
-    /* What a transfer changes shares one cache line with the lock, up to the ring's length. */
+    /* The fields that a transfer changes, up to the ring's length, share a cache line with the
+     * lock. */
     struct weft__lock lock;
     bool is_closed;
     uint8_t quiet_drains;
     WEFT__ATOMIC(uintptr_t) handoff;
-    struct weft__waiters receivers;     /* only while there is nothing to take */
-    struct weft__waiter *new_receivers; /* subscribers yet to join those, the newest first */
+    struct weft__waiters receivers; /* only while there is nothing to take */
+    /* A stack of subscribers' waiters that have yet to join `receivers`. */
+    struct weft__waiter *new_receivers;
     struct weft__ring ring;
 
     struct weft__waiters senders;       /* only while there is no room */
     uint8_t kind;                       /* constant: enum weft__channel_kind */
     bool is_unbounded;                  /* constant: the ring is an allocation of its own */
-    uint64_t sent;                      /* broadcast and watch: how many, ever */
+    uint64_t sent;                      /* broadcast and watch: how many values were ever sent */
     struct weft__latest *latest;        /* constant; NULL if a receive needs the lock */
-    struct weft__waiters close_waiters; /* waiting for it to close */
+    struct weft__waiters close_waiters; /* these wait for the channel to close */
 
     weft_channel_options options; /* constant */
     size_t alignment;             /* constant: of a value */
     size_t pooled_size;           /* constant: 0 if it came from malloc */
     WEFT__ATOMIC(uint64_t) live_ends;
-    struct weft__end sender, receiver; /* subscribers stand in for the second */
+    /* Broadcast and watch have subscribers instead of `receiver`. */
+    struct weft__end sender, receiver;
 };
 
 static inline bool weft__channel_broadcasts(const struct weft__channel *channel)
@@ -81,15 +98,16 @@ static inline void weft__channel_lock(struct weft__channel *channel)
 {
     if (weft__unlikely(!weft__try_lock(&channel->lock)))
         weft__channel_lock_contended(channel);
-    /* Only a holder of the lock unseals the word, so a seal that is seen here is not stale. */
+    /* Only a holder of the lock enables the word, so a DISABLED that is seen here is not stale. */
     if (weft__unlikely(weft__load(&channel->handoff, RELAXED) != WEFT__HANDOFF_DISABLED))
         weft__channel_disable_handoff(channel);
 }
 
-/* With the lock held. */
+/* With the lock held. Closes the channel, and adds all its waiters to `wakes`. */
 void weft__channel_close_locked(struct weft__channel *channel, struct weft__wake_list *wakes);
 
-/* Attempts, as in wait.h. With no waiter they only try. A receive gives how many it took. */
+/* The `attempt` methods of wait.h. With a NULL waiter they give -EAGAIN instead of parking. A
+ * receive gives how many values it took. */
 int weft__fifo_send(struct weft__channel *channel, const void *value, struct weft__waiter *waiter);
 int weft__fifo_receive(struct weft__channel *channel, void *values, int most,
                        struct weft__waiter *waiter);
@@ -97,13 +115,14 @@ int weft__broadcast_send(struct weft__channel *channel, const void *value);
 int weft__broadcast_receive(struct weft__end *end, void *values, int most,
                             struct weft__waiter *waiter);
 
-/* Called with the lock held, which it lets go. Takes one value, or gives -EAGAIN or -EPIPE. */
+/* The caller holds the lock, and this releases it. Takes one value, or gives -EAGAIN or -EPIPE. */
 int weft__fifo_take_and_unlock(struct weft__channel *channel, void *value);
 
 /* With the lock held, once an unbounded channel has emptied. */
 void weft__fifo_rewind(struct weft__channel *channel);
 
-/* Each polls its awaitable in every case. The steps in fast_path.c fall back on them. */
+/* The general steps of a send and a receive, which handle every case. fast_path.c falls back on
+ * them. */
 weft__step weft__channel_poll_send(weft__frame *frame);
 weft__step weft__channel_poll_recv(weft__frame *frame, struct weft__end *end, void *value,
                                    void *result);
@@ -114,13 +133,13 @@ size_t weft__broadcast_backlog(struct weft__end *end);
 /* With the lock held, on an open channel: whether a receive waits on the subscriber. */
 bool weft__broadcast_is_waited_on(struct weft__end *end);
 
-/* With the lock held. Moves the newcomers to the end of `receivers`. */
+/* With the lock held. Moves `new_receivers` to the end of `receivers`, oldest first. */
 void weft__broadcast_queue_new_receivers(struct weft__channel *channel);
 
-/* As in wait.h. */
+/* The `withdraw` method of wait.h, for a subscriber. */
 bool weft__broadcast_withdraw(struct weft__end *end, struct weft__waiter *waiter);
 
-/* Memory for `header` bytes and then `count` values, or NULL. */
+/* Allocates `header` bytes and room for `count` values, or gives NULL. */
 void *weft__channel_allocate(size_t header, size_t count, size_t size, size_t alignment);
 
 /* A program's variable for an end has a pointer type of its own, so it is copied as bytes. */

@@ -1,10 +1,13 @@
-/* A task's send and receive on a queue, in the cases that make up nearly all traffic: the value
- * goes to a waiting receiver or into the ring; the receiver takes from the ring; or either parks.
+/* Fast paths for a task's send and receive on a queue. They cover nearly all traffic: a value goes
+ * to a waiting receiver or into the ring, a receiver takes from the ring, or either side parks.
  *
- * There are three tiers. The steps deal with a lone receiver, which needs no lock (see channel.h),
- * and make no call but in last place, so that they save no registers. The functions that they fall
- * back on do what fifo.c would under the lock, in half the instructions. Any other case leaves the
- * channel as it was, gives the budget back, and starts again on the general path. */
+ * An operation tries three tiers in turn:
+ *
+ * 1. The step function uses the hand-off word, which needs no lock (channel.h). It makes only tail
+ *    calls, so it saves no registers.
+ * 2. send_locked and receive_locked do what fifo.c would under the lock, in half the instructions.
+ * 3. In any other case the operation leaves the channel as it was, refunds its unit of budget, and
+ *    starts again on the general path in transfer.c. */
 #include "sync/channel.h"
 #include "sync/wait.h"
 
@@ -21,8 +24,8 @@ _Static_assert(offsetof(struct recv_frame, weft__result) ==
                    sizeof(weft__frame) + sizeof(struct weft__channel_recv__arguments),
                "programs look for the result right after the arguments");
 
-/* A cheap and sufficient sign that the task is not cancelled and needs no claim. A boundary is a
- * task's root or a shield, and no select can claim an operation that is directly inside either. */
+/* A cheap proof that the task is not cancelled and needs no claim. A boundary is a task's root or a
+ * shield, and an operation directly inside either never has a claim. */
 WEFT__INLINE bool allows_fast_path(const struct weft__context *here)
 {
     return weft__likely(weft__region_is_live_boundary(here->strand->region));
@@ -34,7 +37,8 @@ WEFT__INLINE struct weft__end *sending_end(weft__frame *frame)
     return *(struct weft__end **)(void *)(frame + 1);
 }
 
-/* After true, the caller must complete `*receiver` and fire it. */
+/* Takes the receiver that waits in the hand-off word, if there is one. The caller must then copy a
+ * value to it and fire it. */
 WEFT__INLINE bool take_handoff(struct weft__channel *channel, struct weft__waiter **receiver)
 {
     uintptr_t seen = weft__load(&channel->handoff, RELAXED);
@@ -51,7 +55,7 @@ WEFT__OUT_OF_LINE static weft__step send_slowly(weft__frame *frame, struct weft_
     return weft__channel_poll_send(frame);
 }
 
-/* Called with the lock held, which it lets go. */
+/* The caller holds the lock, and this releases it. */
 WEFT__OUT_OF_LINE static weft__step park_sender(weft__frame *frame, struct weft__context *here,
                                                 struct weft__channel *channel)
 {
@@ -65,7 +69,8 @@ WEFT__OUT_OF_LINE static weft__step park_sender(weft__frame *frame, struct weft_
     return weft__wait_end(frame, waiter, WEFT__MUST_WAIT);
 }
 
-/* This and the next are for a plain first poll that has spent its budget. */
+/* This and hand_over are for an operation that may use the fast path, and has spent its unit of
+ * budget. */
 WEFT__OUT_OF_LINE static weft__step send_locked(weft__frame *frame, struct weft__context *here,
                                                 struct weft__channel *channel)
 {
@@ -156,8 +161,8 @@ WEFT__OUT_OF_LINE static weft__step receive_slowly(struct recv_frame *self,
     return poll_recv(self);
 }
 
-/* Readies the waiter as one that is in no queue and has the verdict 0, so that a sender who takes
- * it from `handoff` has only to fire it. */
+/* Prepares the waiter as if it had left a queue with the status 0. A sender that takes it from the
+ * hand-off word then only has to copy the value and fire it. */
 WEFT__INLINE uintptr_t prepare_waiter(struct recv_frame *self, const struct weft__context *here)
 {
     weft__note_write(&self->waiter.wakeup.state);
@@ -184,7 +189,7 @@ WEFT__INLINE weft__step suspend(struct recv_frame *self)
     return weft__wait_end(&self->header, &self->weft__result, WEFT__MUST_WAIT);
 }
 
-/* Called with the lock held, which it lets go. */
+/* The caller holds the lock, and this releases it. */
 WEFT__OUT_OF_LINE static weft__step take_slowly(struct recv_frame *self, struct weft__context *here,
                                                 struct weft__channel *channel)
 {
@@ -193,7 +198,8 @@ WEFT__OUT_OF_LINE static weft__step take_slowly(struct recv_frame *self, struct 
     return receive_slowly(self, here);
 }
 
-/* For a plain first poll on a queue, which has spent its budget. */
+/* This is for a receive from a queue that may use the fast path, and has spent its unit of
+ * budget. */
 WEFT__OUT_OF_LINE static weft__step
 receive_locked(struct recv_frame *self, struct weft__context *here, struct weft__channel *channel)
 {
@@ -246,7 +252,7 @@ static weft__step step_recv(weft__frame *frame, void *awaited_result)
 
     (void)awaited_result;
     if (frame->resume == WEFT__WAIT_PARKED) {
-        /* Pairs with weft__wakeup_fire_with. The general path deals with every other state. */
+        /* Pairs with weft__wakeup_take_task. The general path deals with every other state. */
         if (weft__unlikely(weft__load(&wakeup->state, ACQUIRE) != WEFT__WAKEUP_FIRED ||
                            wakeup->status != 0))
             return poll_recv(self);

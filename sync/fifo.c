@@ -1,7 +1,8 @@
 /* Channels that give each value to one receiver: bounded, unbounded, rendezvous and oneshot.
  *
- * Whoever finds a peer waiting completes the peer's operation too, under the lock. So a woken
- * receiver already has its value: nobody can take it away, and no wake-up needs passing on. */
+ * A sender or receiver that finds a peer waiting completes the peer's operation too, under the
+ * lock. So a woken receiver already has its value. No other receiver can take it away, and a
+ * cancelled receiver has no wake-up to pass on. */
 #include "sync/channel.h"
 
 #include <stdlib.h>
@@ -28,8 +29,9 @@ WEFT__COLD static bool grow(struct weft__channel *channel)
     return true;
 }
 
-/* An empty ring starts again at its front, where the cache is warm. That also shows how much of it
- * was needed, so a burst's memory goes back once traffic has stayed light. */
+/* An empty ring starts again at its front, where the cache is warm. The position that it had
+ * reached also shows how much of it was needed. A large ring is freed once it has emptied
+ * QUIET_DRAINS times in a row after using at most a quarter of its room. */
 void weft__fifo_rewind(struct weft__channel *channel)
 {
     struct weft__ring *ring = &channel->ring;

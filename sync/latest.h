@@ -11,7 +11,8 @@
 #define WEFT__LATEST_WORDS (WEFT__CACHE_LINE / sizeof(uint64_t) - 1)
 
 struct weft__latest {
-    WEFT__ATOMIC(uint64_t) sent; /* counting this value; 0 while there is none, or it is changing */
+    /* The channel's `sent` for this value, or 0 while there is none or it is changing. */
+    WEFT__ATOMIC(uint64_t) sent;
     WEFT__ATOMIC(uint64_t) words[WEFT__LATEST_WORDS];
 };
 

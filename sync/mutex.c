@@ -1,8 +1,15 @@
 /* The mutex. Any thread may use one.
  *
- * Handing the mutex to a waiter at each unlock would cost a switch for each turn. So an unlock
- * frees it and wakes one waiter to compete, and no other until that one has tried. A waiter that
- * loses goes back to the front, and after a few losses it is handed the mutex still locked. */
+ * Handing the mutex to a waiter at each unlock would cost a task switch each time. So running tasks
+ * may overtake the waiters, up to a limit:
+ *
+ * 1. A locker sets HELD. If it was set already, the locker sets QUEUED and parks.
+ * 2. An unlock that finds QUEUED frees the mutex, sets WOKEN, and wakes the first waiter to try
+ *    again. While WOKEN is set, an unlock wakes no other waiter.
+ * 3. The woken waiter clears WOKEN. If the mutex has been taken meanwhile, the waiter counts a loss
+ *    and goes back to the front of the queue.
+ * 4. Once the first waiter has lost WEFT__MUTEX_MOST_LOSSES times, an unlock hands it the mutex
+ *    still locked. */
 #include "base/misuse.h"
 #include "sync/wait.h"
 
@@ -22,7 +29,7 @@ enum {
 struct __attribute__((may_alias)) mutex {
     WEFT__ATOMIC(uint32_t) state;
     struct weft__lock lock;
-    struct weft__waiters waiters; /* each one's `losses` counts its losses */
+    struct weft__waiters waiters;
 };
 
 static inline bool try_lock(struct mutex *mutex)
@@ -31,8 +38,8 @@ static inline bool try_lock(struct mutex *mutex)
     return !(weft__fetch_or(&mutex->state, HELD, ACQUIRE) & HELD);
 }
 
-/* Returns false if the waiters have all withdrawn. Freeing the mutex then, with the lock still to
- * be let go, would let its next holder free the memory too early. */
+/* Returns false, without unlocking the mutex, if the waiters have all withdrawn. If it unlocked
+ * then, the next holder could free the mutex before this thread had released `lock`. */
 WEFT__OUT_OF_LINE static bool unlock_and_wake(struct mutex *mutex)
 {
     struct weft__wake_list wakes = {NULL, NULL};
@@ -43,7 +50,7 @@ WEFT__OUT_OF_LINE static bool unlock_and_wake(struct mutex *mutex)
         bool is_starving = first->losses >= WEFT__MUTEX_MOST_LOSSES;
 
         weft__waiters_wake_later(&mutex->waiters, first, is_starving ? 0 : WEFT__TRY_AGAIN, &wakes);
-        /* Nobody else can change the state now. Pairs with try_lock. */
+        /* No other thread can change the state now, so a store is enough. Pairs with try_lock. */
         weft__store(&mutex->state,
                     (is_starving ? HELD : WOKEN) | (mutex->waiters.first ? QUEUED : 0), RELEASE);
     }
@@ -67,7 +74,8 @@ static inline void unlock(struct mutex *mutex)
     }
 }
 
-/* With the lock held, or with no `if_held`. Says whether the caller has the mutex. */
+/* Takes the mutex if it is free, and says whether it did. Otherwise it sets the bits in `if_held`,
+ * which must be 0 unless the caller holds `lock`. Either way it clears the bits in `clear`. */
 static bool lock_or_mark(struct mutex *mutex, uint32_t if_held, uint32_t clear)
 {
     uint32_t seen = weft__load(&mutex->state, RELAXED);
@@ -110,7 +118,8 @@ static bool withdraw(void *request, struct weft__waiter *waiter)
     return removed;
 }
 
-/* The next unlock wakes another waiter; if the mutex is free, that must be ours. */
+/* A cancelled waiter clears WOKEN, so that the next unlock wakes another. If the mutex is free
+ * there may be no next unlock, so this locks and unlocks it. */
 static void decline(void *request)
 {
     if (lock_or_mark(request, 0, WOKEN))

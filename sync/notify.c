@@ -12,7 +12,7 @@ struct __attribute__((may_alias)) notify {
 
 struct request {
     struct notify *notify;
-    const uint64_t *epoch; /* NULL for the one in which the wait starts */
+    const uint64_t *epoch; /* NULL means the epoch in which the wait starts */
 };
 
 #define REQUEST(object, epoch) (&(struct request){WEFT__STATE_OF(struct notify, object), epoch})

@@ -20,7 +20,8 @@ bool weft_once_is_done(const weft_once *once)
     return weft__load(&((const struct once *)(const void *)once)->is_done, ACQUIRE);
 }
 
-/* The arguments are the once, then the call. `awaited` is NULL if that was abandoned. */
+/* The frame's arguments are the once, then the set-up call. `awaited` is NULL if that call was
+ * abandoned. */
 weft__step weft__once_step(weft__frame *frame, void *awaited)
 {
     weft_once **object = (weft_once **)(void *)(frame + 1);

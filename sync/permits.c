@@ -24,7 +24,8 @@ int64_t weft__permits_balance(const struct weft__permits *permits)
     return balance_of(weft__load(&permits->state, RELAXED));
 }
 
-/* `otherwise` is 0, or with the lock held, QUEUED. */
+/* Takes the permits if it can. If not, it sets the bits in `otherwise` and gives -EAGAIN.
+ * `otherwise` is 0, or QUEUED if the caller holds the lock. */
 static int take_or_mark(const struct weft__permit_request *request, int64_t otherwise)
 {
     struct weft__permits *permits = request->permits;
@@ -37,7 +38,8 @@ static int take_or_mark(const struct weft__permit_request *request, int64_t othe
             return -EPIPE;
         if (!takes && !otherwise)
             return -EAGAIN;
-        /* Pairs with those who gave. A first waiter acquires for all whom the lock will serve. */
+        /* Pairs with the releases in weft__permits_give and grant. Setting QUEUED acquires too, and
+         * the lock passes that on to each waiter that is granted permits later. */
         if (weft__cas(&permits->state, &seen,
                       takes ? seen - (int64_t)request->count * PERMIT : seen | otherwise, ACQUIRE,
                       RELAXED))
@@ -50,7 +52,8 @@ int weft__permits_try_take(const struct weft__permit_request *request)
     return request->count > WEFT_SEMAPHORE_MAX ? -EINVAL : take_or_mark(request, 0);
 }
 
-/* With the lock held and QUEUED set. Adds `count`, and serves those whom that is enough for. */
+/* The caller holds the lock, and QUEUED is set. Adds `count` permits, and grants them to waiters
+ * from the front for as long as there are enough. */
 static void grant(struct weft__permits *permits, uint64_t count, int64_t floor,
                   struct weft__wake_list *wakes)
 {
@@ -65,8 +68,8 @@ static void grant(struct weft__permits *permits, uint64_t count, int64_t floor,
     weft__store(&permits->state, first ? state : state & ~(int64_t)QUEUED, RELEASE);
 }
 
-/* Returns false if the waiters have gone. Giving then, with the lock still to be let go, would let
- * the next taker free the memory too early. */
+/* Returns false, without giving, if the waiters have all gone. If it gave the permits then, another
+ * thread could take them and free the object before this one had unlocked it. */
 WEFT__OUT_OF_LINE static bool give_to_waiters(const struct weft__permit_request *request)
 {
     struct weft__permits *permits = request->permits;
@@ -124,7 +127,7 @@ static int attempt(void *erased, struct weft__waiter *waiter, bool again)
     return status;
 }
 
-/* Those behind it may want less. */
+/* The waiters behind this one may want fewer permits, so they may be able to go on now. */
 static bool withdraw(void *erased, struct weft__waiter *waiter)
 {
     const struct weft__permit_request *request = erased;

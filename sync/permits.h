@@ -1,8 +1,14 @@
-/* A count of permits that serves its waiters in order: the semaphore and the read-write lock.
+/* A count of permits that is granted to waiters in order. The semaphore and the read-write lock are
+ * built on it, and any thread may use it.
  *
- * The balance starts at zero and may fall to `floor`, which is constant for each object. While
- * nobody waits, one atomic step takes or gives; otherwise the state changes only under the lock.
- * Any thread may use it. */
+ * The balance starts at zero, so that a zeroed object is valid. It may fall as far as `floor`,
+ * which is 0 for a semaphore and negative for a read-write lock.
+ *
+ * 1. While no waiter is queued, one compare-and-swap takes or gives permits.
+ * 2. A taker that finds too few takes the lock, sets QUEUED and parks.
+ * 3. While QUEUED is set, the state changes only under the lock. So a new taker queues behind the
+ *    others, and a giver grants permits to the waiters at the front.
+ * 4. The thread that empties the queue clears QUEUED. */
 #pragma once
 
 #include "sync/wait.h"
@@ -10,7 +16,7 @@
 struct __attribute__((may_alias)) weft__permits {
     WEFT__ATOMIC(int64_t) state; /* the balance, above two flags */
     struct weft__lock lock;
-    struct weft__waiters waiters; /* each one's `permits` is what it wants */
+    struct weft__waiters waiters;
 };
 
 struct weft__permit_request {

@@ -1,11 +1,12 @@
-/* The slow turns of a wait: trying again, withdrawing, and blocking a thread. */
+/* The slow paths of a wait: trying again, withdrawing, and blocking a thread. */
 #include "sync/wait.h"
 
 int weft__wait_resume(const struct weft__wait_methods *methods, void *request,
                       struct weft__waiter *waiter, bool is_fired)
 {
     if (!is_fired) {
-        /* Only a task that does withdraw may be told of its cancellation. */
+        /* weft__cancel_error records the error as reported, so it is called only once the waiter
+         * has withdrawn. */
         if (!weft__region_find_cancelled(weft__here->strand->region) ||
             !methods->withdraw(request, waiter))
             return WEFT__MUST_WAIT;

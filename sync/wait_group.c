@@ -1,5 +1,6 @@
-/* The wait group. Even reading its count takes the lock, so that a joiner who sees zero knows that
- * the last worker has let go of the memory. Any thread may use one. */
+/* The wait group. Any thread may use one. Even reading its count takes the lock, so a joiner that
+ * sees zero knows that the last weft_wait_group_done has finished with the memory, and may free
+ * it. */
 #include "base/misuse.h"
 #include "sync/wait.h"
 

@@ -1,4 +1,4 @@
-/* Serving waiters that are branches of a select. */
+/* Matching a channel operation with waiters that are branches of a select. */
 #include "sync/waiters.h"
 
 struct weft__waiter *weft__waiters_match_branches(struct weft__waiters *queue,
@@ -9,7 +9,8 @@ struct weft__waiter *weft__waiters_match_branches(struct weft__waiters *queue,
 
     for (struct weft__waiter *waiter = queue->first, *next; waiter; waiter = next) {
         next = waiter->next;
-        /* Two branches of one select cannot meet, and would wake each other for ever. */
+        /* A select must not send to itself. Waking its other branch to try again would make the two
+         * wake each other for ever. */
         if (waiter->claim && waiter->claim->select == own_select)
             continue;
         if (!waiter->claim || weft__claim_try(waiter->claim) == WEFT__CLAIM_WON) {

@@ -1,7 +1,9 @@
-/* A queue of waiting tasks and threads. Zero is empty. Its user's lock guards it.
+/* A queue of waiting tasks and threads. It is empty when zeroed, and the lock of the object that
+ * contains it guards it.
  *
- * Whoever takes a waiter out owes it one firing. That happens after unlocking, and touches only the
- * waiter, who may by then free what it waited on. */
+ * A thread that takes another's waiter out of the queue must fire it exactly once. It collects such
+ * waiters in a wake list, and fires them after unlocking. Firing touches only the waiter, because a
+ * woken waiter may free the object at once. */
 #pragma once
 
 #include "task/claim.h"
@@ -9,30 +11,35 @@
 
 #include <limits.h>
 
-/* Beside 0, counts and errors. */
+/* Two statuses that cannot be mistaken for 0, a count or an error. */
 enum {
-    WEFT__MUST_WAIT = INT_MIN, /* an attempt's result: the waiter is in a queue */
-    WEFT__TRY_AGAIN,           /* a waiter's verdict: nothing was done for it */
+    WEFT__MUST_WAIT = INT_MIN, /* from an attempt: the waiter is now in a queue */
+    /* From a peer: it woke the waiter without completing the operation. */
+    WEFT__TRY_AGAIN,
 };
 
 struct weft__waiter {
     struct weft__waiter *next;
     struct weft__waiter **from; /* NULL once it has left the queue */
-    struct weft__wakeup wakeup; /* its `status` is the verdict */
-    struct weft__claim *claim;  /* if it is a select's branch */
+    struct weft__wakeup wakeup; /* a peer stores the outcome in its `status` */
+    struct weft__claim *claim;  /* NULL unless the operation is a select's branch */
     union {
+        /* A channel's waiter has the value to send, or the place to receive one. */
         void *value;
+        /* A semaphore's or read-write lock's has the number of permits that it wants. */
         uint64_t permits;
+        /* A mutex's has how often it was woken and found the mutex taken. */
         uint64_t losses;
     };
 };
 
 struct weft__waiters {
     struct weft__waiter *first;
-    struct weft__waiter **end; /* only while it is not empty */
+    struct weft__waiter **end; /* valid only while the queue is not empty */
 };
 
-/* Gives WEFT__MUST_WAIT, or -EAGAIN if there is no waiter because the caller only tries. */
+/* Appends the waiter, and gives WEFT__MUST_WAIT. A non-waiting call passes NULL, and gets
+ * -EAGAIN. */
 static inline int weft__waiters_park(struct weft__waiters *queue, struct weft__waiter *waiter)
 {
     if (!waiter)
@@ -57,7 +64,7 @@ static inline int weft__waiters_park_first(struct weft__waiters *queue, struct w
     return WEFT__MUST_WAIT;
 }
 
-/* Returns false if somebody has taken it out already. */
+/* Returns false if the waiter has left the queue already. */
 static inline bool weft__waiters_remove(struct weft__waiters *queue, struct weft__waiter *waiter)
 {
     weft__note_write(queue);
@@ -82,6 +89,7 @@ static inline bool weft__waiters_withdraw(struct weft__waiters *queue, struct we
     return removed;
 }
 
+/* Takes the waiter out and gives it its status. The caller must fire it after unlocking. */
 static inline void weft__waiters_dequeue(struct weft__waiters *queue, struct weft__waiter *waiter,
                                          int status)
 {
@@ -90,11 +98,12 @@ static inline void weft__waiters_dequeue(struct weft__waiters *queue, struct wef
     waiter->wakeup.status = status;
 }
 
-/* Waiters that have their verdicts and are yet to be fired, in order. */
+/* Waiters that have their statuses and are yet to be fired, in order. */
 struct weft__wake_list {
     struct weft__waiter *first, *last;
 };
 
+/* Dequeues the waiter, and adds it to `wakes` for weft__unlock_and_fire. */
 static inline void weft__waiters_wake_later(struct weft__waiters *queue,
                                             struct weft__waiter *waiter, int status,
                                             struct weft__wake_list *wakes)
@@ -112,12 +121,14 @@ static inline void weft__waiters_wake_all_later(struct weft__waiters *queue, int
         weft__waiters_wake_later(queue, queue->first, status, wakes);
 }
 
+/* The slow path of weft__waiters_match, which claims selects as task/claim.h describes. */
 struct weft__waiter *weft__waiters_match_branches(struct weft__waiters *queue,
                                                   const struct weft__waiter *own,
                                                   struct weft__wake_list *wakes);
 
-/* Serves, with 0, the first waiter whose operation the caller may complete, and gives it or NULL.
- * `own` is the caller's waiter, if it has one. */
+/* Finds the first waiter whose operation the caller may complete, and adds it to `wakes` with the
+ * status 0. Gives that waiter, whose value the caller must then transfer, or NULL. `own` is the
+ * caller's waiter, if it has one. */
 static inline struct weft__waiter *weft__waiters_match(struct weft__waiters *queue,
                                                        const struct weft__waiter *own,
                                                        struct weft__wake_list *wakes)

@@ -1,8 +1,21 @@
-/* What the library's own awaitables are written with. Only for code that runs in a task.
+/* Helpers for writing the library's awaitables. Only code that runs in a task may use them.
  *
- * Every primitive starts with WEFT__CHECKPOINT. One that waits then loops: if its work is done it
- * gives the result; else if it is cancelled and can withdraw, it gives the error; else it suspends.
- * A poll may be spurious, and may come on any worker. */
+ * An awaitable follows these steps:
+ *
+ * 1. It spends one unit of the poll's budget, and yields if none is left. So a task whose
+ *    operations never wait still lets other tasks run.
+ * 2. If its region is cancelled, it gives the error and has no effect. WEFT__CHECKPOINT does these
+ *    first two steps.
+ * 3. It tries its operation. If it must wait, it registers with whatever will wake it, and
+ *    suspends.
+ * 4. At each later poll, it gives the result if the operation has completed. Otherwise, if it is
+ *    cancelled and can still withdraw, it gives the error. Otherwise it suspends again. A poll may
+ *    be spurious, and may come on any worker.
+ *
+ * There are two ways to register in step 3. Where another thread completes the operation, as for
+ * joins, timers, channels and locks, that thread fires a wakeup (wakeup.h). Where the task only
+ * waits for a condition, as for scopes and tokens, it joins a list under a lock. It is woken under
+ * that lock, and checks the condition again, as it would with a condition variable. */
 #pragma once
 
 #include "task/wakeup.h"
@@ -20,13 +33,16 @@ static inline int weft__cancel_error_in(struct weft__context *here)
     return weft__unlikely(cancelled) ? weft__region_report_error(inner, cancelled) : 0;
 }
 
-/* Gives 0, -ECANCELED or -ETIMEDOUT. */
+/* Gives 0, -ECANCELED or -ETIMEDOUT. An error is recorded as reported, which decides the status of
+ * a time-out and the winners of a select. So call this only if the awaitable will return the error;
+ * weft__region_find_cancelled asks without recording. */
 static inline int weft__cancel_error(void)
 {
     return weft__cancel_error_in(weft__here);
 }
 
-/* Says whether the task must suspend now, and if so arranges that it runs again. */
+/* Spends one unit of the budget. If there was none, it marks the task as yielding and returns true.
+ * The caller should then suspend, and the worker queues the task again. */
 static inline bool weft__spend_budget(void)
 {
     struct weft__context *here = weft__here;
@@ -39,8 +55,8 @@ static inline bool weft__spend_budget(void)
     return true;
 }
 
-/* Lets others run if this task has done many operations in a row, then returns the cancellation
- * error if there is one. */
+/* Yields if the budget is used up. Then it returns the cancellation error from the enclosing async
+ * function, if there is one. */
 #define WEFT__CHECKPOINT()                          \
     do {                                            \
         if (weft__spend_budget())                   \
@@ -60,9 +76,9 @@ enum {
     WEFT__STAGE_STARTED,
 };
 
-/* The budget half of WEFT__CHECKPOINT, for such a step to call until it has started. After true,
- * the step must suspend. An operation yields at most once, because another branch of its task may
- * use up the budget in every poll. */
+/* The first half of WEFT__CHECKPOINT, for such a step to call at each poll until it has started.
+ * After true, the step must suspend. An operation yields at most once, because another branch of
+ * its task may use up the budget in every poll. */
 WEFT__INLINE bool weft__yield_before_start(weft__frame *frame)
 {
     if (!weft__spend_budget() || frame->resume != WEFT__STAGE_NEW)
@@ -78,5 +94,5 @@ static inline weft__step weft__step_return(weft__frame *frame, int result)
     return (weft__step){NULL};
 }
 
-/* In a task. Says whether weft_yield_if_due would yield now. */
+/* Counts one call towards the worker's time slice, and says whether the slice is over. */
 bool weft__slice_is_spent(struct weft__context *here);

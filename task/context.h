@@ -1,4 +1,5 @@
-/* What task code knows of the thread that it runs on, and of the runtime. */
+/* What task code can see of the runtime (struct weft__shared) and of the thread that it runs on
+ * (struct weft__context). The executor embeds each in a larger struct of its own. */
 #pragma once
 
 #include "base/atomics.h"
@@ -9,6 +10,7 @@
 
 #include <weft/task.h>
 
+/* How far a shutdown has come. */
 enum weft__phase {
     WEFT__PHASE_OPEN,
     WEFT__PHASE_DRAINING,
@@ -30,7 +32,8 @@ struct weft__shared {
     WEFT__ATOMIC(uint32_t) group_count;
     WEFT__ATOMIC(uint8_t) extra_room[WEFT__ROOM_HINTS]; /* in words: see weft__callee_room */
 
-    /* Tasks that began or ended off the workers. A shutdown closes `spawned`. */
+    /* These count the tasks that began or ended on threads other than workers. A shutdown closes
+     * `spawned`, and such threads can then spawn no more. */
     struct weft__striped_count spawned, finished;
 };
 
@@ -42,47 +45,53 @@ enum weft__yield {
     WEFT__YIELD_FOR_SLICE,
 };
 
-/* What to do at once with the frame that only seemed to suspend. */
+/* A step can unwind the thread's stack by returning as if a frame had suspended. It first sets one
+ * of these, to tell weft__strand_run to resume or to abandon that frame at once. */
 enum weft__trampoline {
     WEFT__TRAMPOLINE_NONE,
     WEFT__TRAMPOLINE_RESUME,
     WEFT__TRAMPOLINE_ABANDON
 };
 
-/* A worker's or a blocking thread's. Only that thread touches the plain fields. */
+/* The state of a worker or a blocking thread. Only that thread touches the fields that are not
+ * atomic. */
 struct weft__context {
     struct weft__task *task;     /* being polled, or NULL; stored atomically, for stall reports */
-    struct weft__strand *strand; /* of that task */
+    struct weft__strand *strand; /* the strand of that task that is running */
     union {
         struct {
             int budget;           /* operations left in this poll */
             uint8_t yield;        /* enum weft__yield */
             uint8_t trampoline;   /* enum weft__trampoline */
-            uint8_t new_segments; /* in this poll */
+            uint8_t new_segments; /* how many this poll has allocated */
         };
-        uint64_t poll_state; /* all of those, so that a poll resets them with one store */
+        uint64_t poll_state; /* overlays those four, so that one store resets them */
     };
     struct weft__heap *heap; /* NULL unless this is a worker */
     struct weft__shared *shared;
     struct weft__wheel *timers;
-    struct weft__deque *forks; /* calls on offer to thieves */
+    struct weft__deque *forks; /* the fork-join calls that thieves may take */
     size_t most_offers;
-    char *stack_limit;          /* deeper awaits bounce off the poll loop */
+    char *stack_limit;          /* an await below this address unwinds the thread's stack */
     int64_t batch_start, slice; /* weft_yield_if_due yields once the batch has lasted a slice */
+    /* How many eager spawns are running inside one another on this thread's stack. */
     uint32_t eager_depth;
+    /* When weft__slice_is_spent last read the clock, and how many calls it skips between reads. */
     int64_t slice_checked;
     unsigned slice_stride, slice_countdown;
     struct weft__random random;
 
-    /* Each pairs with weft__registry_is_drained. */
+    /* These count the tasks that began or ended on this worker. weft__registry_is_drained reads
+     * them. */
     WEFT__ATOMIC(uint64_t) spawned, finished;
 
-    /* For stall reports. */
+    /* Where the current poll resumed, for stall reports. */
     WEFT__ATOMIC(const weft__function *) resumed_function;
     WEFT__ATOMIC(uint32_t) resumed_line;
 };
 
-/* NULL on other threads. One pointer fits the static TLS that dlopen keeps spare. */
+/* The calling thread's context, or NULL if it belongs to no runtime. It is a single pointer so that
+ * it fits the static TLS that the loader keeps spare for dlopen. */
 extern __thread struct weft__context *weft__here __attribute__((tls_model("initial-exec")));
 
 static inline struct weft__shared *weft__shared_of(const weft_runtime *runtime)

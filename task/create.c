@@ -1,4 +1,4 @@
-/* Creating a task in every case that create.h's short path leaves out. */
+/* Creating a task in every case that the fast path in create.h leaves out. */
 #include "task/create.h"
 
 #include "base/sized.h"
@@ -30,7 +30,7 @@ WEFT__INLINE struct weft__task *lay_out(struct weft__shared *shared, struct weft
     struct weft__segment_end *end = weft__task_block_end(task);
     void *space = (char *)task + record_size;
 
-    /* For the next spawn: another processor has probably had that block last. */
+    /* Prefetch the block for the next spawn, since another processor probably used it last. */
     weft__task_warm(task->link.next);
     weft__warm(task->link.next, (char *)end - (char *)task);
     end->next = NULL;
@@ -94,10 +94,12 @@ bool weft__is_shielded(const struct weft__task *task, const struct weft__region 
     return true;
 }
 
-/* A shutdown cancels what it finds, but a clean-up section's helpers must be able to work. */
+/* A task that is spawned while a shutdown is cancelling starts cancelled. The exception is one that
+ * shielded code spawns, because a clean-up section may need it to do its work. */
 WEFT__COLD static void start_during_shutdown(struct weft__task *task, struct weft__context *worker)
 {
-    /* A fork has decided for its child, which is not made where the fork stands. */
+    /* The parent of an awaited child has set WEFT__TASK_EXEMPT if it applies. The running task may
+     * be a different one, or in a different region. */
     if (task->flags & WEFT__TASK_AWAITED)
         return;
     if (worker && worker->task && weft__is_shielded(worker->task, worker->strand->region, 0))

@@ -1,15 +1,18 @@
-/* Creating a task. The usual case, a plain spawn by a task, is in line. */
+/* Creating a task. The usual case, in which a task spawns a small call with no options, is inline.
+ * create.c handles the rest. */
 #pragma once
 
 #include "task/task.h"
 
+/* A first frame that needs more than this gets a segment of its own: see WEFT__TASK_FAR_FRAME. */
 #define WEFT__LARGEST_NEAR_FRAME (WEFT__SMALL_MAX - 512)
 
 struct weft__task_plan {
     const weft__call *call;
-    uint32_t flags; /* the running task gives its group, so only a thief need name one */
+    uint32_t flags; /* the group is inherited from the running task, so only a thief sets it here */
     bool has_handle;
-    struct weft__region *inherits; /* of a parent that outlives it, for task-local values */
+    /* The region whose task-local values the task sees; it must outlive the task. */
+    struct weft__region *inherits;
     const weft_spawn_options *options;
     size_t options_size;
 };
@@ -17,8 +20,8 @@ struct weft__task_plan {
 int weft__task_create_slowly(struct weft__shared *shared, const struct weft__task_plan *plan,
                              struct weft__task **created);
 
-/* For the task's owner. Whether a shutdown spares what it spawns in `region`, leaving out some of
- * the clean-up sections that are running there. */
+/* The task's owner only. Says whether code in `region` is shielded, so that a shutdown spares what
+ * it spawns. `ignored_sections` of the clean-up sections that are running there do not count. */
 bool weft__is_shielded(const struct weft__task *task, const struct weft__region *region,
                        unsigned ignored_sections);
 
@@ -52,7 +55,7 @@ WEFT__INLINE struct weft__task *weft__task_publish(struct weft__task *task,
     return task;
 }
 
-/* In a task. Gives NULL for whatever is unusual, and then weft__task_create_slowly decides. */
+/* In a task. Gives NULL in any unusual case, and the caller then uses weft__task_create_slowly. */
 WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *here,
                                                           const struct weft__task_plan *plan)
 {
@@ -83,7 +86,7 @@ WEFT__INLINE struct weft__task *weft__task_create_quickly(struct weft__context *
             : weft__task_block_end(task);
     weft__frame *frame = (weft__frame *)(void *)((char *)task + record_size);
 
-    /* A burst of spawns would otherwise wait for each block in turn. */
+    /* Prefetch the next free block, or a burst of spawns would miss the cache on each one. */
     weft__warm(task->link.next, 0);
     end->next = NULL;
     task->flags = flags | (uint32_t)record_size << WEFT__FRAME_OFFSET_SHIFT;

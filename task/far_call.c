@@ -1,22 +1,22 @@
-/* Calls whose frames do not fit behind their callers', and so go in the next segment.
+/* Calls whose frames do not fit after their callers', and so go in the next segment.
  *
- * Awaits that do not suspend nest on the thread's stack, and only a call that enters a segment
- * looks at how much of that is left. So the size of a segment bounds how many C frames can be added
- * unseen. It is never more than 192 of the smallest async frames, and shrinks to a single one where
- * the C frames prove to be large. */
+ * This is also where the thread's stack is protected. Awaits that do not suspend nest on that
+ * stack, and only a call that enters a segment checks how much of it is left. So the size of a
+ * segment bounds how many C frames can be added between checks. A segment holds at most 192 of the
+ * smallest async frames, and only one where the C frames prove to be large. */
 #include "task/task.h"
 
 enum {
     FIRST_SEGMENT = 384,
     MOST_DOUBLINGS = 4,
-    LARGE_OVERRUN = 64 * 1024, /* of the stack's limit, in one segment */
+    LARGE_OVERRUN = 64 * 1024, /* how far past the stack's limit shows that C frames are large */
     /* This lets a large frame's own callees, such as a send, do without another segment. */
     LEAST_SPARE_ROOM = 128,
     MOST_SPARE_ROOM = 512,
 };
 
-/* If `caller` is in its task's own block, notes how much room would have held `callee` there too.
- */
+/* If `caller` is in its task's own block, this records how much room would have held `callee` there
+ * too. Later tasks of the same function start with that much. */
 static void learn_room(struct weft__context *here, weft__frame *caller,
                        const weft__function *callee)
 {
@@ -51,7 +51,7 @@ static struct weft__segment *add_segment(struct weft__context *here, weft__frame
         here->new_segments++;
     if (size < needed + spare_room_beside(needed))
         size = needed + spare_room_beside(needed);
-    /* With one frame in each segment, injection can refuse each deeper frame. */
+    /* Fault injection gets one frame in each segment, so that it can refuse any frame. */
     if (WEFT__INJECTING || is_exact) {
         size = needed;
         here->new_segments = 0;
@@ -63,6 +63,8 @@ static struct weft__segment *add_segment(struct weft__context *here, weft__frame
                weft__segment_init(weft__allocate(here->heap, size), size);
 }
 
+/* Handles a call whose frame cannot be allocated. A built-in function with a signed result gives
+ * -ENOMEM, and any other abandons its caller. */
 WEFT__COLD static weft__outcome refuse_call(struct weft__context *here, weft__frame *caller,
                                             const weft__call *call)
 {
@@ -82,7 +84,8 @@ WEFT__COLD static weft__outcome refuse_call(struct weft__context *here, weft__fr
     return (weft__outcome){caller, NULL};
 }
 
-/* A segment that a large frame left behind would let a recursion go too deep. */
+/* A segment that is much too large is not reused, because a recursion inside it would go too long
+ * without a check of the thread's stack. */
 static bool is_reusable(const struct weft__segment *segment, size_t needed)
 {
     return segment && segment->size >= needed &&
@@ -122,7 +125,7 @@ WEFT__OUT_OF_LINE static weft__outcome call_slowly(weft__frame *caller, const we
 
     weft__frame *callee = place(segment, call, caller);
 
-    /* Seeming to suspend unwinds the thread's stack. */
+    /* Unwind the thread's stack, and let weft__strand_run start the callee. */
     if (weft__unlikely(is_too_deep)) {
         here->trampoline = WEFT__TRAMPOLINE_RESUME;
         return (weft__outcome){callee, NULL};

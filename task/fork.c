@@ -1,10 +1,19 @@
-/* Fork-join. The second call is only offered to thieves, and becomes a task if one takes it.
+/* Fork-join runs two calls, in parallel if another worker is free. The second call becomes a task
+ * only if it must, so most forks allocate nothing.
  *
- * An offer is in the worker's deque only while the first call runs on the thread's stack: it is
- * taken back when that call ends or suspends. So offers nest, and a pop gives ours or nothing.
+ * 1. The parent *offers* the second call, by pushing the fork on its worker's deque. It skips this
+ *    if enough offers are waiting already.
+ * 2. It runs the first call directly, and pops the offer as soon as that call ends or suspends. So
+ *    offers nest, and a pop gives either this fork or nothing.
+ * 3. If a thief has taken the offer, the thief *adopts* the call: it makes a child task for it, and
+ *    fires the fork's wakeup. The parent's frame must last until then.
+ * 4. If no thief came and the first call has suspended, the parent spawns the child itself.
+ * 5. After the first call, the parent joins the child. If there is none, it runs the second call
+ *    directly.
  *
- * A thief cannot link another task's regions, so the second call becomes a ward before it is
- * offered. It then hears of a cancellation however long the first call keeps the parent busy. */
+ * A thief cannot link another task's regions. So the parent starts observing its region for the
+ * child before step 1, and a cancellation reaches the child however long the first call keeps the
+ * parent busy. */
 #include "task/fork.h"
 
 #include "base/deque.h"
@@ -28,7 +37,7 @@ enum stage {
 struct fork {
     const weft__branch_head *second;
     struct weft__region *region;
-    struct weft__awaited_child child; /* its task is written by whoever adopts the call */
+    struct weft__awaited_child child; /* the thread that creates the task attaches it */
     struct weft__wakeup wakeup;       /* fires when a thief has adopted, then when the child ends */
     bool is_stolen;
     bool is_abandoned;
@@ -81,7 +90,8 @@ static weft__step finish(weft__frame *frame, const struct fork *fork)
 {
     if (weft__likely(!fork->is_abandoned))
         return (weft__step){NULL};
-    /* Only the poll loop passes abandonment on, and a direct caller would miss it. */
+    /* Only weft__strand_run passes abandonment on, and a caller that is still on the thread's stack
+     * would miss it. So unwind that stack first. */
     if (frame->resume == START) {
         weft__here->trampoline = WEFT__TRAMPOLINE_RESUME;
         return suspend_in(frame, IN_SECOND, frame);
@@ -125,7 +135,8 @@ WEFT__OUT_OF_LINE static weft__step after_first(weft__frame *frame, struct fork 
         return suspend_in(frame, AWAITING_THIEF, frame);
     if (!fork->child.task) {
         weft__awaited_child_end(weft__here, &fork->child, fork->region);
-        /* Nothing could cancel a call that ran in line, and it may wait for the lost one. */
+        /* If the first call was abandoned, the second does not run. It might wait for the first,
+         * and nothing could cancel a direct call. */
         return fork->is_abandoned ? finish(frame, fork) : run_second(frame, fork);
     }
     weft__wakeup_init(&fork->wakeup, weft__here->task);
@@ -134,7 +145,7 @@ WEFT__OUT_OF_LINE static weft__step after_first(weft__frame *frame, struct fork 
     return await_child(frame, fork);
 }
 
-/* The second call must not wait for the first, which may be waiting for it. */
+/* The first call has suspended, and may be waiting for the second. So the second must start now. */
 WEFT__OUT_OF_LINE static void spawn_second(struct weft__context *here, struct fork *fork)
 {
     if (make_child(here, fork))
@@ -170,8 +181,8 @@ static struct fork *prepare(weft__frame *frame, struct weft__region *region)
     return fork;
 }
 
-/* Readies the second call to become a task. `inner_sections` of the clean-up sections that are
- * running in the fork's region are the first call's. */
+/* Prepares for the second call to become a task. Of the clean-up sections that are running in the
+ * fork's region, `inner_sections` belong to the first call, and must not shield the child. */
 WEFT__OUT_OF_LINE static void prepare_child(struct weft__context *here, struct fork *fork,
                                             unsigned inner_sections)
 {
@@ -190,7 +201,8 @@ bool weft__fork_is_needless(void)
     return weft__deque_length(here->forks) >= here->most_offers;
 }
 
-/* For a fork whose first call has suspended in the frame `suspended`, with nothing on offer. */
+/* Spawns the second call of a fork that made no offer, and whose first call has suspended in the
+ * frame `suspended`. */
 WEFT__OUT_OF_LINE static void spawn_unoffered(struct weft__context *here, weft__frame *frame,
                                               const weft__frame *suspended)
 {
@@ -213,6 +225,8 @@ WEFT__OUT_OF_LINE static void spawn_unoffered(struct weft__context *here, weft__
     spawn_second(here, fork);
 }
 
+/* When no offer is needed, the macro makes both calls directly in the program. It calls this if one
+ * of them suspends, and weft__fork_join_step then resumes the fork. */
 void weft__fork_take_over(weft__frame *frame, const weft__frame *suspended, bool in_second)
 {
     frame->resume = in_second ? IN_SECOND : IN_FIRST;

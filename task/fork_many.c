@@ -1,27 +1,29 @@
-/* Forks over a range, or an array of calls. Both halve their indices with fork-joins, so a thief
- * takes the largest part that is left, and calls that wait run beside each other.
+/* Forks over a range, or over an array of calls. Both halve their indices with fork-joins, so a
+ * thief takes the largest part that is left, and calls that wait run concurrently.
  *
- * A range stops halving at a *stripe*, whose pieces run one after another. When a piece waits or
+ * A *piece* is one call of the program's function, for up to `grain` indices. A range stops halving
+ * at a *span* of pieces, which run one after another. The reason is that when a piece waits or
  * yields, every second half that is pending above it becomes a task. Halving down to single pieces
- * would therefore make tasks for as long as the range runs, and faster than they end. */
+ * would make tasks for as long as the range runs, and faster than they end. */
 #include "task/await.h"
 
 #include <weft/cancel.h>
 #include <weft/select.h>
 #include <weft/worker.h>
 
-/* Several for each worker, so that uneven pieces even out. */
+/* Each worker gets several pieces, so that uneven ones even out. */
 #define PIECES_FOR_EACH_WORKER 8
 #define SPANS_FOR_EACH_WORKER 256
 
-/* In the awaiting frame. Only `error` changes once the first piece has begun. */
+/* What all the pieces share. It lives in the awaiting frame, and only `error` changes once the
+ * first piece has begun. */
 struct spread {
     const char *calls; /* the array, or the one call that a range's pieces copy */
     size_t call_size;
     char *results;
     size_t grain, span; /* in indices; the second is a multiple of the first */
     bool is_range;
-    WEFT__ATOMIC(int) error; /* of a range; a join orders it before the awaiter's read */
+    WEFT__ATOMIC(int) error; /* a range's first error; the joins order it before the final read */
 };
 
 _Static_assert(sizeof(struct spread) <= WEFT__SPREAD_STATE_WORDS * sizeof(uint64_t),
@@ -34,7 +36,8 @@ static void note_error(struct spread *spread, int error)
     weft__cas(&spread->error, &none, error, RELAXED, RELAXED);
 }
 
-/* Says whether a range's pieces that have not begun are to be left out. */
+/* Says whether a range should skip its remaining pieces, because one has failed or the task is
+ * cancelled. It records a cancellation as the range's error. */
 static bool poll_for_stop(struct spread *spread)
 {
     if (!spread->is_range)
@@ -120,7 +123,8 @@ WEFT_ASYNC(void, run_span, ((struct spread *, spread), (weft_range, range)), (si
         self->end =
             left->end - left->first > spread->grain ? left->first + spread->grain : left->end;
         WEFT_AWAIT(run_piece(spread, (weft_range){left->first, self->end}));
-        /* weft_yield_if_due would count a cancellation as told, although this piece has run. */
+        /* weft_yield_if_due would record a cancellation as reported, although this piece has
+         * completed. */
         if (weft__slice_is_spent(weft__here)) {
             weft__here->yield = WEFT__YIELD_FOR_SLICE;
             WEFT_SUSPEND();

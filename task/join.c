@@ -64,8 +64,8 @@ WEFT__OUT_OF_LINE static weft__step free_and_end(struct weft__task *task)
     return (weft__step){NULL};
 }
 
-/* Mostly the task has ended already, and nothing about it or the joiner is unusual. That case makes
- * no call but in last place, so it saves no registers. */
+/* The fast path of a join: the task has ended, has a small result and no other reference, and the
+ * joiner has budget and is not cancelled. It makes only tail calls, so it saves no registers. */
 static weft__step step_join(weft__frame *frame, void *awaited_result)
 {
     struct join_slowly__frame *self = (struct join_slowly__frame *)(void *)frame;

@@ -1,4 +1,4 @@
-/* The steps of a join, for whoever holds a task's handle. */
+/* The steps of a join, for the holder of a task's handle. state.h gives the protocol. */
 #pragma once
 
 #include "task/wakeup.h"

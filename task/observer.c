@@ -1,16 +1,17 @@
-/* Observing a region, and telling those that do. */
+/* Adding, removing and notifying a region's observers. observer.h gives the protocol. */
 #include "task/observer.h"
 
 #include "base/futex.h"
 
 /* Bits of an observer's state. */
 enum {
-    RELEASED = 1 << 0,    /* the canceller is done with it */
-    HAS_SLEEPER = 1 << 1, /* its task sleeps until then */
-    /* Of a ward. Whoever sets the second of these two cancels the child. */
+    RELEASED = 1 << 0,    /* the canceller has finished with the observer */
+    HAS_SLEEPER = 1 << 1, /* the region's task is blocked until RELEASED is set */
+    /* The rest are for an awaited child. The thread that sets the second of these two cancels the
+     * child's task. */
     ATTACHED = 1 << 2,
     CANCELLED = 1 << 3,
-    HAS_REGION = 1 << 4, /* it has a region */
+    HAS_REGION = 1 << 4, /* the child is cancelled with a region of its parent */
 };
 
 static struct weft__observer *observers_in(uintptr_t state)
@@ -52,8 +53,9 @@ WEFT__COLD static void wait_for_release(struct weft__observer *observer)
         weft__futex_wait(&observer->state, seen | HAS_SLEEPER, UINT64_MAX);
 }
 
-/* Cancels every region of one task that `observers` lead to, and moves the other observers to
- * `*pending`. The task is interrupted only afterwards, so the poll that this causes sees it all. */
+/* Cancels the linked regions that `observers` lead to, which all belong to one task, and moves the
+ * other observers to `*pending`. The caller interrupts the task only afterwards, so that the
+ * resulting poll finds all of those regions cancelled. */
 static void mark_inner_regions(struct weft__observer *observers, int error,
                                struct weft__observer **pending)
 {
@@ -131,10 +133,11 @@ void weft__region_inherit(struct weft__region *region, int error)
     propagate(observers_in(weft__region_set_cancelled(region, inherited)), error);
 }
 
-/* For a caller that has seen the region cancelled. */
+/* Gives the error of a region that the caller has seen to be cancelled. */
 static int error_of(struct weft__region *region)
 {
-    /* Pairs with weft__region_set_cancelled, so that whoever is told next sees why. */
+    /* Pairs with weft__region_set_cancelled, so that code which gets the error from this thread
+     * sees what the canceller did first. */
     return weft__error_in_state(weft__load(&region->state, ACQUIRE));
 }
 

@@ -1,6 +1,6 @@
-/* Running a call on a named worker, or in a group. A task that is there already makes the call
- * itself, in a plain region. Any other makes a child for it, and waits for that whatever happens.
- */
+/* Running a call on a named worker, or in a scheduling group. A task that is there already makes
+ * the call itself, in a region of its own. Any other task spawns an awaited child there, and waits
+ * for it even if it is cancelled. */
 #include "task/await.h"
 #include "task/create.h"
 #include "task/group.h"
@@ -30,8 +30,8 @@ bool weft_task_is_pinned(void)
 }
 
 enum destination {
-    TO_WORKER, /* the head's `time` */
-    TO_GROUP   /* the head's `value` */
+    TO_WORKER, /* the head's `time` field names the worker */
+    TO_GROUP   /* the head's `value` field is the group */
 };
 
 static bool is_there(struct weft__context *here, const weft__region_head *head, enum destination to)
@@ -85,7 +85,8 @@ static int start(struct weft__context *here, struct remote_call *remote,
     return 0;
 }
 
-/* The macro makes sure that a call whose result cannot carry the error has a status. */
+/* Ends the frame with `error`, without making the call. If the result's type cannot carry an error,
+ * the macro has made sure that there is a status. */
 WEFT__COLD static weft__step refuse(weft__frame *frame, int error)
 {
     const weft__region_head *head = weft__region_head_of(frame);

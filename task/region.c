@@ -1,4 +1,4 @@
-/* Recording which regions have heard of a cancellation. */
+/* Recording that an awaitable has returned a cancellation error. */
 #include "task/region.h"
 
 int weft__region_report_error(struct weft__region *inner, struct weft__region *cancelled)

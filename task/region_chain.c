@@ -1,4 +1,4 @@
-/* Linking regions, and the questions that look along their chain. */
+/* Linking regions, and searching their chain for deadlines and task-local values. */
 #include "task/region_chain.h"
 
 #include "task/await.h"
@@ -22,7 +22,7 @@ static struct weft__link_slot *slot_of(struct weft__region *region)
     return (struct weft__link_slot *)after_slot - 1;
 }
 
-/* The task or any of its descendants. */
+/* The region's task or any of its descendants may call this. */
 static struct weft__region_link *link_of(struct weft__region *region)
 {
     /* Pairs with the store in weft__region_link_into. */
@@ -34,15 +34,16 @@ static struct weft__timed_region *timed_of(struct weft__region *region)
     return WEFT__CONTAINER(region, struct weft__timed_region, region);
 }
 
-/* Of two with the same deadline it gives the first. */
+/* Either may be NULL. If the deadlines are equal, it gives `one`. */
 static struct weft__timed_region *earlier(struct weft__timed_region *one,
                                           struct weft__timed_region *other)
 {
     return !one || (other && other->timer.deadline < one->timer.deadline) ? other : one;
 }
 
-/* The deadline that cancels `region` first, or NULL. Past a ward's root every region is a root or
- * is linked, so this reads only what is constant in another task. */
+/* Gives the deadline that will cancel `region` first, or NULL. The search can cross from a child
+ * task's root into its parent. Each region that it meets there is a root or is linked, so it reads
+ * only constant fields of another task. */
 static struct weft__timed_region *earliest_deadline(struct weft__region *region)
 {
     struct weft__timed_region *earliest = NULL;
@@ -114,7 +115,8 @@ bool weft__region_link(struct weft__context *here, struct weft__region *region)
     return true;
 }
 
-/* Without memory, looks only stay slow until the next attempt. */
+/* If there is no memory for the links, searches stay slow until the next attempt, but are still
+ * correct. */
 void weft__region_shorten(struct weft__context *here, struct weft__region *region)
 {
     weft__region_link(here, region);
@@ -124,7 +126,8 @@ void weft__region_shorten(struct weft__context *here, struct weft__region *regio
 void weft__region_unlink(struct weft__context *here, struct weft__region *region)
 {
     weft__stop_observing(here, region->outer, &link_of(region)->observer);
-    /* A look for an error ended here, so the region that it came from has yet to be told. */
+    /* Searches stopped at this region because it was linked. So if it inherited the error that was
+     * reported, the outer region has yet to record that. */
     if (region->reported_error && weft__load(&region->state, RELAXED) & WEFT__REGION_INHERITED)
         weft__region_report_error(region->outer, region->outer);
 }
@@ -183,8 +186,9 @@ int weft_cancelled(void)
     if (!here || !here->task)
         return 0;
 
-    /* Code that never suspends gives its timers no chance to start or fire. If the deadline is an
-     * ancestor's, its timer is running, and will interrupt that task. */
+    /* Code that never suspends gives its timers no chance to start or fire, so this compares the
+     * deadline with the clock. If the deadline is an ancestor's, its timer is running already, and
+     * will interrupt that ancestor. */
     struct weft__timed_region *timed = deadline_in_force(here);
     if (timed && timed->timer.deadline <= weft__runtime_now(here->shared) &&
         weft__region_cancel(&timed->region, -ETIMEDOUT))

@@ -1,41 +1,58 @@
-/* A task's chain of regions: entering and leaving one, linking it, and reading what holds in it.
+/* A task's chain of regions: entering and leaving a region, and linking it. Only the task itself
+ * calls these functions.
  *
- * Linking a region links every region outside it, each only once. So the links of a task form a
- * tree from its root, and no look passes more than a few regions before it meets a link's summary.
- * Linking a deadline starts its timer, which would otherwise wait until the task suspends. */
+ * A linked region observes the region outside it, so a canceller reaches it without the task's help
+ * (observer.h). Only a linked region or a task's root can be observed in turn. To link a region,
+ * the task:
+ *
+ * 1. Links each unlinked region outside it, outermost first. So the links of a task form a tree
+ *    that grows from its root.
+ * 2. Stores the earliest deadline and the innermost task-local binding in the link. Later searches,
+ *    including those of child tasks, stop at that summary.
+ * 3. Starts the region's timer if it has a deadline. Otherwise the timer would start only when the
+ *    task suspends, and a child could outlast the deadline.
+ * 4. Adds the link to the outer region's observers, unless a shield or a running clean-up section
+ *    lies between the two.
+ *
+ * A region stays linked until it ends. */
 #pragma once
 
 #include "task/observer.h"
 #include "task/timer.h"
 
-/* A strand that runs inside another of the same task. */
+/* A strand that runs inside another strand of the same task: a branch, or a generator's
+ * producer. */
 struct weft__nested_strand {
     struct weft__link_slot slot;
     struct weft__strand strand;
 };
 
 enum {
-    /* A side strand links at a lesser depth than a frame does. So the few regions directly around a
-     * branch's call stay unlinked, and hear at once that the branch has lost. */
+    /* A chain is linked once it is this deep, to keep searches short. The limit is lower where a
+     * nested strand begins. So the few regions directly around a branch's call stay unlinked, and a
+     * search from that call finds at once that the branch has lost. */
     WEFT__DEEPEST_UNDER_STRAND = 8,
     WEFT__DEEPEST_UNLINKED = 24,
 };
 
-/* The task. Makes `region` fit to be observed. Returns false without memory. */
+/* Links `region` and those outside it, so that it can be observed. Returns false if memory runs
+ * out. */
 bool weft__region_link(struct weft__context *here, struct weft__region *region);
 
-/* The same, into `link`, for a region whose outer one is fit already. */
+/* Links `region` using the caller's `link`. The outer region must be linked already, or be a task's
+ * root. */
 void weft__region_link_into(struct weft__context *here, struct weft__region *region,
                             struct weft__region_link *link);
 
 /* Undoes weft__region_link_into. */
 void weft__region_unlink(struct weft__context *here, struct weft__region *region);
 
-/* For the two below. */
+/* The slow paths of weft__depth_inside and weft__region_leave. */
 void weft__region_shorten(struct weft__context *here, struct weft__region *region);
 void weft__region_leave_linked(struct weft__context *here, struct weft__region *region);
 
-/* Gives the depth for a region that is about to be entered in `outer`. */
+/* Gives the depth of a region that is about to be entered in `outer`. If the chain has reached
+ * `deepest`, it links the chain first. */
 static inline unsigned weft__depth_inside(struct weft__context *here, struct weft__region *outer,
                                           unsigned deepest)
 {
@@ -44,7 +61,7 @@ static inline unsigned weft__depth_inside(struct weft__context *here, struct wef
     return outer->depth + 1U;
 }
 
-/* Begins a strand in the running one's innermost region. */
+/* Begins a strand inside the innermost region of the running strand. */
 static inline void weft__nested_strand_init(struct weft__context *here,
                                             struct weft__nested_strand *nested, weft__frame *frame,
                                             enum weft__region_role role)
@@ -59,14 +76,14 @@ static inline void weft__nested_strand_init(struct weft__context *here,
         .outer = outer, .role = (uint8_t)role, .location = WEFT__LOCATION_STRAND, .depth = depth};
 }
 
-/* The task, when the code in a frame's or a side strand's region has ended. */
+/* Call this when the code in a frame's or a nested strand's region has ended. */
 static inline void weft__region_leave(struct weft__context *here, struct weft__region *region)
 {
     if (weft__unlikely(region->is_linked))
         weft__region_leave_linked(here, region);
 }
 
-/* The task. Does nothing if the timer has been started, or the deadline is never. */
+/* Starts a deadline's timer, unless it has been started or the deadline is WEFT__NEVER. */
 static inline void weft__region_start_timer(struct weft__context *here,
                                             struct weft__timed_region *timed)
 {
@@ -76,17 +93,18 @@ static inline void weft__region_start_timer(struct weft__context *here,
     }
 }
 
-/* The task. Begins a ward for an await in `region`, leaving out some of the clean-up sections that
- * are running there. Without memory the ward hears only through weft__awaited_child_check_cancel.
- */
+/* Prepares `child` for an await in `region`. A clean-up section that is running there shields the
+ * child, but `ignored_sections` of them do not count. If there is no memory to link the region,
+ * only weft__awaited_child_check_cancel cancels the child. */
 void weft__awaited_child_begin(struct weft__context *here, struct weft__awaited_child *child,
                                struct weft__region *region, unsigned ignored_sections);
 
-/* The task, each time that it is about to wait for the child. */
+/* Call this before each wait for the child. If the child could not observe its region and the
+ * awaiting code is cancelled, this cancels the child. */
 void weft__awaited_child_check_cancel(struct weft__context *here,
                                       struct weft__awaited_child *child);
 
-/* The task, once the child has ended or is sure never to exist. If the child was told of a
- * cancellation, that counts as told in the awaiting code too. */
+/* Call this once the child has ended, or is sure never to exist. If an awaitable in the child
+ * returned a cancellation error, that is recorded as reported in the awaiting code too. */
 void weft__awaited_child_end(struct weft__context *here, struct weft__awaited_child *child,
                              struct weft__region *region);

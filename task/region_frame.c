@@ -22,7 +22,8 @@ _Static_assert(sizeof(struct region_state) <= WEFT__REGION_STATE_WORDS * sizeof(
 _Static_assert(offsetof(struct region_state, region) == sizeof(struct weft__link_slot),
                "a slot lies directly before its region");
 
-/* A head's `holds_tokens` has this bit if its frame must release the tokens. Above the bit is the
+/* The layout of a head's `holds_tokens`, whose size is fixed by programs. The outermost head has
+ * RELEASES_TOKENS if its frame must release the tokens. In each head, the bits above that are the
  * hold on the head's own token. */
 enum {
     RELEASES_TOKENS = 1,
@@ -37,7 +38,7 @@ bool weft__call_was_cancelled(const struct weft__region *region, const weft__fun
             weft__signed_result(function, result) == region->reported_error);
 }
 
-/* The region that `head` wraps directly, or NULL. */
+/* Gives the head of the call that `head` wraps, if that call is a region too, or else NULL. */
 static weft__region_head *inner_region(weft__region_head *head)
 {
     weft__call *call = (void *)(head + 1);
@@ -113,7 +114,7 @@ static void enter(struct weft__context *here, const weft__region_head *head,
         state->binding.key = head->key;
         state->binding.value = head->value;
         break;
-    default: /* a weft_on_worker that is there already */
+    default: /* weft_on_worker or weft_in_group, in a task that need not move */
         break;
     }
 }
@@ -155,7 +156,8 @@ weft__step weft__region_step(weft__frame *frame, void *awaited_result)
 
         weft__outcome outcome = weft__frame_call(frame, weft__region_call(head));
         if (outcome.suspended) {
-            /* Only a call that waits, or that has children, pays for a timer. */
+            /* The timer starts only now, so that a call which never waits does not pay for one.
+             * Linking the region starts it sooner. */
             if (state->region.role == WEFT__ROLE_DEADLINE)
                 weft__region_start_timer(here, &state->timed);
             frame->resume = WEFT__REGION_ENTERED;

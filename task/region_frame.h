@@ -5,7 +5,7 @@
 
 #include <weft/cancel.h>
 
-/* The resume point of such a frame whose call has suspended inside its region. */
+/* The `resume` of such a frame once its call has suspended inside the region. */
 #define WEFT__REGION_ENTERED 1
 
 static inline const weft__region_head *weft__region_head_of(const weft__frame *frame)
@@ -18,15 +18,18 @@ static inline const weft__call *weft__region_call(const weft__region_head *head)
     return (const weft__call *)(const void *)(head + 1);
 }
 
-/* A task's first frame holds the tokens of the regions that its call starts with, since the spawner
- * may release them before the task runs. Each does nothing for a frame that is not a region's. */
+/* A spawner may release a token before the new task has run. So the task's first frame holds the
+ * tokens of the regions that directly wrap its call. Both do nothing if the frame is not a
+ * region's. */
 void weft__region_retain_tokens(weft__frame *first);
 void weft__region_release_tokens(weft__frame *first);
 
-/* For a frame that is ending. Releases the tokens if it is a task's first, and holds any. */
+/* Call this as a region's frame ends. It releases the tokens that weft__region_retain_tokens took
+ * for that frame, if any. */
 void weft__region_release_held_tokens(weft__frame *frame);
 
-/* Says whether a call that ended in `region` with `result` gave up because it was told to. */
+/* Says whether a call that ran in `region` gave up because of a cancellation. That is so if an
+ * error was reported inside the region, and the call returned that error or cannot return one. */
 bool weft__call_was_cancelled(const struct weft__region *region, const weft__function *function,
                               const void *result);
 

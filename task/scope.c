@@ -13,7 +13,8 @@ _Static_assert(offsetof(struct weft_scope, timed) ==
 
 static bool is_empty(const struct weft_scope *scope)
 {
-    /* Whoever raises the count is the owner, or stays counted and then leaves under a lock. */
+    /* A relaxed load is enough. A task that raises `busy_stripes` is either the owner, or a child
+     * that is still counted and will leave under a lock. */
     return scope->child_count == 0 && weft__load(&scope->busy_stripes, RELAXED) == 0;
 }
 
@@ -30,7 +31,7 @@ bool weft__scope_satisfies(const struct weft_scope *scope, enum weft__scope_cond
     }
 }
 
-/* Waiters take the lock before they leave, so their tasks are alive here. */
+/* A waiter takes the lock before it stops waiting, so its task is alive here. */
 WEFT__OUT_OF_LINE static void wake(struct weft_scope *scope, enum weft__scope_condition condition)
 {
     struct weft__list *waiters = &scope->waiters[condition];
@@ -149,8 +150,8 @@ static void note_open(struct weft__task *task, struct weft_scope *scope)
     task->scopes = scope;
 }
 
-/* The link is made now, so clean-up sections that begin later shield the owner but not the
- * children. */
+/* Gives the scope its region. The region is linked now, so a clean-up section that begins later
+ * shields the owner but not the children. */
 static void attach(struct weft__context *here, struct weft_scope *scope)
 {
     struct weft__region *region = &scope->timed.region;
@@ -211,7 +212,9 @@ static void destroy(struct weft__context *here, struct weft_scope *scope)
     weft__free(here->heap, scope, sizeof *scope);
 }
 
-/* It needs no frame, since nothing may keep the owner from waiting for its borrowers. */
+/* Says whether the scope has closed. After false, the owner suspends and calls this again. It is
+ * not an async function, because children may borrow from the owner's frame, so the owner must be
+ * able to wait for them even when no frame can be allocated. */
 bool weft__scope_close(struct weft_scope *scope)
 {
     struct weft__context *here = weft__here;

@@ -1,9 +1,10 @@
-/* A child's way into its scope, and out of it. */
+/* Adding a child to its scope, and removing it when it ends. */
 #include "base/stripes.h"
 #include "task/scope.h"
 #include "task/workers.h"
 
-/* A membership names the roster that the child is in, or will be in once its turn comes. */
+/* `list` is the set's own list, or the scope's `queued` for a child that will join the set
+ * later. */
 static void add_child(struct weft__task *child, struct weft__child_set *set,
                       struct weft__list *list)
 {
@@ -11,7 +12,7 @@ static void add_child(struct weft__task *child, struct weft__child_set *set,
 
     membership->set = set;
     weft__list_append(list, &membership->link);
-    /* The child has not run, so nothing observes it. */
+    /* The child has not run, so its root has no observers to notify. */
     if (weft__unlikely(set->cancel_error))
         weft__region_set_cancelled(&child->strand.root, weft__state_for_error(set->cancel_error));
 }
@@ -134,7 +135,7 @@ static int error_of(const struct weft_scope *scope, struct weft__task *child)
     return weft__error_in_result(frame->function, weft__frame_result(frame));
 }
 
-/* The child is still counted, so the scope outlives this. */
+/* The failed child is still counted, so the scope cannot close during this. */
 WEFT__COLD static void fail_scope(struct weft_scope *scope, int error)
 {
     struct weft__observer *pending = NULL;
@@ -192,7 +193,8 @@ void weft__scope_take_finished(struct weft__task *child)
     bool is_kept = scope->keeps_results;
     int error = error_of(scope, child);
 
-    /* A destructor may still borrow from the owner. */
+    /* The result's destructor may use the owner's frame, so it runs before the child leaves the
+     * scope. */
     if (!is_kept)
         weft__task_drop_result(child);
     if (weft__unlikely(error))

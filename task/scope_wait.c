@@ -11,7 +11,8 @@ static void prepare(struct weft__scope_waiter *waiter, enum weft__scope_conditio
     weft__list_init(&waiter->link);
 }
 
-/* What this waiter was woken for may be left for the next. */
+/* Unlocks the scope. This waiter may not have used the room or result that it was woken for, so it
+ * first wakes the next. */
 static void leave(struct weft_scope *scope)
 {
     weft__scope_wake_waiters(scope);
@@ -30,7 +31,7 @@ static int lock_when_satisfied(struct weft_scope *scope, struct weft__scope_wait
             leave(scope);
         return error;
     }
-    /* A waiter that was woken in vain keeps its turn. */
+    /* A waiter that was woken but found its condition false goes back to the front. */
     if (!waiter->task) {
         waiter->task = weft__here->task;
         weft__list_append(&scope->waiters[waiter->condition], &waiter->link);

@@ -1,8 +1,8 @@
-/* Select and join-all: several strands inside one task. Each wake-up polls every unfinished one.
+/* Polling the branches of a select or join-all. select.h gives the steps.
  *
- * A branch may itself wait in a select, to any depth. So that this needs no room on the thread's
- * stack, the outermost select's pass walks the whole tree in one loop. An inner select's own step
- * runs only to make its branches, and again to give its result. */
+ * A branch may itself wait in a select, to any depth. Recursion could overflow the thread's stack,
+ * so the outermost select's pass walks the whole tree in one loop. An inner select's own step runs
+ * only to make its branches, and again to give its result. */
 #include "task/select.h"
 
 #include "task/await.h"
@@ -118,7 +118,8 @@ static void take_result(struct weft__branches *branches, struct weft__branch *br
         branches->error = root->reported_error;
 }
 
-/* For the branch at the cursor. */
+/* Takes the result of the branch at the cursor, which has just ended, and removes it from the
+ * list. */
 static void end_branch(struct weft__context *here, struct weft__branches *branches,
                        struct weft__branch *branch)
 {
@@ -127,14 +128,16 @@ static void end_branch(struct weft__context *here, struct weft__branches *branch
     weft__region_leave(here, &branch->nested.strand.root);
     if (branches->is_select && !branches->is_decided) {
         cancel_losers(branches, NULL);
-        branches->cursor = &branches->unfinished; /* those polled earlier have yet to hear */
+        /* Earlier branches must be polled to see that they lost. */
+        branches->cursor = &branches->unfinished;
     }
 }
 
 static struct weft__branches *begin_pass(struct weft__branches *branches,
                                          struct weft__branches *outer)
 {
-    /* No peer can have decided before the first pass, which begins as POLLING. */
+    /* The first pass has no cursor yet. It begins with the word at POLLING, so no peer can have
+     * claimed the select. */
     if (branches->cursor && branches->is_select && !branches->is_decided) {
         const struct weft__claim *winner = weft__select_begin_poll(&branches->decision);
 
@@ -147,7 +150,7 @@ static struct weft__branches *begin_pass(struct weft__branches *branches,
     return branches;
 }
 
-/* The select that a strand waits in, or NULL. */
+/* Gives the select or join-all that a strand is suspended in, or NULL. */
 static struct weft__branches *select_in(const struct weft__strand *strand)
 {
     return strand->frame->resume == WEFT__RESUME_BRANCHES ? weft__wrapper_state(strand->frame)
@@ -167,7 +170,8 @@ static void poll_tree(struct weft__context *here, struct weft__branches *top)
 
             if (waits && !at->is_decided)
                 weft__store(&at->decision, WEFT__SELECT_OPEN, RELAXED);
-            /* If it has ended, the branch that it is in is polled again and takes its result. */
+            /* Go back to the outer select. If the inner one has ended, the cursor stays, so that
+             * the branch which contains it is polled and takes its result. */
             if ((at = at->outer) && waits)
                 at->cursor = &(*at->cursor)->next;
             continue;
@@ -199,7 +203,7 @@ static weft__step poll(struct weft__context *here, weft__frame *frame)
                                         : branches->error);
 }
 
-/* `scan` is NULL for a join-all. */
+/* Makes the branches and polls them. `scan` is NULL for a join-all. */
 WEFT__OUT_OF_LINE static weft__step start(struct weft__context *here, weft__frame *frame,
                                           const struct weft__select_scan *scan)
 {
@@ -207,7 +211,8 @@ WEFT__OUT_OF_LINE static weft__step start(struct weft__context *here, weft__fram
 
     if (!reserve(here, frame, branches, scan))
         return weft__step_return(frame, -ENOMEM);
-    /* The other branches must be entered even if they lose, so this waits until they have room. */
+    /* A branch that cannot be tried must be entered even if it loses. So the others are tried only
+     * now, when a lack of memory can no longer prevent that. */
     if (scan && !weft__select_is_all_tryable(scan))
         branches->completed = weft__select_try(here, scan);
     make_branches(here, frame, branches, scan ? scan->first : 0,
@@ -215,7 +220,8 @@ WEFT__OUT_OF_LINE static weft__step start(struct weft__context *here, weft__fram
     if (branches->completed)
         cancel_losers(branches, NULL);
     frame->resume = WEFT__RESUME_BRANCHES;
-    /* Suspending unwinds the thread's stack to the pass that is polling this branch. */
+    /* The thread's stack is nearly full. Suspending unwinds it to the outer pass, which then polls
+     * these branches. */
     if (weft__unlikely((char *)__builtin_frame_address(0) < here->stack_limit) &&
         here->strand->root.role == WEFT__ROLE_BRANCH) {
         branches->is_deferred = true;
@@ -230,8 +236,9 @@ WEFT__INLINE weft__step step(weft__frame *frame, enum mode mode)
 
     if (frame->resume == WEFT__RESUME_BRANCHES)
         return poll(here, frame);
-    /* A spent budget must not pass over the branch that should win. Yield only once, since a
-     * branch beside this select may spend every poll's budget. */
+    /* If the budget ran out during the first pass, a ready branch would yield and a later one could
+     * win. So a select that is short of budget yields first. It does so only once, and then tops
+     * the budget up, because a branch beside this select may use up the budget in every poll. */
     if (weft__unlikely(here->budget < STARTING_BUDGET) && here->eager_depth == 0) {
         if (frame->resume == WEFT__STAGE_NEW) {
             here->budget = 0;
@@ -282,7 +289,7 @@ struct weft__claim *weft__claim_of(weft__frame *frame)
 
     if (strand->root.role != WEFT__ROLE_BRANCH)
         return NULL;
-    /* A claim counts on a loser being cancelled, and a shielded one waits on. */
+    /* A claim relies on the losers being cancelled, but a shielded loser would go on waiting. */
     while ((frame = frame->caller)) {
         if (!(frame->function->flags & WEFT__IS_REGION) ||
             weft__region_head_of(frame)->kind == WEFT__REGION_SHIELD)

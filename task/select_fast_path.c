@@ -1,9 +1,4 @@
-/* The plain branches of a select: receives from channels, sleeps and waits for a token.
- *
- * Running those as branches would park each that is not ready, only to withdraw it when a later one
- * wins. So they are first tried, in the same order, by their forms that never wait. Each of them
- * gives -ECANCELED and does nothing else if it starts cancelled, so as a loser it need not be run.
- * When none is ready, the select starts as if this had not happened. */
+/* Scanning a select's branches, and trying those that have a non-waiting form. */
 #include "task/select_fast_path.h"
 
 #include "task/strand.h"
@@ -68,12 +63,14 @@ void weft__select_scan(struct weft__context *here, const weft__frame *frame, boo
     scan->count = count;
     scan->first = is_fair ? weft__random_below(&here->random, count) : 0;
     scan->wants_results = results != 0;
-    /* Injection strikes in each branch's own first poll. */
+    /* Fault injection acts in each branch's own first poll, so it needs real branches. So does a
+     * cancelled select, whose branches must report the error. */
     scan->tryable =
         WEFT__INJECTING || weft__region_find_cancelled(here->strand->region) ? 0 : tryable;
 }
 
-/* The winner's is stored first, as it would be by the branches. */
+/* Branches may share a result variable, so this keeps the order that real branches would have: the
+ * winner first. */
 static void store_results(const struct weft__select_scan *scan, unsigned winner, int result)
 {
     if (scan->heads[winner]->result)

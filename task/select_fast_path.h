@@ -1,10 +1,17 @@
-/* Deciding a select without making its branches, and reading the branches that it was given. */
+/* Deciding a select without making its branches.
+ *
+ * A branch is *tryable* if its call is a channel receive, a sleep or a wait for a token. Running
+ * such calls as branches would park each one that is not ready, only to withdraw it when a later
+ * one wins. So the select first tries them, in polling order, through their non-waiting forms. A
+ * tryable call that starts cancelled gives -ECANCELED and does nothing else, so a loser need not
+ * run at all. If none is ready, the select goes on as if it had not tried. */
 #pragma once
 
 #include "task/branch_heads.h"
 #include "task/context.h"
 
-/* As many as a select's result has bits for. A join-all, which is not surveyed, may have more. */
+/* A select's result has a bit for each of this many branches. A join-all may have more, but is
+ * never scanned. */
 #define WEFT__MOST_SCANNED 31
 
 struct weft__select_scan {
@@ -23,7 +30,7 @@ static inline bool weft__select_is_all_tryable(const struct weft__select_scan *s
     return scan->tryable != 0 && scan->tryable == (1U << scan->count) - 1;
 }
 
-/* For a select that has budget. Tries branches in polling order, up to the first that is not plain.
- * Gives the bit of the one that has completed, and then every plain branch has its result stored.
- * Gives 0 if nothing has happened. */
+/* Tries branches in polling order, up to the first that is not tryable. If one completes, this
+ * stores the result of every tryable branch, and gives the winner's bit. Otherwise it gives 0 and
+ * has no effect. The caller has made sure that there is budget. */
 unsigned weft__select_try(struct weft__context *here, const struct weft__select_scan *scan);

@@ -26,10 +26,12 @@ void weft__frame_propagate_abandonment(weft__frame *frame)
 {
     if (frame->function->flags & WEFT__SEES_ABANDONMENT)
         return;
-    frame->resume = 0; /* offsets count from the exit */
+    frame->resume = 0; /* a resume point is an offset from the function's exit */
     frame->cleanups |= WEFT__FRAME_ABANDONED;
 }
 
+/* A frame's clean-up sections are shielded from cancellation. So the frame is counted in its
+ * region's `running_cleanups` from the start of its first section to the end of its last. */
 int weft__next_cleanup(weft__frame *frame)
 {
     struct weft__region *region = weft__here->strand->region;

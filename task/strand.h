@@ -1,7 +1,23 @@
-/* A strand: one stack of frames with one resume point. A task has one, and one for each branch.
+/* A strand is one stack of frames with one resume point. A task has one strand of its own, and one
+ * more for each select branch or generator that it runs. Only the task's owner touches them.
  *
- * The stack is a chain of segments. A frame's `room` leads to its segment's end, which links to the
- * next, so pushing needs no other state and popping is free. Only the task's owner touches it. */
+ * The stack is a chain of segments, and frames never move. A callee's frame directly follows its
+ * caller's if it fits, and otherwise starts the next segment (far_call.c). A frame's `room` is the
+ * distance to the end of its segment, where the link to the next segment is kept. So a call needs
+ * no stack pointer, and a return does nothing to the stack.
+ *
+ * How a strand runs:
+ *
+ * 1. An await lays out the callee's frame and calls its step function, as a plain C call.
+ * 2. A step that must wait returns its own frame. Each caller saves its resume point and returns
+ *    that same frame, until weft__strand_run stores it in the strand.
+ * 3. The next poll calls the step of that innermost frame directly.
+ * 4. When that frame ends, its caller is no longer on the thread's stack. So weft__strand_run calls
+ *    the caller's step with the result, and so on outwards.
+ *
+ * If a frame cannot be allocated and the await has no way to give -ENOMEM, the caller is
+ * *abandoned*: it runs its clean-up sections and ends without a result. Its own caller is abandoned
+ * in turn, up to a frame that has WEFT__SEES_ABANDONMENT, or to the strand's first. */
 #pragma once
 
 #include "task/context.h"
@@ -10,8 +26,8 @@
 #include <string.h>
 
 struct weft__strand {
-    weft__frame *frame;          /* the innermost, while suspended */
-    struct weft__region *region; /* the innermost */
+    weft__frame *frame;          /* the innermost frame, while the strand is suspended */
+    struct weft__region *region; /* the innermost region */
     struct weft__region root;
 };
 
@@ -23,19 +39,22 @@ struct WEFT__WORD_ALIGNED weft__segment_end {
     struct weft__segment *next;
 };
 
-#define WEFT__CALLEE_ROOM \
-    96 /* after a first frame: enough to sleep, join or use a channel without a new segment */
+#define WEFT__CALLEE_ROOM 96
 
 /* The most that a task's block grows to, for a function whose tasks have needed more. */
 #define WEFT__MOST_CALLEE_ROOM 512
 
-/* In place of a label offset: the frame has its result, and suspended only to yield. */
+/* A frame's `resume` holds this when the frame has its result already, and suspended only to yield.
+ * The next poll then resumes its caller. */
 #define WEFT__RESUME_CALLER INT32_MIN
 
-/* A flag of a built-in function that must take effect even when its frame is refused. Its step is
- * then called with no frame and with the call, may not wait, and stands for a result of 0. */
+/* A flag for a built-in function that must take effect even if its frame cannot be allocated. Its
+ * step is then called with a NULL frame, and with the call as its second argument. The step must
+ * not wait, and the await gives 0. */
 #define WEFT__WORKS_WITHOUT_FRAME 0x80
 
+/* The top bits of a frame's `cleanups`. The first says that the frame is running its clean-up
+ * sections. */
 #define WEFT__FRAME_CLEANING (1U << 30)
 #define WEFT__FRAME_ABANDONED (1U << 31)
 
@@ -49,20 +68,22 @@ static inline void *weft__frame_result(weft__frame *frame)
     return (char *)frame + frame->function->result_offset;
 }
 
-/* Says whether the frame's lines are in weft's source. A wrapper's line is the program's. */
+/* Says whether the frame's line number refers to weft's source. A wrapper such as weft_timeout is
+ * built in too, but its macro records a line of the program. */
 static inline bool weft__frame_is_library(const weft__frame *frame)
 {
     return (frame->function->flags & WEFT__BUILT_IN) && frame->line != 0;
 }
 
-/* The bytes that hold a frame of `function` wherever they start. */
+/* Gives the bytes to reserve for a frame of `function`, including the most padding that its
+ * alignment can need. */
 static inline size_t weft__frame_space(const weft__function *function)
 {
     return (size_t)function->size + function->alignment - WEFT__FRAME_ALIGNMENT;
 }
 
-/* Functions that share a hint only cost each other some memory. The index uses the bits of the
- * address that are the same in every run. */
+/* Finds a function's entry in the table of room hints. A collision only wastes a little memory. The
+ * index uses the address bits that are the same in every run. */
 static inline uint8_t *weft__room_hint(struct weft__shared *shared, const weft__function *function)
 {
     return &shared->extra_room[(uintptr_t)function / 8 % WEFT__ROOM_HINTS];
@@ -76,7 +97,7 @@ static inline size_t weft__callee_room(struct weft__shared *shared, const weft__
     return WEFT__CALLEE_ROOM + (size_t)8 * weft__load(weft__room_hint(shared, function), RELAXED);
 }
 
-/* Copies a value of a usual size with no call, and says whether it was one. */
+/* Copies a value of 0, 4 or 8 bytes without calling memcpy. Returns false for any other size. */
 static inline bool weft__copy_word(void *to, const void *from, size_t size)
 {
     if (weft__likely(size == 8))
@@ -96,8 +117,8 @@ static inline void weft__copy_value(void *to, const void *from, size_t size)
 
 #define WEFT__FEW_ARGUMENT_BYTES 96
 
-/* Both a call and a frame are padded to whole words. A wider load of words that were just stored
- * would stall. */
+/* Copies word by word, which is safe because calls and frames are padded to whole words. The caller
+ * has just stored those words, and a wider load would defeat store forwarding. */
 static inline void weft__copy_arguments(char *to, const char *from, size_t size)
 {
     if (weft__unlikely(size > WEFT__FEW_ARGUMENT_BYTES)) {
@@ -155,7 +176,7 @@ WEFT__INLINE weft__frame *weft__frame_place(void *space, struct weft__segment_en
     return frame;
 }
 
-/* An await, for a caller that is written without the macros. */
+/* Awaits `call`, for a step that is written without the macros. */
 WEFT__INLINE weft__outcome weft__frame_call(weft__frame *caller, const weft__call *call)
 {
     uint32_t taken = caller->function->size;
@@ -169,13 +190,14 @@ WEFT__INLINE weft__outcome weft__frame_call(weft__frame *caller, const weft__cal
                            weft__frame_result(callee)};
 }
 
-/* What follows a head of one pointer or word in a wrapper's arguments: see WEFT__HEADED. */
+/* Gives the call or value that follows the one-word head of a wrapper's arguments: see
+ * WEFT__HEADED. A wrapper is a built-in function whose descriptor a macro makes in the program. */
 static inline void *weft__wrapper_inner(weft__frame *frame)
 {
     return (char *)(frame + 1) + WEFT__FRAME_ALIGNMENT;
 }
 
-/* The runtime's words in a wrapper's frame, which follow the result. */
+/* Gives the words that a wrapper's frame reserves for the runtime. They follow the result. */
 static inline void *weft__wrapper_state(weft__frame *frame)
 {
     const weft__function *function = frame->function;
@@ -188,7 +210,7 @@ static inline struct weft__segment_end *weft__segment_end(struct weft__segment *
     return (struct weft__segment_end *)(void *)((char *)segment + segment->size) - 1;
 }
 
-/* Readies `size` bytes at `memory`, which may be NULL, as an empty segment. */
+/* Makes the `size` bytes at `memory` an empty segment. Gives NULL if `memory` is NULL. */
 struct weft__segment *weft__segment_init(void *memory, size_t size);
 
 /* Frees `segment` and those after it. */
@@ -213,10 +235,10 @@ static inline void weft__strand_init(struct weft__strand *strand, weft__frame *f
     strand->root = (struct weft__region){.outer = outer, .role = (uint8_t)role};
 }
 
-/* Sends a frame whose callee is lost to its exit, unless it handles that itself. */
+/* Abandons a frame whose callee gave no result, unless the frame has WEFT__SEES_ABANDONMENT. */
 void weft__frame_propagate_abandonment(weft__frame *frame);
 
-/* Runs the strand until it waits, or until its first frame ends: then it returns true. */
+/* Runs the strand. Returns false when a frame waits, and true when the first frame has ended. */
 WEFT__INLINE bool weft__strand_run(struct weft__context *here, struct weft__strand *strand)
 {
     weft__frame *frame = strand->frame;
@@ -240,6 +262,8 @@ WEFT__INLINE bool weft__strand_run(struct weft__context *here, struct weft__stra
                 weft__inject_at_await();
                 return false;
             }
+            /* The frame is not waiting. It only unwound the thread's stack: see
+             * weft__trampoline. */
             frame = suspended;
             awaited = NULL;
             if (here->trampoline == WEFT__TRAMPOLINE_ABANDON)

@@ -1,4 +1,4 @@
-/* A task's life: its end and its last reference. */
+/* Freeing tasks, naming them, and walking over all of a runtime's. */
 #include "task/task.h"
 
 #include "task/scheduler.h"

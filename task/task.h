@@ -1,4 +1,31 @@
-/* A task's record. It shares one listed block with the start of its frame stack. */
+/* A task, and the place to start reading this folder.
+ *
+ * A task is one pooled block. It holds the record below, then the optional parts that `flags`
+ * names, then the frame of the task's first call, and then some room for that call's callees. At
+ * any time at most one thread *owns* a task. Only the owner may queue it, poll it or read its
+ * frames. Other threads may wake it, cancel it and hold references to it.
+ *
+ * A task's life:
+ *
+ * 1. The spawner lays out the block (create.h), owns the new task, and gives it to the scheduler.
+ * 2. A worker takes the task from a queue and polls it. A poll resumes the innermost frame, and
+ *    runs until a frame waits or the first frame ends (strand.h).
+ * 3. If a frame waits, the worker gives up ownership, and the task is in no queue. The thread that
+ *    next wakes it becomes its owner and queues it again (state.h).
+ * 4. When the first frame ends, the result stays in that frame. The worker hands the task to its
+ *    scope (scope.h) or to its join handle (join.h). If it has neither, the worker drops the
+ *    result.
+ * 5. The thread that releases the last reference frees the block.
+ *
+ * The other headers, in a good order for reading:
+ *
+ *   context.h     the running thread's state, which the code calls `here`
+ *   await.h       the rules that each of the library's awaitables follows
+ *   wakeup.h      how another thread ends a wait
+ *   region.h      cancellation; observer.h and region_chain.h carry it to other tasks
+ *   select.h      several calls in one task; fork.c runs two calls on two workers
+ *   scheduler.h   what tasks need from the executor, with workers.h; timer.h is the same for
+ *   time/ */
 #pragma once
 
 #include "task/state.h"
@@ -8,12 +35,13 @@ enum {
     WEFT__TASK_PINNED = 1 << 0,
     WEFT__TASK_BLOCKING = 1 << 1,
     WEFT__TASK_EXTRAS = 1 << 2,    /* a struct weft__task_extras follows the record */
-    WEFT__TASK_SCOPED = 1 << 3,    /* so does a struct weft__membership, before the extras */
+    WEFT__TASK_SCOPED = 1 << 3,    /* a struct weft__membership follows it, before any extras */
     WEFT__TASK_FAR_FRAME = 1 << 4, /* the first frame is in a segment of its own */
-    WEFT__TASK_EXEMPT = 1 << 5,    /* helps a clean-up section during a shutdown */
-    WEFT__TASK_AWAITED = 1 << 6,   /* a fork or an offload */
+    WEFT__TASK_EXEMPT = 1 << 5,    /* shielded code spawned it, so a shutdown spares it */
+    WEFT__TASK_AWAITED = 1 << 6,   /* its parent waits for it: see weft__awaited_child */
 
-    /* A shutdown cancels these only through their parents, whose shields then hold. */
+    /* A shutdown does not cancel such a task directly. It cancels the parent, so that a shield in
+     * the parent protects the child too. */
     WEFT__TASK_SUPERVISED = WEFT__TASK_SCOPED | WEFT__TASK_AWAITED,
 };
 
@@ -29,13 +57,13 @@ _Static_assert(WEFT__SMALL_MAX <= UINT16_MAX, "an offset in a block fits");
 #define WEFT__AGE_SHIFT 23 /* ages count in steps of about 8 ms, and wrap after a year */
 
 struct WEFT__WORD_ALIGNED weft__task {
-    struct weft__link link; /* the owner's, for queues */
+    struct weft__link link; /* the owner links the task into queues with this */
     WEFT__ATOMIC(uint32_t) state;
     uint32_t born;               /* constant */
-    struct weft__context *home;  /* where it last ran, or NULL once it has ended: see below */
-    struct weft__wakeup *joiner; /* the handle's, or see WEFT__JOINING */
-    struct weft_scope *scopes;   /* the owner's: those that are open */
-    uint32_t ticket;             /* the owner's: its place among the worker's queues */
+    struct weft__context *home;  /* where it last ran, or NULL once it has ended */
+    struct weft__wakeup *joiner; /* the handle's holder writes it: see WEFT__JOINING */
+    struct weft_scope *scopes;   /* owner only: the scopes that the task has open */
+    uint32_t ticket;             /* owner only: its place among the worker's queues */
     uint32_t flags;              /* constant */
     struct weft__strand strand;
 };
@@ -45,13 +73,13 @@ struct WEFT__WORD_ALIGNED weft__task {
 _Static_assert(offsetof(struct weft__task, state) == offsetof(struct weft__block, liveness),
                "a walker tells live tasks from free blocks by the state word");
 
-/* Under the roster's lock. */
+/* A child's place in its scope. The lock of `set` guards it. */
 struct WEFT__WORD_ALIGNED weft__membership {
     struct weft__child_set *set;
     struct weft__list link;
 };
 
-/* Constant. */
+/* What a task keeps of its spawn options. It never changes. */
 struct WEFT__WORD_ALIGNED weft__task_extras {
     void (*drop_result)(void *result);
     char name[WEFT_TASK_NAME_MAX + 1];
@@ -90,7 +118,7 @@ static inline struct weft__segment_end *weft__task_block_end(struct weft__task *
     return (struct weft__segment_end *)(void *)((char *)task + weft__slab_of(task)->block_size) - 1;
 }
 
-/* Starts to load a task's record and first frame, or a free block that will be one, or nothing. */
+/* Prefetches a task's record and first frame. `task` may also be a free block, or NULL. */
 static inline void weft__task_warm(const void *task)
 {
     for (ptrdiff_t line = 0; line < 3; line++)
@@ -105,16 +133,18 @@ static inline void weft__task_release(struct weft__task *task)
         weft__task_free(task);
 }
 
-/* Any thread that knows the task to be alive. */
+/* Any thread that knows the task to be alive may call these three. This one makes sure that the
+ * task is polled again. */
 void weft__task_wake(struct weft__task *task);
-/* The same, after cancelling one of its regions. */
+/* Wakes the task after the caller has cancelled one of its regions. */
 void weft__task_interrupt(struct weft__task *task);
+/* Cancels the task's root region with `error`, and interrupts the task. */
 void weft__task_cancel(struct weft__task *task, int error);
 
 const char *weft__task_name(struct weft__task *task);
 
-/* For the task's owner. Gives the frame of the program's own innermost await, which says more than
- * a line in the library. */
+/* Owner only. Gives the innermost frame that is the program's own. Reports show that frame, because
+ * its line tells the user more than a line in the library would. */
 static inline const weft__frame *weft__program_frame(const struct weft__task *task)
 {
     const weft__frame *frame = task->strand.frame;
@@ -124,28 +154,34 @@ static inline const weft__frame *weft__program_frame(const struct weft__task *ta
     return frame;
 }
 
-/* Any thread. Visits each task with a reference held. That includes some that have ended. */
+/* Any thread. Calls `visit` for each of the runtime's tasks, and holds a reference to the task
+ * meanwhile. Some of those tasks may have ended. */
 void weft__task_walk(struct weft__shared *shared, void (*visit)(struct weft__task *, void *context),
                      void *context);
 
+/* Says whether a task that has ended has no result, because a frame could not be allocated. */
 static inline bool weft__task_is_abandoned(struct weft__task *task)
 {
     return weft__first_frame(task)->cleanups & WEFT__FRAME_ABANDONED;
 }
 
-/* Gives a finished child, and its own reference, to its scope. */
+/* Gives a child that has ended to its scope, which takes over the child's reference to itself.
+ * scope_child.c defines this. */
 void weft__scope_take_finished(struct weft__task *child);
 
-/* The executor defines this. It hears of each poll that begins with an interruption. */
+/* weft__task_poll calls this when it finds WEFT__INTERRUPTED set. The executor defines it. */
 void weft__schedule_interrupted(struct weft__task *task);
 
-/* join.c defines these, since it knows what a handle's owner waits on. */
+/* The first fires the joiner or drops the result, as `next` says. The second runs the result's
+ * destructor, if it has one. join.c defines both. */
 void weft__task_after_finish(struct weft__task *task, enum weft__after_finish next);
 void weft__task_drop_result(struct weft__task *task);
 
+/* Counts a task as ended, on a thread that need not be a worker. */
 void weft__count_finished_outside(struct weft__shared *shared);
 
-/* Hands on the result of a task whose first frame has ended. The task is not the caller's after. */
+/* Gives a task whose first frame has ended to whoever wants its result. The task may be freed at
+ * once, so the caller must not touch it again. */
 WEFT__INLINE void weft__task_hand_over_result(struct weft__task *task)
 {
     weft__store(&task->home, NULL, RELAXED);
@@ -165,7 +201,7 @@ static inline void weft__count_finished(struct weft__context *worker)
     weft__store(&worker->finished, weft__load(&worker->finished, RELAXED) + 1, RELEASE);
 }
 
-/* The same, and counts the task as ended, on a worker or off one. */
+/* Hands over the task's result, and counts the task as ended. The caller need not be a worker. */
 WEFT__INLINE void weft__task_finish(struct weft__context *here, struct weft__task *task)
 {
     weft__task_hand_over_result(task);
@@ -175,9 +211,11 @@ WEFT__INLINE void weft__task_finish(struct weft__context *here, struct weft__tas
         weft__count_finished_outside(here->shared);
 }
 
+/* How many operations a task may complete in one poll before it must yield. */
 #define WEFT__POLL_BUDGET 128
 
-/* Runs an owned task. Returns true when it has ended, and weft__task_finish is due. */
+/* Polls a task that the caller owns. Returns true if the task has ended, and the caller must then
+ * call weft__task_finish. */
 WEFT__INLINE bool weft__task_poll(struct weft__context *here, struct weft__task *task)
 {
     weft__store(&here->task, task, RELAXED);

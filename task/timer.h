@@ -3,7 +3,8 @@
 
 #include "task/wakeup.h"
 
-/* Lives in a frame. From its start until it fires or is stopped, its wheel's lock guards it. */
+/* A timer lives in its task's frame. From its start until it fires or is stopped, its wheel's lock
+ * guards it. */
 struct weft__timer {
     struct weft__timer *next, **from;
     int64_t deadline;

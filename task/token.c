@@ -1,17 +1,18 @@
-/* Tokens: trees of cancellation sources.
+/* Cancellation tokens, which form trees.
  *
- * A token's dependants, which are its child tokens and its watches, are listed in stripes. It
- * starts with one. A token that many threads use gains one for each thread, so that the connections
- * of a server do not all take one lock, nor write one count: a stripe counts its own holds, and has
- * one reference to the token while there are any.
+ * A token lists its dependants, which are its child tokens and its watches, in stripes. It starts
+ * with one stripe. If many threads use it, it gains more, so that the connections of a server do
+ * not all take one lock or write one count. Each added stripe counts its own holds, and keeps one
+ * reference to the token while it has any.
  *
- * A canceller sets `is_cancelled` and then locks each stripe, and a new dependant reads
- * `is_cancelled` under the lock of its stripe. So either the canceller finds it, or it sees that
- * the token has fired.
+ * 1. A canceller takes the token's lock, and sets `is_cancelled`.
+ * 2. It locks each stripe in turn, cancels the watches there, and descends into the child tokens.
+ * 3. A new dependant lists itself and reads `is_cancelled` under the lock of its stripe. So either
+ *    the canceller finds it, or it sees the flag.
  *
- * The first stripe's lock is also the token's. Locks are taken from that to the other stripes, and
- * from parent to child. A child holds its parent, so a chain fires whole even if its middle is
- * released. */
+ * The first stripe's lock is also the token's. That lock is taken before the other stripes', and a
+ * parent's before its child's. A child holds its parent, so a cancellation still passes through a
+ * token that the program has released. */
 #include "task/token.h"
 
 #include "base/stripes.h"
@@ -72,16 +73,18 @@ unsigned weft__token_hold(weft_token *token)
     /* Pairs with weft__token_split. */
     unsigned hold = weft__load(&token->stripes, ACQUIRE) ? weft__stripe() + 1 : 0;
 
-    /* Others may join the stripe before it has its reference, but the caller's lasts until then. */
+    /* Another thread may take a hold in this stripe before the stripe has its reference. The
+     * caller's own reference or hold keeps the token alive until then. */
     if (hold == 0 || weft__fetch_add(&stripe_of(token, hold)->holds, 1, RELAXED) == 0)
         weft_token_retain(token);
     return hold;
 }
 
-/* Says whether a reference is now to be released. */
+/* Drops a hold, and says whether the caller must now release a reference. */
 static bool leave_stripe(weft_token *token, unsigned hold)
 {
-    /* Every holder pairs with the stripe's last, which passes that on to whoever frees. */
+    /* Each holder's release pairs with the acquire of the stripe's last, whose release of the token
+     * passes that on to the thread that frees it. */
     return hold == 0 || weft__fetch_sub(&stripe_of(token, hold)->holds, 1, ACQ_REL) == 1;
 }
 
@@ -143,7 +146,7 @@ void weft_token_release(weft_token *token)
         weft_token *parent = token->parent;
         unsigned hold = token->parent_hold;
 
-        /* Until this, the parent's canceller may still be in the token's stripes. */
+        /* The parent's canceller may be using this token's stripes until the token is unlisted. */
         if (parent)
             unlist(parent, hold, &token->sibling);
         free(weft__load(&token->stripes, RELAXED));
@@ -158,12 +161,12 @@ bool weft_token_is_cancelled(const weft_token *token)
     return token && weft__load(&token->is_cancelled, ACQUIRE);
 }
 
-/* Where a canceller stands. It has the locks of the token and of that stripe, and likewise for each
- * ancestor up to the token that it began with. */
+/* A canceller's position in the tree. It holds the locks of this token and this stripe, and
+ * likewise for each ancestor up to the token that it began with. */
 struct position {
     weft_token *token;
     unsigned stripe;
-    struct weft__list *next_child; /* NULL if the token had fired before */
+    struct weft__list *next_child; /* NULL if the token was cancelled already */
 };
 
 static struct position cancel_stripe(weft_token *token, unsigned number)
@@ -206,7 +209,7 @@ static bool advance(struct position *at)
     return true;
 }
 
-/* Depth first, without recursion. */
+/* This walks the tree depth first, without recursion. */
 void weft_token_cancel(weft_token *token)
 {
     if (!token)

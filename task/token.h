@@ -5,7 +5,8 @@
 
 #include <weft/cancel.h>
 
-/* Lives in the watcher's frame. Under the lock of its stripe. */
+/* A region or a task that a token's cancellation must reach. It lives in the watcher's frame, and
+ * the lock of its stripe guards it. */
 struct weft__token_watch {
     struct weft__list link;
     struct weft__task *task;
@@ -13,8 +14,9 @@ struct weft__token_watch {
     unsigned hold;
 };
 
-/* Any thread that has a reference or a hold. A hold keeps the token alive as a reference does, but
- * threads do not share its count. It is a small number, which must be passed back. */
+/* A hold keeps the token alive as a reference does, but is counted in the calling thread's stripe,
+ * so that threads do not contend. The caller must have a reference or a hold already, and passes
+ * the returned number back to drop the hold. */
 unsigned weft__token_hold(weft_token *token);
 void weft__token_drop_hold(weft_token *token, unsigned hold);
 
@@ -22,5 +24,6 @@ void weft__token_drop_hold(weft_token *token, unsigned hold);
 void weft__token_watch(weft_token *token, struct weft__token_watch *watch);
 void weft__token_unwatch(weft_token *token, struct weft__token_watch *watch);
 
-/* Under the token's lock, or before it is shared. Does nothing without memory. */
+/* Splits the token into stripes, unless memory runs out. The caller holds the token's lock, or has
+ * not shared the token yet. */
 void weft__token_split(weft_token *token);

@@ -1,9 +1,21 @@
-/* A one-shot hand-over from any thread to a waiting task or thread, which keeps it in its frame.
+/* A wakeup is a one-shot signal from any thread to one waiting task or thread. The waiter keeps it
+ * in its own frame or stack, and may free it the moment that it sees FIRED.
  *
- * The waiter may free both the wakeup and itself the moment it sees FIRED, and it may look at any
- * time, since polls can be spurious. So the task is woken first and FIRED is stored after. FIRING
- * covers the gap: a waiter that sees it arranges its own next poll. This spares the two atomic
- * steps that holding a reference to the task would cost. */
+ * A task may be polled spuriously, see FIRED, end and be freed, all before the firing thread's next
+ * instruction. That thread must therefore wake the task before it stores FIRED:
+ *
+ * 1. It stores FIRING.
+ * 2. It wakes the task's state word, which may make it the task's owner.
+ * 3. It stores FIRED, and does not touch the wakeup again.
+ * 4. If it became the owner, it queues the task.
+ *
+ * A poll between steps 2 and 3 has used up the wake-up but cannot go on yet. It sees FIRING, and
+ * wakes its own task so as to be polled again. Holding a reference to the task would also be safe,
+ * but would cost two more atomic read-modify-writes.
+ *
+ * A thread that is not running a task spins briefly, changes WAITING to ASLEEP, and sleeps on the
+ * state as a futex. The firing thread exchanges the state for FIRED, and wakes the futex if it was
+ * ASLEEP. */
 #pragma once
 
 #include "task/scheduler.h"
@@ -36,7 +48,7 @@ static inline void weft__wakeup_init(struct weft__wakeup *wakeup, struct weft__t
     weft__store(&wakeup->state, WEFT__WAKEUP_WAITING, RELAXED);
 }
 
-/* For a waiter that is a task. Says whether the caller now owns that task, and must schedule it. */
+/* Does steps 1 to 3. Says whether the caller now owns the task, and must schedule it. */
 static inline bool weft__wakeup_take_task(struct weft__wakeup *wakeup, struct weft__task *task,
                                           uint32_t extra)
 {
@@ -57,7 +69,7 @@ static inline void weft__wakeup_fire_task(struct weft__wakeup *wakeup, uint32_t 
         weft__schedule(task);
 }
 
-/* Once for each init. `extra` is 0 or WEFT__INTERRUPTED. */
+/* Fires the wakeup, at most once for each weft__wakeup_init. `extra` is 0 or WEFT__INTERRUPTED. */
 void weft__wakeup_fire_with(struct weft__wakeup *wakeup, uint32_t extra);
 
 static inline void weft__wakeup_fire(struct weft__wakeup *wakeup)
@@ -65,10 +77,11 @@ static inline void weft__wakeup_fire(struct weft__wakeup *wakeup)
     weft__wakeup_fire_with(wakeup, 0);
 }
 
-/* The same, when what it waited for is the end of its child. */
+/* Fires the wakeup of a waiter whose child has ended. A task is scheduled as a continuation. */
 void weft__wakeup_continue(struct weft__wakeup *wakeup);
 
-/* The waiter only. After false a task may suspend, and is sure to be polled again. */
+/* The waiter only. After false a task may suspend, and is sure to be polled again when the wakeup
+ * fires. */
 static inline bool weft__wakeup_fired(struct weft__wakeup *wakeup)
 {
     /* Pairs with the last store of weft__wakeup_take_task. */
@@ -81,8 +94,9 @@ static inline bool weft__wakeup_fired(struct weft__wakeup *wakeup)
     return state == WEFT__WAKEUP_FIRED;
 }
 
-/* A simulation runs its jobs on its one thread, so nothing could end a job's wait. Such a wait ends
- * at once, and these two give any wait's deadline and its error at that deadline. */
+/* These give the deadline of a thread's blocking wait, and the error for reaching it. A simulation
+ * runs blocking jobs on its only thread, where nothing could end such a wait, so there the deadline
+ * has always passed. */
 static inline int64_t weft__wait_deadline(int64_t timeout)
 {
     return weft__is_simulated() ? 0 : weft__clock_after(timeout);
@@ -93,5 +107,6 @@ static inline int weft__wait_error(int64_t timeout)
     return weft__is_simulated() && timeout > 0 ? -ENOTSUP : -ETIMEDOUT;
 }
 
-/* A plain thread only. Returns false at `deadline`, on the real clock; it may then wait again. */
+/* Blocks a thread that is not running a task. Returns false at `deadline`, on the real clock, and
+ * the caller may then wait again. */
 bool weft__wakeup_wait(struct weft__wakeup *wakeup, int64_t deadline);

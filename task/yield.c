@@ -1,4 +1,4 @@
-/* Giving the worker away by choice. */
+/* Yielding the worker to other tasks: weft_yield and weft_yield_if_due. */
 #include "task/await.h"
 
 #include <weft/cancel.h>
@@ -16,7 +16,8 @@ WEFT__OUT_OF_LINE static weft__step note_cancellation(struct yield_frame *frame)
     return (weft__step){&frame->weft__header};
 }
 
-/* Written without the macros, so that the caller resumes directly. */
+/* This is written without the macros so that it can use WEFT__RESUME_CALLER, which saves a step at
+ * the next poll. */
 static weft__step step_yield(weft__frame *frame, void *awaited_result)
 {
     struct weft__context *here = weft__here;
@@ -37,7 +38,8 @@ static weft__step step_yield(weft__frame *frame, void *awaited_result)
 const weft__function weft_yield__function = WEFT__DESCRIBE(
     struct yield_frame, struct weft_yield__arguments, step_yield, "weft_yield", WEFT__BUILT_IN);
 
-/* A clock read costs several awaits, so quick callers skip most of them. */
+/* Reading the clock costs as much as several awaits. So while calls come quickly, this skips more
+ * and more of them between reads. */
 bool weft__slice_is_spent(struct weft__context *here)
 {
     if (here->slice_countdown > 0) {

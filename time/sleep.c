@@ -5,7 +5,8 @@
 
 #include <weft/time.h>
 
-/* Gives whether the sleep is over, and its result. */
+/* Polls a sleep, and says whether it is over. If so, its result is stored and its timer is no
+ * longer running. */
 static bool has_ended(struct weft__timer *timer, int *result)
 {
     if (weft__wakeup_fired(&timer->wakeup)) {
@@ -28,7 +29,8 @@ static bool has_ended(struct weft__timer *timer, int *result)
         WEFT_RETURN(self->weft__result);                       \
     } while (0)
 
-/* Neither awaits the other, so that a sleeping task fits in one small block. */
+/* The two sleeps share a macro instead of one awaiting the other, so that a sleeping task fits in
+ * one small block. */
 WEFT_ASYNC_DEFINE(int, weft_sleep, ((weft_time, duration)), (struct weft__timer timer;))
 {
     WEFT_BEGIN;

@@ -1,4 +1,4 @@
-/* The timer wheel. */
+/* The timer wheel. wheel.h says how it works. */
 #include "time/wheel.h"
 
 enum {
@@ -106,7 +106,8 @@ size_t weft__wheel_expire(struct weft__wheel *wheel, int64_t now)
     for (int number; (number = first_slot(wheel)) >= 0;) {
         if (wheel->slots[number].earliest > now_tick)
             break;
-        /* This lies inside the first slot, so every other timer keeps its place. */
+        /* The new tick lies inside the first slot, so the timers of every other slot are still in
+         * the right place. */
         wheel->tick = wheel->slots[number].earliest;
         for (struct weft__timer *timer = take_slot(wheel, (unsigned)number), *next; timer;
              timer = next) {
@@ -171,7 +172,8 @@ void weft__timer_start(struct weft__context *here, struct weft__timer *timer, bo
     weft__unlock(&wheel->lock);
 }
 
-/* Wheels last as long as the runtime, so a stale pointer is safe to lock. */
+/* weft__wheel_move may move the timer meanwhile, so this checks again under the lock. Wheels last
+ * as long as the runtime, so a stale pointer is safe to lock. */
 static struct weft__wheel *lock_wheel_of(struct weft__timer *timer)
 {
     for (;;) {
@@ -186,7 +188,7 @@ static struct weft__wheel *lock_wheel_of(struct weft__timer *timer)
 
 static bool has_fired(const struct weft__timer *timer)
 {
-    /* Pairs with the last store of weft__wakeup_fire_with. */
+    /* Pairs with the last store of weft__wakeup_take_task. */
     return weft__load(&timer->wakeup.state, ACQUIRE) == WEFT__WAKEUP_FIRED;
 }
 

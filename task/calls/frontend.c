@@ -10,8 +10,9 @@ weft_step weft_frame_abandon(weft_frame *frame)
         frame->cleanups |= WEFT__FRAME_ABANDONED;
         return (weft_step){NULL};
     }
-    /* A caller that is waiting on the thread's stack would take an end for a result. So it seems to
-     * suspend, and the poll loop tells it of the loss, as when a callee's frame is refused. */
+    /* A caller that is still on the thread's stack would take this frame's end for a result. So
+     * unwind that stack, and let weft__strand_run abandon the caller, as when a frame cannot be
+     * allocated. */
     weft__here->trampoline = WEFT__TRAMPOLINE_ABANDON;
     return (weft_step){frame->caller};
 }

@@ -1,13 +1,19 @@
 /* Generators. The producer has a strand of its own inside the task that opened it, as a select's
- * branch does, and only weft_generator_next and the closing clean-up section poll that strand.
+ * branch does. Only weft_generator_next and the closing clean-up section poll that strand.
  *
- * Neither side needs a waker. A yield waits for nothing but the next poll, and whatever else the
- * producer awaits wakes the task, which is then either in weft_generator_next, or will poll the
- * strand when it next gets there.
+ * 1. weft_generator_next sets `destination`, and polls the producer.
+ * 2. The producer's yield copies its value there, clears `destination`, and suspends. The consumer
+ *    sees that and returns.
+ * 3. The yield returns once the next weft_generator_next has set `destination` again.
+ * 4. Closing cancels the producer's region, and polls the producer until it ends.
  *
- * The strand hangs from the opener's region, not from that of each weft_generator_next. The
- * producer's scopes stay open between values, and their children walk that chain from other
- * threads, so it must neither change nor end. Its timers and scopes also name the task, which is
+ * Neither side needs a waker. A yield waits only for the next poll. Anything else that the producer
+ * awaits wakes the task, which either is in weft_generator_next or will poll the strand when it
+ * next gets there.
+ *
+ * The strand's outer region is the opener's, not that of each weft_generator_next. The producer's
+ * scopes stay open between values, and their children read that chain from other threads, so it
+ * must neither change nor end. The producer's timers and scopes also point to the task, which is
  * why no other task may poll it. */
 #include "base/misuse.h"
 #include "task/await.h"
@@ -15,7 +21,7 @@
 
 #include <weft/generator.h>
 
-/* Any task may read `task`, which is constant. The rest is that task's. */
+/* Any task may read `task`, which is constant. Only that task touches the rest. */
 struct weft_generator {
     struct weft__task *task;
     size_t value_size;
@@ -84,7 +90,9 @@ WEFT__INLINE void poll_producer(struct weft__context *here, struct weft_generato
     here->strand = own;
 }
 
-/* It needs no frame, since nothing may keep the opener from waiting for a borrower. */
+/* Says whether the generator has closed. After false, the opener suspends and calls this again. It
+ * is not an async function, because the producer may borrow from the opener's frame, so the opener
+ * must be able to wait for it even when no frame can be allocated. */
 bool weft__generator_close(struct weft_generator *generator)
 {
     struct weft__context *here = weft__here;
@@ -158,7 +166,8 @@ static int check_producer(struct weft__context *here, const struct weft_generato
     if (weft__unlikely(!generator || generator->task != here->task || !generator->is_being_polled))
         return -EPERM;
 
-    /* A shielded producer hears of no cancellation, but nobody will take its value. */
+    /* Cancellation does not reach a shielded producer, but once the generator is closing no
+     * consumer will take its value. */
     int error = weft__cancel_error_in(here);
     return weft__unlikely(!error && generator->is_closing) ? -ECANCELED : error;
 }
