@@ -130,14 +130,15 @@ http_archives += static_library('weft-http-objects',
 
 # The static library names no weft, so that a program may choose either kind.
 libweft_http_static = static_library('weft-http', link_whole: http_archives, install: true)
+http_version_script = meson.project_source_root() / 'packaging/weft-http.map'
 libweft_http_shared = shared_library('weft-http',
   link_whole: http_archives,
   link_with: libweft.get_shared_lib(),
   dependencies: http_dependencies,
   version: meson.project_version(),
   soversion: 0,
-  link_args: '-Wl,--version-script=' + version_script,
-  link_depends: version_script,
+  link_args: '-Wl,--version-script=' + http_version_script,
+  link_depends: http_version_script,
   install: true,
 )
 

@@ -133,7 +133,8 @@ class Installed(unittest.TestCase):
     def test_every_export_has_the_prefix_and_a_version(self) -> None:
         symbols = run("nm", "-D", "--defined-only", "-j", prefix() / "lib/libweft.so").split()
         symbols += run("nm", "-D", "--defined-only", "-j", prefix() / "lib/libweft-http.so").split()
-        self.assertIn("weft_http_reply@@WEFT_0.1", symbols)
+        self.assertIn("weft_http_reply@@WEFT_0.2", symbols)
+        self.assertIn("weft_random@@WEFT_0.2", symbols)
         self.assertEqual([symbol for symbol in symbols if "llhttp" in symbol], [])
         self.assertIn("weft_version@@WEFT_0.1", symbols)
         self.assertEqual([s for s in symbols if not re.fullmatch(r"(weft_\w+@@?)?WEFT_.*", s)], [])
