@@ -273,7 +273,8 @@ class Simulation(unittest.TestCase):
         self.assert_found("early_acknowledgement", "a record was lost")
 
     def test_it_finds_a_short_write_taken_for_a_whole_one(self):
-        self.assert_found("short_write", "garbled")
+        # The receiver joins the start of one message to the next, or waits for the rest of it.
+        self.assert_found("short_write", "garbled|no progress")
 
 
 if __name__ == "__main__":

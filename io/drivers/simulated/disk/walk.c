@@ -51,10 +51,10 @@ static int go_down(struct walk *walk)
                                                                                  : -ENAMETOOLONG;
 }
 
-/* Puts text in front of `*rest`, which ends a buffer of PATH_MAX bytes that starts at `buffer`. */
-static int prepend(const char *buffer, char **rest, const char *text, size_t length)
+/* Puts text in front of `*rest`, where `room` bytes are free. */
+static int prepend(char **rest, ptrdiff_t room, const char *text, size_t length)
 {
-    if (length > (size_t)(*rest - buffer))
+    if (length > (size_t)room)
         return -ENAMETOOLONG;
     memcpy(*rest -= length, text, length);
     return 0;
@@ -89,10 +89,10 @@ int weft__sim_walk(struct disk *disk, const char *path, bool follows_last_link, 
 {
     static const char start[] = WEFT__SIM_WORKING_DIRECTORY "/";
     char buffer[PATH_MAX], *rest = buffer + PATH_MAX;
-    int status = *path ? prepend(buffer, &rest, path, strlen(path) + 1) : -ENOENT;
+    int status = *path ? prepend(&rest, rest - buffer, path, strlen(path) + 1) : -ENOENT;
 
     if (status == 0 && *path != '/')
-        status = prepend(buffer, &rest, start, strlen(start));
+        status = prepend(&rest, rest - buffer, start, strlen(start));
     go_to_root(disk, walk);
     for (int links = 0; status == 0 && (status = step(disk, &rest, walk)) == 0;) {
         const struct inode *found = walk->inode;
@@ -102,7 +102,7 @@ int weft__sim_walk(struct disk *disk, const char *path, bool follows_last_link, 
         if (found && S_ISLNK(found->mode) && (*rest || follows_last_link)) {
             status = ++links > MOST_LINKS
                          ? -ELOOP
-                         : prepend(buffer, &rest, found->cached.data, found->cached.size);
+                         : prepend(&rest, rest - buffer, found->cached.data, found->cached.size);
             if (found->cached.data[0] == '/')
                 go_to_root(disk, walk);
         } else if (is_last) {
