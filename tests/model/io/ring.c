@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    LOAN_SIZE = 16 * 1024
+    SEND_SIZE = 16 * 1024
 };
 
 static struct target target, second;
@@ -30,23 +30,23 @@ static void batch_against_the_monitor(void)
     model_workers_destroy();
 }
 
-static void start_loan(enum model_driver driver, size_t room)
+static void start_zero_copy(enum model_driver driver, size_t room)
 {
     static struct weft__heap heap = {.source.node = -1};
     static struct weft__buffer_slab slab = {.heap = &heap};
-    static char bytes[LOAN_SIZE];
+    static char bytes[SEND_SIZE];
 
     model_workers_create(driver, 1);
     target = open_socket_at(0, WEFT__OUTPUT, SEEMS_READY);
     target.file->room = room;
-    bytes[0] = bytes[LOAN_SIZE / 2] = (char)target.file->identity;
+    bytes[0] = bytes[SEND_SIZE / 2] = (char)target.file->identity;
     slab.pool = &model_worker_driver(0)->backend->buffers;
     buffer = aligned_alloc(WEFT__CACHE_LINE, sizeof *buffer);
-    *buffer = (struct weft__buffer){.visible = {bytes, LOAN_SIZE, LOAN_SIZE},
+    *buffer = (struct weft__buffer){.visible = {bytes, SEND_SIZE, SEND_SIZE},
                                     .slab = &slab,
                                     .origin = &model_worker_driver(0)->buffers,
                                     .references = 1};
-    START(&job, 0, target, SEND_BUFFER, .size = LOAN_SIZE, .buffer = &buffer->visible);
+    START(&job, 0, target, SEND_BUFFER, .size = SEND_SIZE, .buffer = &buffer->visible);
     model_worker_poll_tasks(0);
     model_workers_start();
 }
@@ -58,13 +58,13 @@ static unsigned free_buffers(void)
     return driver->buffers.free[0].count + driver->backend->buffers.depots[0][0].used.count;
 }
 
-static void end_loan(void)
+static void end_zero_copy(void)
 {
     struct weft__uring *ring = WEFT__CONTAINER(model_worker_driver(0), struct weft__uring, reactor);
 
     model_workers_settle();
     MODEL_ASSERT(job.has_ended && job.total == target.file->sent);
-    MODEL_ASSERT(free_buffers() == (kernel_loans() == 0));
+    MODEL_ASSERT(free_buffers() == (kernel_pending_notifications() == 0));
     kernel_acknowledge();
     model_workers_settle();
     MODEL_ASSERT(free_buffers() == 1 && ring->zero_copy_size == 0);
@@ -73,44 +73,44 @@ static void end_loan(void)
 }
 
 /* The notification takes the place that the result had in the completion queue. */
-static void loan_against_its_notification_and_the_monitor(void)
+static void zero_copy_against_its_notification_and_the_monitor(void)
 {
-    start_loan(MODEL_TINY_RING, LOAN_SIZE);
+    start_zero_copy(MODEL_TINY_RING, SEND_SIZE);
     kernel_acknowledge();
     model_worker_rescue(0);
-    end_loan();
-    MODEL_ASSERT(job.result == LOAN_SIZE);
+    end_zero_copy();
+    MODEL_ASSERT(job.result == SEND_SIZE);
 }
 
 static void notification_against_the_reaping_of_the_result(void)
 {
-    start_loan(MODEL_TINY_RING, LOAN_SIZE);
+    start_zero_copy(MODEL_TINY_RING, SEND_SIZE);
     kernel_acknowledge();
-    end_loan();
+    end_zero_copy();
 }
 
 /* One operation makes two zero-copy sends from its buffer, and the socket is full in between. */
-static void loan_in_two_parts(void)
+static void zero_copy_in_two_parts(void)
 {
-    start_loan(MODEL_RING, LOAN_SIZE / 2);
-    kernel_make_room(target.file, LOAN_SIZE / 2);
-    end_loan();
-    MODEL_ASSERT(job.result == LOAN_SIZE);
+    start_zero_copy(MODEL_RING, SEND_SIZE / 2);
+    kernel_make_room(target.file, SEND_SIZE / 2);
+    end_zero_copy();
+    MODEL_ASSERT(job.result == SEND_SIZE);
 }
 
-static void loan_against_close(void)
+static void zero_copy_against_close(void)
 {
-    start_loan(MODEL_RING, LOAN_SIZE / 2);
+    start_zero_copy(MODEL_RING, SEND_SIZE / 2);
     MODEL_ASSERT(weft_io_close(target.io) == 0);
-    end_loan();
+    end_zero_copy();
     MODEL_ASSERT(job.result == -ECANCELED);
 }
 
 static const struct model models[] = {
     IO_MODEL(notification_against_the_reaping_of_the_result),
-    IO_MODEL(loan_against_its_notification_and_the_monitor),
-    IO_MODEL(loan_in_two_parts),
-    IO_MODEL(loan_against_close),
+    IO_MODEL(zero_copy_against_its_notification_and_the_monitor),
+    IO_MODEL(zero_copy_in_two_parts),
+    IO_MODEL(zero_copy_against_close),
     IO_MODEL(batch_against_the_monitor),
     {0},
 };

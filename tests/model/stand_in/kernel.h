@@ -53,4 +53,4 @@ void kernel_finish_sync(void);
 void kernel_acknowledge(void);
 
 /* Counts the zero-copy sends whose buffers the kernel still reads. */
-unsigned kernel_loans(void);
+unsigned kernel_pending_notifications(void);

@@ -1,5 +1,5 @@
 /* The stand-in kernel's epoll sets and doorbells. As in Linux, a change queues an entry, and a
- * harvest reports what is true of its file by then, which may be nothing. */
+ * poll reports what is true of its file by then, which may be nothing. */
 #include "stand_in/kernel/parts.h"
 
 #include <errno.h>
@@ -146,7 +146,7 @@ int __wrap_epoll_ctl(int set_descriptor, int action, int descriptor, struct epol
     return 0;
 }
 
-static int harvest(struct set *set, struct epoll_event *list)
+static int take_events(struct set *set, struct epoll_event *list)
 {
     int count = 0;
 
@@ -170,7 +170,7 @@ int __wrap_epoll_wait(int set_descriptor, struct epoll_event *list, int most, in
 
     model_step(timeout ? "epoll_wait" : "epoll_wait without waiting");
     MODEL_ASSERT(most >= MOST_ENTRIES && timeout <= 0);
-    while ((count = harvest(set, list)) == 0 && timeout < 0) {
+    while ((count = take_events(set, list)) == 0 && timeout < 0) {
         set->news.is_posted = false;
         model_await(&set->news, false);
     }

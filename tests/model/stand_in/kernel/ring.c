@@ -13,7 +13,7 @@
 enum {
     SUBMISSIONS = 2,
     MOST_COMPLETIONS = 4,
-    MOST_LOANS = 2
+    MOST_NOTIFICATIONS = 2
 };
 
 /* A struct io_uring_cqe cannot be an array's element, since it ends in an array of no size. */
@@ -44,8 +44,8 @@ static struct {
     struct weft__lock lock;
     struct ring rings[KERNEL_WORKERS];
     unsigned ring_count, completions;
-    struct pending sync, loans[MOST_LOANS];
-    unsigned loan_count;
+    struct pending sync, notifications[MOST_NOTIFICATIONS];
+    unsigned notification_count;
     bool sync_is_on_disk, is_disk_done;
 } kernel;
 
@@ -118,18 +118,18 @@ static void *data_of(const struct io_uring_sqe *sqe)
 void kernel_acknowledge(void)
 {
     weft__lock(&kernel.lock);
-    while (kernel.loan_count > 0) {
-        const struct pending *loan = &kernel.loans[--kernel.loan_count];
+    while (kernel.notification_count > 0) {
+        const struct pending *notification = &kernel.notifications[--kernel.notification_count];
 
-        weft__note_read(data_of(&loan->sqe));
-        post(loan->ring, loan->sqe.user_data, 0, IORING_CQE_F_NOTIF);
+        weft__note_read(data_of(&notification->sqe));
+        post(notification->ring, notification->sqe.user_data, 0, IORING_CQE_F_NOTIF);
     }
     weft__unlock(&kernel.lock);
 }
 
-unsigned kernel_loans(void)
+unsigned kernel_pending_notifications(void)
 {
-    return kernel.loan_count;
+    return kernel.notification_count;
 }
 
 /* Linux announces a notification after a failure in some versions only. */
@@ -140,8 +140,8 @@ static void send_in_place(struct ring *ring, const struct io_uring_sqe *sqe)
 
     post(ring, sqe->user_data, result, notifies ? IORING_CQE_F_MORE : 0);
     if (result > 0) {
-        MODEL_ASSERT(kernel.loan_count < MOST_LOANS);
-        kernel.loans[kernel.loan_count++] = (struct pending){ring, *sqe};
+        MODEL_ASSERT(kernel.notification_count < MOST_NOTIFICATIONS);
+        kernel.notifications[kernel.notification_count++] = (struct pending){ring, *sqe};
     } else if (notifies) {
         post(ring, sqe->user_data, 0, IORING_CQE_F_NOTIF);
     }
