@@ -1,4 +1,5 @@
-/* What one thread sleeps on until a time that other threads may move without waking it. */
+/* An alarm that one thread sleeps on. Other threads can change when it rings without waking that
+ * thread. */
 #pragma once
 
 #include <stdint.h>

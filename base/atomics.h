@@ -1,7 +1,7 @@
-/* The one door to atomics and fences.
+/* All of the library's atomics and fences go through these macros.
  *
- * Shared fields are plain types that are only touched through these macros. A model-checking build
- * defines WEFT_ATOMICS_HEADER to swap the macros, so that the checker runs the shipped code. */
+ * Shared fields are plain types that are only touched through them. A model-checking build defines
+ * WEFT_ATOMICS_HEADER to swap the macros, so that the checker runs the shipped code. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,7 +23,8 @@
 #include WEFT_ATOMICS_HEADER
 #else
 
-/* gcc compiles a relaxed access as poorly as a call, and a volatile one to the same instruction. */
+/* gcc optimises the code around a relaxed atomic as badly as around a call. A volatile access
+ * compiles to the same instruction without that cost. */
 #if defined(__clang__) || defined(__SANITIZE_THREAD__) || !defined(__LP64__)
 #define weft__load(field, order) __atomic_load_n(field, WEFT__##order)
 #define weft__store(field, value, order) __atomic_store_n(field, value, WEFT__##order)

@@ -4,7 +4,8 @@
 size_t weft__deque_steal(struct weft__deque *deque, void **items, size_t most)
 {
     weft__fetch_add(&deque->thieves, 1, RELAXED);
-    /* Pairs with the claim that wrote it, so that `bottom` is no older than that claim saw. */
+    /* Pairs with the compare-and-swap that wrote `top`, so that the `bottom` read below is no older
+     * than the one that its writer saw. */
     int64_t top = weft__load(&deque->top, ACQUIRE);
     /* Pairs with the fences in weft__deque_pop and weft__deque_is_quiet. */
     weft__fence(SEQ_CST);
@@ -33,7 +34,7 @@ struct weft__deque_ring *weft__deque_replace(struct weft__deque *deque,
     struct weft__deque_ring *old = weft__load(&deque->ring, RELAXED);
     int64_t bottom = weft__load(&deque->bottom, RELAXED);
 
-    /* Pairs with a thief's claim, as in weft__deque_push. */
+    /* Pairs with a thief's compare-and-swap of `top`, as in weft__deque_push. */
     for (int64_t at = weft__load(&deque->top, ACQUIRE); at < bottom; at++)
         weft__store(weft__deque_slot(ring, at), weft__load(weft__deque_slot(old, at), RELAXED),
                     RELAXED);

@@ -39,12 +39,13 @@ static inline bool weft__deque_is_empty(const struct weft__deque *deque)
     return weft__load(&deque->bottom, RELAXED) <= weft__load(&deque->top, RELAXED);
 }
 
-/* Owner only. Gives the new length, or 0 if the ring is full. */
+/* Owner only. Returns the new length, or 0 if the ring is full. */
 static inline size_t weft__deque_push(struct weft__deque *deque, void *item)
 {
     struct weft__deque_ring *ring = weft__load(&deque->ring, RELAXED);
     int64_t bottom = weft__load(&deque->bottom, RELAXED);
-    /* Pairs with a thief's claim, so that it has read the slot that this push reuses. */
+    /* Pairs with a thief's compare-and-swap of `top`, so that the thief has finished reading the
+     * slot that this push reuses. */
     size_t length = (size_t)(bottom - weft__load(&deque->top, ACQUIRE));
 
     if (weft__unlikely(length == ring->capacity))
@@ -56,7 +57,7 @@ static inline size_t weft__deque_push(struct weft__deque *deque, void *item)
     return length + 1;
 }
 
-/* Owner only. Gives the newest item, or NULL. */
+/* Owner only. Returns the newest item, or NULL. */
 static inline void *weft__deque_pop(struct weft__deque *deque)
 {
     int64_t last = weft__load(&deque->bottom, RELAXED) - 1;
@@ -79,27 +80,28 @@ static inline void *weft__deque_pop(struct weft__deque *deque)
     return item;
 }
 
-/* Owner only. Gives the oldest item, or NULL. */
+/* Owner only. Returns the oldest item, or NULL. */
 static inline void *weft__deque_shift(struct weft__deque *deque)
 {
     struct weft__deque_ring *ring = weft__load(&deque->ring, RELAXED);
     int64_t bottom = weft__load(&deque->bottom, RELAXED), top = weft__load(&deque->top, RELAXED);
 
     while (weft__likely(top < bottom)) {
-        /* The owner wrote the slot and nobody else does, so the claim orders nothing. */
+        /* Only the owner writes slots, so this compare-and-swap needs no ordering. */
         if (weft__likely(weft__cas(&deque->top, &top, top + 1, RELAXED, RELAXED)))
             return weft__load(weft__deque_slot(ring, top), RELAXED);
     }
     return NULL;
 }
 
-/* Any thread. Claims up to `most` of the oldest items in one step, and gives how many: 0 if there
- * are none or another thread won. `most` must be 1 for a deque whose owner ever pops. */
+/* Any thread. Takes up to `most` of the oldest items in one step, and returns how many: 0 if there
+ * are none or another thread took them first. `most` must be 1 for a deque whose owner ever
+ * pops. */
 size_t weft__deque_steal(struct weft__deque *deque, void **items, size_t most);
 
-/* Owner only. Moves the items to `ring`, which must hold them, and gives the old ring. */
+/* Owner only. Moves the items to `ring`, which must hold them, and returns the old ring. */
 struct weft__deque_ring *weft__deque_replace(struct weft__deque *deque,
                                              struct weft__deque_ring *ring);
 
-/* Owner only. Says whether the rings replaced so far may be freed. */
+/* Owner only. Returns whether the rings replaced so far may be freed. */
 bool weft__deque_is_quiet(struct weft__deque *deque);

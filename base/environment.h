@@ -1,6 +1,6 @@
 /* The process's environment variables. */
 #pragma once
 
-/* Gives the variable's value, or NULL if it is unset or if the process has more privileges than
+/* Returns the variable's value, or NULL if it is unset or if the process has more privileges than
  * whoever could set it. */
 const char *weft__environment(const char *name);

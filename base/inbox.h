@@ -21,7 +21,7 @@ static inline bool weft__inbox_is_empty(const struct weft__inbox *inbox)
     return weft__load(&inbox->newest, RELAXED) == NULL;
 }
 
-/* Pushes links that are already chained from `newest` to `oldest`. Says whether it was empty. */
+/* Pushes links that are already chained from `newest` to `oldest`. Returns whether it was empty. */
 static inline bool weft__inbox_push_chain(struct weft__inbox *inbox, struct weft__link *newest,
                                           struct weft__link *oldest)
 {
@@ -48,7 +48,7 @@ static inline struct weft__link *weft__inbox_take_newest_first(struct weft__inbo
     return weft__exchange(&inbox->newest, NULL, ACQUIRE);
 }
 
-/* Empties the inbox, and gives its links oldest first. */
+/* Empties the inbox, and returns its links oldest first. */
 static inline struct weft__link *weft__inbox_take(struct weft__inbox *inbox)
 {
     struct weft__link *link = weft__inbox_take_newest_first(inbox), *oldest = NULL;

@@ -1,9 +1,9 @@
-/* What a child inherits from the thread that starts it, for threads that run a program's jobs.
+/* What a child process inherits from the pool thread that starts it.
  *
  * Library code in a job may call popen or posix_spawn. The child then has the thread's signal mask,
- * and PR_SET_PDEATHSIG ties it to that thread rather than to the process. So a job may have its
- * thread admit signals, as a thread of the program's own would, and a pool thread outlives its
- * children. Signals are not admitted unasked, because programs rely on the runtime's threads to
+ * and PR_SET_PDEATHSIG ties it to that thread rather than to the process. So a job may unblock
+ * signals on its thread, to make it like one of the program's own, and a pool thread outlives its
+ * children. The runtime never unblocks signals unasked, because programs rely on its threads to
  * block the ones that they take with sigwait or a signalfd. */
 #pragma once
 
@@ -11,22 +11,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Gives the signals that the caller does not block, with signal N at bit N - 1. */
+/* Returns the signals that the caller does not block, with signal N at bit N - 1. */
 uint64_t weft__signals_for_jobs(void);
 
-/* In a job. Unblocks those of `signals` that nobody has claimed. */
-void weft__admit_signals(uint64_t signals);
+/* In a job. Unblocks `signals`, except for those passed to weft__keep_signals_blocked. */
+void weft__unblock_job_signals(uint64_t signals);
 
-/* After a job. Undoes weft__admit_signals, if that was called. */
-void weft__exclude_signals(void);
+/* After a job. Undoes weft__unblock_job_signals, if that was called. */
+void weft__reblock_job_signals(void);
 
-/* Any thread. From now on, no thread admits these signals, which a signalfd awaits. */
-void weft__claim_signals(const int *numbers, size_t count);
+/* Any thread. From now on no job unblocks these signals, because a signalfd reads them. */
+void weft__keep_signals_blocked(const int *numbers, size_t count);
 
-/* Says whether the calling thread has started a child that nobody has reaped. */
+/* Returns whether the calling thread has started a child that nobody has reaped. */
 bool weft__thread_has_children(void);
 
-/* Says the same. After true, nobody may join the thread, and its last call must be
+/* Returns the same. If that is true, nobody may join the thread, and its last call must be
  * weft__thread_outlive_children. */
 bool weft__thread_must_outlive_children(void);
 

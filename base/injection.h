@@ -12,7 +12,7 @@
 #if WEFT__INJECTING
 struct io_uring_sqe;
 
-/* Says whether to refuse the pooled block or the handle's record that is being asked for. */
+/* Returns whether to refuse the pooled block or the handle's record that is being asked for. */
 bool weft__inject_shortage(void);
 
 /* The running task is about to begin an operation, to wait, or to resume. */

@@ -43,7 +43,7 @@ static inline void weft__list_remove(struct weft__list *link)
     weft__list_init(link);
 }
 
-/* Removes and gives the first member, or NULL. */
+/* Removes and returns the first member, or NULL. */
 static inline struct weft__list *weft__list_take(struct weft__list *list)
 {
     struct weft__list *first = list->next;

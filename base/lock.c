@@ -8,8 +8,8 @@
 
 void weft__lock_contended(struct weft__lock *lock)
 {
-    /* Each look takes the cache line from the holder, who mostly keeps its data there too. So the
-     * pauses double, and many waiters cannot slow the holder much. */
+    /* Each load takes the cache line from the holder, which usually keeps its data there too. So
+     * the pauses double, and many waiters cannot slow the holder much. */
     for (unsigned pause = 1; pause <= WEFT__LOCK_SPINS; pause *= 2) {
         for (unsigned spins = pause; spins > 0; spins--)
             weft__spin_hint();

@@ -6,7 +6,7 @@
 
 size_t weft__page_size(void);
 
-/* Gives zeroed pages, or NULL. */
+/* Returns zeroed pages, or NULL. */
 void *weft__pages_map(size_t size);
 
 /* The same at a multiple of `alignment`, a power of two. Both are multiples of the page size. */
@@ -14,8 +14,8 @@ void *weft__pages_map_aligned(size_t size, size_t alignment);
 
 #define WEFT__HUGE_PAGE_SIZE ((size_t)2 * 1024 * 1024)
 
-/* Gives that many bytes, aligned to their size, and asks the system to back them with one page.
- * A system whose huge pages cannot be given back in pieces always gives NULL. */
+/* Returns that many bytes, aligned to their size, and asks the system to back them with one page.
+ * A system whose huge pages cannot be given back in pieces always returns NULL. */
 void *weft__pages_map_huge(void);
 
 /* Takes exactly what one of the calls above gave, or any whole pages of a huge page. */

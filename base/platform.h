@@ -6,7 +6,7 @@
  *
  *   weft__clock, weft__coarse_clock    inline, since the scheduler reads the clock for each batch
  *   weft__thread                       a handle that can be copied
- *   struct weft__thread_identity       what one thread needs to observe or steer another
+ *   struct weft__thread_identity       what one thread needs to observe or control another
  *   weft__once_flag, WEFT__ONCE_INIT   the state of weft__run_once, and its static initialiser
  */
 #pragma once

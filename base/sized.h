@@ -18,8 +18,8 @@ static inline bool weft__is_zeroed(const void *memory, size_t size)
 #define WEFT__HAS_UNKNOWN_FIELDS(given) \
     (!weft__is_zeroed((given)->reserved, sizeof(given)->reserved))
 
-/* Fields that the program does not know become zero, as does everything for NULL. Gives -EINVAL if
- * it set a field that this library does not know. */
+/* Fields that the program does not know become zero, as does everything for NULL. Returns -EINVAL
+ * if it set a field that this library does not know. */
 static inline int weft__copy_sized(void *known, size_t known_size, const void *given,
                                    size_t given_size)
 {

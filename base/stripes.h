@@ -42,7 +42,7 @@ static inline void weft__striped_add(struct weft__striped_count *count)
     weft__fetch_add(&count->stripes[weft__stripe()].value, 1, RELEASE);
 }
 
-/* Adds one unless the count is closed, and says whether it did. It orders nothing else. */
+/* Adds one unless the count is closed, and returns whether it did. It orders nothing else. */
 static inline bool weft__striped_add_if_open(struct weft__striped_count *count)
 {
     uint64_t *value = &count->stripes[weft__stripe()].value;

@@ -10,7 +10,7 @@
 /* Starts a thread that blocks asynchronous signals. Returns 0 or a negative errno. */
 int weft__thread_start(weft__thread *thread, void *(*run)(void *), void *argument);
 
-/* Says whether the caller blocks just the signals that weft__thread_start blocks. */
+/* Returns whether the caller blocks just the signals that weft__thread_start blocks. */
 bool weft__thread_has_usual_mask(void);
 
 /* Waits for the thread to end. Each thread that was started must be joined once. */
@@ -59,10 +59,10 @@ int weft__call_in_forked_children(void (*run)(void));
 /* The CPU that the caller is running on, or -1 if the system cannot tell. */
 int weft__current_cpu(void);
 
-/* The calls below observe or steer any thread of the process, the caller included. The system
+/* The calls below observe or control any thread of the process, the caller included. The system
  * reuses the ids of threads, so an identity must not be used once its thread may have ended. */
 
-/* Gives the caller's identity, which can be copied, and records its present priority there. */
+/* Returns the caller's identity, which can be copied. */
 struct weft__thread_identity weft__thread_identify(void);
 
 /* The nanoseconds for which the thread has run, up to this moment; or a negative errno. */
@@ -82,14 +82,10 @@ enum weft__low_priority {
     WEFT__PRIORITY_IDLE, /* It gets 0.3%, and any thread that wakes preempts it (SCHED_IDLE). */
 };
 
-/* Needs no privilege. Threads and processes that the thread starts afterwards inherit the
- * priority. Returns 0 or a negative errno. */
+/* Needs no privilege, but Linux lets no unprivileged process undo it. Threads and processes that
+ * the thread starts afterwards inherit the priority. Returns 0 or a negative errno. */
 int weft__thread_lower_priority(const struct weft__thread_identity *thread,
                                 enum weft__low_priority priority);
-
-/* Goes back to the priority that the identity recorded. Returns 0 or a negative errno. Linux
- * refuses, from either level, unless the process has CAP_SYS_NICE or a raised RLIMIT_NICE. */
-int weft__thread_restore_priority(const struct weft__thread_identity *thread);
 
 /* Read and set the CPUs that the thread may use. Neither needs a privilege, so a mask that was read
  * can be put back. Threads and processes that the thread starts inherit its mask. Both return 0

@@ -67,7 +67,7 @@ void weft__topology_order(struct weft__topology *topology)
     }
 }
 
-int weft__topology_imagine(struct weft__topology *topology)
+int weft__topology_single_cpu(struct weft__topology *topology)
 {
     *topology = (struct weft__topology){.cpu_count = 1, .cpus = calloc(1, sizeof *topology->cpus)};
     return topology->cpus ? 0 : -ENOMEM;

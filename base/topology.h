@@ -32,19 +32,18 @@ struct weft__topology {
  * is -ENOMEM, after which there is nothing to destroy. */
 int weft__topology_read(struct weft__topology *topology);
 
-/* The same for one imagined CPU, so that a test behaves alike on every machine. */
-int weft__topology_imagine(struct weft__topology *topology);
+/* Makes a topology of one CPU instead, so that a test behaves alike on every machine. */
+int weft__topology_single_cpu(struct weft__topology *topology);
 
-/* Says whether a quota grants fewer CPUs than the process may run on. Other processes then share
+/* Returns whether a quota grants fewer CPUs than the process may run on. Other processes then share
  * those CPUs, and only the kernel knows which are free. */
 static inline bool weft__topology_is_shared(const struct weft__topology *topology)
 {
     return topology->quota && topology->quota < topology->cpu_count;
 }
 
-/* Puts `cpus` in their order. The platform folder calls this once it has read them and the quota.
- * A shared topology starts at a random CPU, so that processes which bind do not all pick the same.
- */
+/* Puts `cpus` in their order. The platform folder calls this once it has read them and the quota. A
+ * shared topology starts at a random CPU, so that processes which bind do not all pick the same. */
 void weft__topology_order(struct weft__topology *topology);
 
 void weft__topology_destroy(struct weft__topology *topology);

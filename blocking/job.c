@@ -1,6 +1,7 @@
-/* The two ways to start a blocking job: awaiting it, and spawning it.
+/* The two ways to start a blocking job: awaiting it, which is an offload, and spawning it.
  *
- * A job is a task of one poll, which a pool's thread makes as a call. */
+ * A job is a task that ends in its first poll. A pool's thread makes that poll as a blocking
+ * call. */
 #include "base/inheritance.h"
 #include "blocking/pool.h"
 #include "task/await.h"
@@ -8,7 +9,7 @@
 #include "task/join.h"
 #include "task/region_chain.h"
 
-/* A job awaits nothing, so this lies in the room that its task has for a callee. */
+/* A job awaits nothing, so the room that its task has for a callee's frame holds this instead. */
 struct queued_job {
     struct weft__blocking_call call;
     struct weft__task *task;
@@ -24,8 +25,9 @@ enum stage {
 };
 
 struct offload {
-    struct weft__awaited_child
-        child; /* the job, which hears of a cancellation even if the caller cannot run */
+    /* Links the job to the caller's region, so that a cancellation reaches the job even while the
+     * caller cannot run. */
+    struct weft__awaited_child child;
     struct weft__wakeup ended;
 };
 
@@ -47,7 +49,7 @@ static void run(struct weft__blocking_call *call)
     is_in_job = true;
     weft__task_poll(here, WEFT__CONTAINER(call, struct queued_job, call)->task);
     is_in_job = false;
-    weft__exclude_signals();
+    weft__reblock_job_signals();
 }
 
 int weft_blocking_unblock_signals(void)
@@ -56,7 +58,7 @@ int weft_blocking_unblock_signals(void)
         return -EPERM;
     if (weft__is_simulated())
         return -ENOTSUP;
-    weft__admit_signals(weft__here->shared->blocking->job_signals);
+    weft__unblock_job_signals(weft__here->shared->blocking->job_signals);
     return 0;
 }
 
@@ -76,7 +78,8 @@ static void run_and_report(struct weft__blocking_call *call)
 
 static int submit(weft_blocking_pool *pool, struct weft__task *task, enum weft__if_full if_full)
 {
-    /* A result's destructor may block, which a report must not. */
+    /* Finishing the task may run its result's destructor, which may block. A report must not block,
+     * so such a job finishes within `run`. */
     static const struct weft__blocking_call_methods plain = {run, report},
                                                     with_destructor = {run_and_report, NULL};
     struct queued_job *job = queued_job_of(task);

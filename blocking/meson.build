@@ -1,7 +1,7 @@
 library_sources += files(
+  'dispatch.c',
   'job.c',
   'pool.c',
-  'queue.c',
-  'staffing.c',
   'thread.c',
+  'thread_pool.c',
 )

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void add(struct weft__blocking_pool *pools, weft_blocking_pool *pool,
+static void add(struct weft__blocking_pools *pools, weft_blocking_pool *pool,
                 struct weft__shared *shared, const struct weft__blocking_limits *limits)
 {
     *pool = (weft_blocking_pool){.next = pools->first};
@@ -15,7 +15,7 @@ static void add(struct weft__blocking_pool *pools, weft_blocking_pool *pool,
     pools->first = pool;
 }
 
-static void add_built_in(struct weft__blocking_pool *pools, weft_blocking_pool *pool,
+static void add_built_in(struct weft__blocking_pools *pools, weft_blocking_pool *pool,
                          struct weft__shared *shared, const char *role)
 {
     add(pools, pool, shared, &pools->limits);
@@ -23,10 +23,10 @@ static void add_built_in(struct weft__blocking_pool *pools, weft_blocking_pool *
                                                .role = role, .timer_slack = pools->timer_slack});
 }
 
-void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__shared *shared)
+void weft__blocking_init(struct weft__blocking_pools *pools, struct weft__shared *shared)
 {
-    *pools = (struct weft__blocking_pool){.timer_slack = weft__thread_timer_slack(),
-                                          .job_signals = weft__signals_for_jobs()};
+    *pools = (struct weft__blocking_pools){.timer_slack = weft__thread_timer_slack(),
+                                           .job_signals = weft__signals_for_jobs()};
     add_built_in(pools, &pools->calls, shared, "file");
     add_built_in(pools, &pools->lookups, shared, "lookup");
     add_built_in(pools, &pools->jobs, shared, "block");
@@ -34,7 +34,7 @@ void weft__blocking_init(struct weft__blocking_pool *pools, struct weft__shared 
     weft__thread_pool_open(&pools->starter, &(struct weft__thread_setup){.role = "start"});
 }
 
-void weft__blocking_abandon(struct weft__blocking_pool *pools)
+void weft__blocking_abandon(struct weft__blocking_pools *pools)
 {
     /* The workers' stop hooks may yet read the metrics. */
     weft__lock(&pools->lock);
@@ -48,7 +48,7 @@ void weft__blocking_abandon(struct weft__blocking_pool *pools)
 }
 
 /* The program's pools close first, since their stop hooks may still close files. */
-void weft__blocking_destroy(struct weft__blocking_pool *pools)
+void weft__blocking_destroy(struct weft__blocking_pools *pools)
 {
     weft__lock(&pools->lock);
     pools->is_closed = true;
@@ -62,13 +62,13 @@ void weft__blocking_destroy(struct weft__blocking_pool *pools)
     weft__blocking_abandon(pools);
 }
 
-int weft__blocking_submit_call(struct weft__blocking_pool *pools, struct weft__blocking_call *call)
+int weft__blocking_submit_call(struct weft__blocking_pools *pools, struct weft__blocking_call *call)
 {
     return weft__thread_pool_submit(&pools->calls.threads, call, WEFT__WAIT_IF_FULL) < 0 ? -EAGAIN
                                                                                          : 0;
 }
 
-bool weft__blocking_withdraw_call(struct weft__blocking_pool *pools,
+bool weft__blocking_withdraw_call(struct weft__blocking_pools *pools,
                                   struct weft__blocking_call *call)
 {
     return weft__thread_pool_withdraw(&pools->calls.threads, call);
@@ -79,16 +79,17 @@ weft_blocking_pool *weft__lookup_pool(weft_runtime *runtime)
     return &weft__shared_of(runtime)->blocking->lookups;
 }
 
-void weft__blocking_hold(struct weft__blocking_pool *pools, bool is_held)
+void weft__blocking_set_paused(struct weft__blocking_pools *pools, bool is_paused)
 {
     weft__lock(&pools->lock);
     weft_blocking_pool *first = pools->first;
-    pools->is_held = is_held;
+    pools->is_paused = is_paused;
     weft__unlock(&pools->lock);
 
-    /* Letting a pool go may start a thread. A pool that opens meanwhile has seen the flag. */
+    /* Resuming a pool may start a thread, so this runs outside the lock. A pool that is created
+     * meanwhile has seen `is_paused`. */
     for (weft_blocking_pool *pool = first; pool; pool = pool->next)
-        weft__thread_pool_hold(&pool->threads, is_held);
+        weft__thread_pool_set_paused(&pool->threads, is_paused);
 }
 
 static struct weft__blocking_counts count_one(weft_blocking_pool *pool)
@@ -101,14 +102,14 @@ static struct weft__blocking_counts count_one(weft_blocking_pool *pool)
     return counts;
 }
 
-static struct weft__blocking_counts count_all(struct weft__blocking_pool *pools)
+static struct weft__blocking_counts count_all(struct weft__blocking_pools *pools)
 {
     struct weft__blocking_counts total = {0};
 
     weft__lock(&pools->lock);
-    total.started = total.finished = pools->finished_in_vacant_pools;
+    total.started = total.finished = pools->finished_in_destroyed_pools;
     for (weft_blocking_pool *pool = pools->first; pool; pool = pool->next) {
-        if (pool->is_vacant)
+        if (pool->is_destroyed)
             continue;
 
         struct weft__blocking_counts counts = count_one(pool);
@@ -122,10 +123,10 @@ static struct weft__blocking_counts count_all(struct weft__blocking_pool *pools)
     return total;
 }
 
-/* A job may hand work to a pool that has been counted, and end before its own pool is. A test
- * runtime would then take a waiting task for deadlocked, so it counts until no job has ended in
- * between. */
-struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pool *pools)
+/* A job can submit work to a pool that has already been counted, and end before its own pool is
+ * counted. A test runtime would then see no job at all, and report a deadlock. So under virtual
+ * time this counts again, until no job has finished between two counts. */
+struct weft__blocking_counts weft__blocking_count(struct weft__blocking_pools *pools)
 {
     struct weft__blocking_counts counts = count_all(pools);
 
@@ -154,8 +155,9 @@ int weft__metrics_of_blocking_pool(weft_blocking_pool *pool, weft_blocking_pool_
     return 0;
 }
 
-/* The starter's thread must begin before there is a thread that needs it, and then stay. */
-static int keep_starter(struct weft__blocking_pool *pools)
+/* Starts the starter's thread, and keeps it for good. It must be created now, by a thread whose
+ * priority no pool has changed. */
+static int start_starter(struct weft__blocking_pools *pools)
 {
     weft__lock(&pools->lock);
     if (pools->starter_limits.threads == 0)
@@ -165,27 +167,28 @@ static int keep_starter(struct weft__blocking_pool *pools)
     return weft__thread_pool_call(&pools->starter, NULL, NULL);
 }
 
-/* With the lock held. Gives a closed pool that is in the list, or NULL. */
-static weft_blocking_pool *obtain(struct weft__blocking_pool *pools, struct weft__shared *shared)
+/* With the lock held. Returns a closed pool that is in the list, or NULL. */
+static weft_blocking_pool *reuse_or_allocate(struct weft__blocking_pools *pools,
+                                             struct weft__shared *shared)
 {
     for (weft_blocking_pool *pool = pools->first; pool; pool = pool->next) {
-        if (pool->is_vacant)
+        if (pool->is_destroyed)
             return pool;
     }
 
     weft_blocking_pool *pool = aligned_alloc(_Alignof(weft_blocking_pool), sizeof *pool);
     if (pool) {
         add(pools, pool, shared, &pool->limits);
-        weft__thread_pool_hold(&pool->threads, pools->is_held);
+        weft__thread_pool_set_paused(&pool->threads, pools->is_paused);
     }
     return pool;
 }
 
 /* With the lock held. */
-static void open_with(struct weft__blocking_pool *pools, weft_blocking_pool *pool,
+static void open_with(struct weft__blocking_pools *pools, weft_blocking_pool *pool,
                       const weft_blocking_pool_options *options, bool needs_starter)
 {
-    pool->is_vacant = false;
+    pool->is_destroyed = false;
     pool->limits = pools->limits;
     pool->limits.threads = options->threads ?: pools->limits.threads;
     pool->limits.queue = options->queue ?: pools->limits.queue;
@@ -214,17 +217,17 @@ int weft__blocking_pool_create(weft_blocking_pool **pool, weft_runtime *runtime,
         return -EINVAL;
 
     struct weft__shared *shared = weft__shared_of(runtime);
-    struct weft__blocking_pool *pools = shared->blocking;
+    struct weft__blocking_pools *pools = shared->blocking;
     bool needs_starter = !shared->is_simulated &&
                          (known.priority != WEFT_BLOCKING_PRIORITY_NORMAL || known.on_thread_start);
-    int status = needs_starter ? keep_starter(pools) : 0;
+    int status = needs_starter ? start_starter(pools) : 0;
 
     if (status < 0)
         return status;
     weft__lock(&pools->lock);
     if (pools->is_closed)
         status = -ESHUTDOWN;
-    else if ((*pool = obtain(pools, shared)))
+    else if ((*pool = reuse_or_allocate(pools, shared)))
         open_with(pools, *pool, &known, needs_starter);
     else
         status = -ENOMEM;
@@ -239,13 +242,13 @@ int weft_blocking_pool_destroy(weft_blocking_pool *pool)
     if (weft__worker_context() || weft__thread_pool_current() == &pool->threads)
         return -EDEADLK;
 
-    struct weft__blocking_pool *pools = pool->threads.shared->blocking;
+    struct weft__blocking_pools *pools = pool->threads.shared->blocking;
 
     weft__thread_pool_close(&pool->threads);
     weft__lock(&pools->lock);
-    if (!pool->is_vacant)
-        pools->finished_in_vacant_pools += weft__thread_pool_count(&pool->threads).finished;
-    pool->is_vacant = true;
+    if (!pool->is_destroyed)
+        pools->finished_in_destroyed_pools += weft__thread_pool_count(&pool->threads).finished;
+    pool->is_destroyed = true;
     weft__unlock(&pools->lock);
     return 0;
 }

@@ -13,7 +13,8 @@
  * spin. */
 #define WEFT__FIRST_MEAN_WAIT WEFT__LONGEST_POOL_SPIN
 
-/* A long wait is cut short, so that a thread soon spins again when a stream of calls resumes. */
+/* Returns the new mean. A long wait counts only up to a cap, so that the thread soon spins again
+ * when a stream of calls resumes. */
 static inline weft_time weft__mean_wait_after(weft_time mean, weft_time waited)
 {
     const weft_time longest = 4 * WEFT__LONGEST_POOL_SPIN;
@@ -21,9 +22,9 @@ static inline weft_time weft__mean_wait_after(weft_time mean, weft_time waited)
     return mean + ((waited < longest ? waited : longest) - mean) / 4;
 }
 
-/* Gives how long to spin: twice the usual wait and the time that a sleep would cost, or not at all
- * if a call would often come too late. */
-static inline weft_time weft__spin_time(weft_time mean_wait)
+/* Returns how long to spin: twice the usual wait and the time that a sleep would cost, or not at
+ * all if a call would often come too late. */
+static inline weft_time weft__thread_pool_spin_time(weft_time mean_wait)
 {
     weft_time wanted = 2 * mean_wait + WEFT_US(10);
 

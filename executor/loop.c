@@ -8,14 +8,14 @@ struct weft__context *weft__worker_enter(struct weft__worker *worker)
 {
     struct weft__context *previous = weft__worker_switch_to(worker);
 
-    weft__heap_attend(worker->context.heap);
+    weft__heap_lock(worker->context.heap);
     weft__worker_end_park(worker);
     return previous;
 }
 
 void weft__worker_exit(struct weft__worker *worker, struct weft__context *previous)
 {
-    weft__heap_leave(worker->context.heap);
+    weft__heap_unlock(worker->context.heap);
     weft__here = previous;
 }
 

@@ -31,7 +31,8 @@ static int run_on_caller(weft_runtime *runtime, const weft__call *call, void *re
         status = weft__test_block_on(runtime, &root.goal, root.task, result);
     } else if (status == 0) {
         weft__worker_run(worker, &root.goal);
-        /* What the call sent or closed last should not wait for the next one. */
+        /* No thread runs the worker until the next weft_block_on, so the call's last sends and
+         * closes must be done now. */
         worker->driver->methods->poll(worker->driver, WEFT__ALL_EVENTS);
         status = weft__join_collect(root.task, result);
     }
@@ -51,7 +52,8 @@ int weft__block_on(weft_runtime *runtime, const weft__call *call, void *result)
 {
     if (weft__worker_context())
         return -EDEADLK;
-    /* A simulation's job cannot wait, and the call must not outlive what it borrows. */
+    /* A simulation has one thread, so a job there cannot wait for a task. Nor may this return
+     * early, since the call may borrow from its caller. */
     if (weft__is_simulated())
         return -ENOTSUP;
     if (runtime)

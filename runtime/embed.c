@@ -1,4 +1,4 @@
-/* Running a runtime one step at a time, inside a host's event loop. */
+/* Running a runtime one step at a time, inside the program's own event loop. */
 #include "runtime/runtime.h"
 
 #include <weft/embed.h>

@@ -17,7 +17,7 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-/* Gives 0 if the variable is unset, its word's position plus one, or -1. */
+/* Returns 0 if the variable is unset, its word's position plus one, or -1. */
 static int choice_in(const char *name, const char *const *words, size_t count)
 {
     const char *value = variable(name);
@@ -136,8 +136,9 @@ static void fill_defaults(weft_runtime_options *options, const struct weft__topo
     DEFAULT(options->thread_name, "weft");
 }
 
-/* A test takes the options of the real program, and ignores those that are about threads. Placing
- * tasks in turn keeps every choice of worker free of the real clock and of addresses. */
+/* A test runtime accepts the real program's options, and overrides those about threads. Round-robin
+ * placement keeps the choice of a worker independent of the real clock and of addresses, so that it
+ * replays. */
 static void fit_to_test(weft_runtime_options *options)
 {
     DEFAULT(options->workers, options->min_workers ?: 1);

@@ -34,7 +34,8 @@ int weft__runtime_explain(int status, const char *why)
 
 int weft__runtime_enter(weft_runtime *runtime, struct weft__context **previous)
 {
-    /* Pairs with the store below, so that one thread may carry on from another. */
+    /* Pairs with the store in weft__runtime_exit, so that this thread sees what the last one did as
+     * the worker. */
     if (weft__exchange(&runtime->registry.is_entered, true, ACQUIRE))
         return -EBUSY;
     *previous = weft__worker_enter(runtime->registry.workers[0]);
@@ -97,7 +98,7 @@ static int assemble(weft_runtime *runtime)
     weft_runtime_options *options = &registry->options;
     struct weft__test *test = runtime->test;
     const char *problem = NULL;
-    int status = (test ? weft__topology_imagine : weft__topology_read)(&registry->topology);
+    int status = (test ? weft__topology_single_cpu : weft__topology_read)(&registry->topology);
 
     if (status < 0)
         return weft__runtime_explain(status, "out of memory");
@@ -126,11 +127,12 @@ static int assemble(weft_runtime *runtime)
     return options->on_caller_thread ? start_workers_on_caller(runtime) : start_workers(runtime);
 }
 
-/* No task is left. Each step needs those before it:
- * 1. the blocking threads go, as they may still be telling the workers of their last job;
- * 2. the monitor goes, and starts no more spares;
- * 3. the workers run their hooks, finish their I/O and go;
- * 4. the drivers and the memory go, and then what the drivers shared. */
+/* No task is left. The order matters:
+ * 1. Join the blocking threads, which may still be waking a worker after their last job.
+ * 2. Join the monitor, so that it starts no more spares.
+ * 3. Stop the workers, which run their stop hooks and finish their I/O.
+ * 4. Close the handles that are still open.
+ * 5. Free the drivers and the workers' memory, and then the backend that the drivers share. */
 void weft__runtime_dismantle(weft_runtime *runtime)
 {
     struct weft__registry *registry = &runtime->registry;
@@ -177,7 +179,7 @@ int weft__runtime_build(weft_runtime **runtime, const weft_runtime_options *opti
         weft__copy_sized(&created->registry.options, sizeof *options, options, options_size),
         "an option is newer than this library");
     if (status < 0 || (status = assemble(created)) < 0) {
-        /* A start hook may have spawned. */
+        /* A worker's start hook may already have spawned tasks. */
         if (weft_worker_count(created) > 0)
             weft_runtime_shutdown(created, WEFT_SHUTDOWN_CANCEL, WEFT_FOREVER);
         weft__runtime_dismantle(created);

@@ -1,4 +1,14 @@
-/* Shutting down: close the door, cancel if asked, and wait for the last task. */
+/* Shutting down. The calling thread:
+ *
+ * 1. closes the count of outside spawns, so that only the runtime's own tasks and jobs can still
+ *    spawn;
+ * 2. sets the phase, after which a worker that parks, or a job that ends, bumps the `progress`
+ *    futex;
+ * 3. cancels every task, if it was asked to, by walking the slabs that hold them;
+ * 4. waits on that futex until as many tasks have finished as were spawned. If the runtime has no
+ *    threads, it runs the worker itself instead.
+ *
+ * The workers keep running until the runtime is destroyed. */
 #include "runtime/shutdown.h"
 
 #include "runtime/testing/run.h"
@@ -15,7 +25,8 @@ static void close_to_outside_spawns(struct weft__shared *shared, enum weft__phas
     weft__striped_close(&shared->spawned);
     while (seen < phase && !weft__cas(&shared->phase, &seen, phase, RELAXED, RELAXED)) {
     }
-    /* Pairs with the fences in announce_park and weft__schedule_progress. */
+    /* Pairs with the fences in weft__worker_announce_park and weft__schedule_progress. Either this
+     * thread counts their finished tasks, or they see the phase and wake it. */
     weft__fence(SEQ_CST);
 }
 
@@ -47,8 +58,9 @@ static bool wait_until_drained(struct weft__registry *registry, int64_t deadline
     }
 }
 
-/* A spawn that races with the first sweep may neither be found nor start cancelled. Sweeping again
- * while tasks remain spares every spawn a fence. */
+/* A task that is spawned during the first sweep can be missed by the sweep, and also miss the phase
+ * that would make it start cancelled. A fence in every spawn would prevent that. Sweeping again
+ * while tasks remain is cheaper. */
 static bool cancel_until_drained(struct weft__registry *registry, int64_t deadline)
 {
     for (int64_t pause = FIRST_SWEEP_PAUSE;; pause += pause < LONGEST_SWEEP_PAUSE ? pause : 0) {

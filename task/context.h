@@ -23,7 +23,7 @@ enum weft__phase {
  * member of a runtime. */
 struct weft__shared {
     struct weft__pool *pool;
-    struct weft__blocking_pool *blocking;
+    struct weft__blocking_pools *blocking;
     int64_t epoch; /* task ages count from here */
     bool has_virtual_time, is_simulated;
     WEFT__ATOMIC(int64_t) virtual_time;

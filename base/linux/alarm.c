@@ -16,7 +16,7 @@ struct weft__alarm {
     int deadline; /* the waiter's own, since epoll_wait counts in whole milliseconds */
 };
 
-/* Takes the result of the call that made `descriptor`. Gives a descriptor or a negative errno. */
+/* Takes the result of the call that made `descriptor`. Returns a descriptor or a negative errno. */
 static int listen_to(const struct weft__alarm *alarm, int descriptor)
 {
     struct epoll_event event = {.events = EPOLLIN | EPOLLET};

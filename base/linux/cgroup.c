@@ -106,7 +106,8 @@ static bool mounts_cpu_controller(struct weft__text tail, enum weft__cgroup_vers
     return weft__text_equals(type, "cgroup") && names_cpu(tail);
 }
 
-/* A container often mounts only its own subtree. Gives the part of `group` below that, or NULL. */
+/* A container often mounts only its own subtree. Returns the part of `group` below that, or
+ * NULL. */
 static const char *below_subtree(const char *group, const char *subtree)
 {
     size_t length = strlen(subtree);

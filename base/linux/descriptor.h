@@ -10,7 +10,7 @@
 
 #define WEFT__LOWEST_DESCRIPTOR (STDERR_FILENO + 1)
 
-/* Takes the result of a call that makes a close-on-exec descriptor, with errno untouched. Gives
+/* Takes the result of a call that makes a close-on-exec descriptor, with errno untouched. Returns
  * that descriptor under a number above the standard ones, or a negative errno with nothing open. */
 static inline int weft__new_descriptor(int descriptor)
 {

@@ -16,12 +16,12 @@ enum {
     SIGNALS = 64
 };
 
-#define PAUSE_BETWEEN_LOOKS 1000000000 /* nanoseconds */
+#define POLLING_PERIOD 1000000000 /* nanoseconds */
 
-static WEFT__ATOMIC(uint64_t) claimed;
+static WEFT__ATOMIC(uint64_t) kept_blocked;
 
 static __thread struct {
-    bool is_admitting;
+    bool has_unblocked;
     sigset_t usual_mask;
 } own;
 
@@ -51,28 +51,28 @@ uint64_t weft__signals_for_jobs(void)
     return signals;
 }
 
-void weft__exclude_signals(void)
+void weft__reblock_job_signals(void)
 {
-    if (own.is_admitting)
+    if (own.has_unblocked)
         pthread_sigmask(SIG_SETMASK, &own.usual_mask, NULL);
-    own.is_admitting = false;
+    own.has_unblocked = false;
 }
 
-void weft__admit_signals(uint64_t signals)
+void weft__unblock_job_signals(uint64_t signals)
 {
     sigset_t set;
 
     sigemptyset(&set);
-    for (signals &= ~weft__load(&claimed, RELAXED); signals; signals &= signals - 1)
+    for (signals &= ~weft__load(&kept_blocked, RELAXED); signals; signals &= signals - 1)
         sigaddset(&set, __builtin_ctzll(signals) + 1);
-    pthread_sigmask(SIG_UNBLOCK, &set, own.is_admitting ? NULL : &own.usual_mask);
-    own.is_admitting = true;
+    pthread_sigmask(SIG_UNBLOCK, &set, own.has_unblocked ? NULL : &own.usual_mask);
+    own.has_unblocked = true;
 }
 
-void weft__claim_signals(const int *numbers, size_t count)
+void weft__keep_signals_blocked(const int *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        weft__fetch_or(&claimed, bit_of(numbers[i]), RELAXED);
+        weft__fetch_or(&kept_blocked, bit_of(numbers[i]), RELAXED);
 }
 
 bool weft__thread_has_children(void)
@@ -88,12 +88,11 @@ bool weft__thread_must_outlive_children(void)
     return true;
 }
 
-/* Nothing tells a thread that another has reaped its child. */
+/* The kernel does not tell a thread when another reaps its child, so this polls. */
 void weft__thread_outlive_children(void)
 {
     while (!weft__load(&survivors.must_end, RELAXED) && weft__thread_has_children())
-        weft__futex_wait(&survivors.must_end, false,
-                         (uint64_t)weft__clock_after(PAUSE_BETWEEN_LOOKS));
+        weft__futex_wait(&survivors.must_end, false, (uint64_t)weft__clock_after(POLLING_PERIOD));
     weft__lock(&survivors.lock);
 
     weft__thread previous = survivors.last_ended;
@@ -113,7 +112,7 @@ __attribute__((destructor(101))) static void end_survivors(void)
     weft__store(&survivors.must_end, true, RELAXED);
     weft__futex_wake(&survivors.must_end, INT32_MAX);
     while (weft__load(&survivors.count, RELAXED) > 0)
-        weft__thread_sleep(PAUSE_BETWEEN_LOOKS / 1000);
+        weft__thread_sleep(POLLING_PERIOD / 1000);
     weft__lock(&survivors.lock);
 
     weft__thread last = survivors.last_ended;
@@ -125,9 +124,9 @@ __attribute__((destructor(101))) static void end_survivors(void)
         weft__thread_join(last);
 }
 
-/* A thread whose mask is still the runtime's did not choose it, so its child should not keep it.
- * Code that blocks signals around a fork, to unblock them once the child is ready, is left alone.
- */
+/* If the forking thread still has the runtime's signal mask, the program did not choose that mask,
+ * so the child starts with none blocked. Any other mask is kept, since a program may block signals
+ * around a fork on purpose. */
 static void start_afresh_in_child(void)
 {
     sigset_t none;

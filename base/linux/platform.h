@@ -23,7 +23,6 @@ struct weft__scheduling {
 struct weft__thread_identity {
     pid_t id;
     clockid_t cpu_clock;
-    struct weft__scheduling scheduling; /* What weft__thread_restore_priority goes back to. */
 };
 
 #define WEFT__ONCE_INIT PTHREAD_ONCE_INIT

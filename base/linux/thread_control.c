@@ -1,8 +1,7 @@
-/* Observing and steering one thread from another.
+/* Observing and controlling one thread from another.
  *
  * Linux schedules threads, not processes, so the calls that POSIX defines for a process id take a
- * thread's id here.
- */
+ * thread's id here. */
 #include "base/thread.h"
 
 #include <errno.h>
@@ -30,8 +29,6 @@ struct weft__thread_identity weft__thread_identify(void)
     struct weft__thread_identity self = {.id = gettid()};
 
     pthread_getcpuclockid(pthread_self(), &self.cpu_clock);
-    /* A refusal leaves zeroes, which stand for an ordinary thread. */
-    syscall(SYS_sched_getattr, 0, &self.scheduling, sizeof self.scheduling, 0);
     return self;
 }
 
@@ -67,27 +64,22 @@ enum weft__thread_state weft__thread_state(const struct weft__thread_identity *t
     return name_end[2] == 'R' ? WEFT__THREAD_RUNNABLE : WEFT__THREAD_ASLEEP;
 }
 
-static int set_scheduling(pid_t id, struct weft__scheduling scheduling)
-{
-    scheduling.size = sizeof scheduling;
-    return result_of(syscall(SYS_sched_setattr, id, &scheduling, 0));
-}
-
 int weft__thread_lower_priority(const struct weft__thread_identity *thread,
                                 enum weft__low_priority priority)
 {
-    return set_scheduling(
-        thread->id,
-        (struct weft__scheduling){
-            .policy = priority == WEFT__PRIORITY_IDLE ? SCHED_IDLE : SCHED_OTHER,
-            .flags =
-                thread->scheduling.flags, /* Only a privileged thread may clear reset-on-fork. */
-            .nice = LOWEST_NICE});
-}
+    struct weft__scheduling present = {0};
 
-int weft__thread_restore_priority(const struct weft__thread_identity *thread)
-{
-    return set_scheduling(thread->id, thread->scheduling);
+    /* Only a privileged thread may clear reset-on-fork, so the flags must stay as they are. If the
+     * kernel refuses to tell them, they are taken to be an ordinary thread's, which are zero. */
+    syscall(SYS_sched_getattr, thread->id, &present, sizeof present, 0);
+
+    struct weft__scheduling lowered = {.size = sizeof lowered,
+                                       .policy = priority == WEFT__PRIORITY_IDLE ? SCHED_IDLE
+                                                                                 : SCHED_OTHER,
+                                       .flags = present.flags,
+                                       .nice = LOWEST_NICE};
+
+    return result_of(syscall(SYS_sched_setattr, thread->id, &lowered, 0));
 }
 
 int weft__thread_get_cpus(const struct weft__thread_identity *thread, struct weft__cpu_list *cpus)

@@ -1,4 +1,4 @@
-/* A heap's slow paths, and its attendant's comings and goings. */
+/* A heap's slow paths, and locking and unlocking it. */
 #include "base/memory/heap.h"
 
 #include "base/clock.h"
@@ -12,7 +12,7 @@ void *weft__heap_allocate_slowly(struct weft__heap *heap, size_t bin)
     return weft__slabs_allocate(heap, bin);
 }
 
-/* Gives the block that leaves the quarantine to make room, or NULL. */
+/* Returns the block that leaves the quarantine to make room, or NULL. */
 WEFT__COLD static struct weft__block *quarantine(struct weft__block *block)
 {
     const struct weft__slab *slab = weft__slab_of(block);
@@ -40,16 +40,16 @@ void weft__heap_tidy(struct weft__heap *heap, bool thorough)
     }
 }
 
-void weft__heap_attend(struct weft__heap *heap)
+void weft__heap_lock(struct weft__heap *heap)
 {
-    weft__lock(&heap->attendance);
+    weft__lock(&heap->lock);
 }
 
-void weft__heap_leave(struct weft__heap *heap)
+void weft__heap_unlock(struct weft__heap *heap)
 {
     weft__returns_send(heap);
     weft__returns_collect(heap);
-    weft__returns_leave(heap);
+    weft__returns_unlock(heap);
 }
 
 int64_t weft__heap_park(struct weft__heap *heap, int64_t now, int64_t deadline)
@@ -57,16 +57,16 @@ int64_t weft__heap_park(struct weft__heap *heap, int64_t now, int64_t deadline)
     weft__returns_send(heap);
     weft__returns_collect(heap);
     weft__reserve_age(heap, now);
-    heap->is_lingering = weft__reserve_has_surplus(heap);
-    if (heap->is_lingering)
+    heap->is_locked_while_parked = weft__reserve_has_surplus(heap);
+    if (heap->is_locked_while_parked)
         return heap->reserve.next_ageing < deadline ? heap->reserve.next_ageing : deadline;
-    weft__returns_leave(heap);
+    weft__returns_unlock(heap);
     return deadline;
 }
 
 void weft__heap_unpark(struct weft__heap *heap)
 {
     /* Only the heap's worker touches this flag. */
-    if (!heap->is_lingering)
-        weft__heap_attend(heap);
+    if (!heap->is_locked_while_parked)
+        weft__heap_lock(heap);
 }

@@ -1,33 +1,40 @@
-/* One heap's size classes: blocks carved from aligned slabs.
+/* One heap: blocks of each size class, carved from aligned slabs. pool.h says how the parts fit.
  *
- * Whoever holds `attendance` may touch a heap. A worker holds its own while it is awake, and other
- * threads hold a shared heap's for one allocation or free. Blocks go back to a worker's heap
- * through `returned`. Their sender empties that itself when nobody attends, so that the memory of a
- * parked or stopped worker still goes back to the system.
+ * Only the thread that holds a heap's lock may touch the heap. A worker holds its own heap's lock
+ * for as long as it is awake, so its allocations need no atomic operation. Any other thread locks a
+ * shared heap for one allocation or free.
  *
- * Listed blocks are those that weft__pool_walk can find. Their slabs hold nothing else, and their
- * `liveness` is zero while they are free.
+ * Other threads free a worker's blocks by pushing them to `returned`. If the heap is unlocked, the
+ * pusher locks it and empties that itself, so the memory of a parked or stopped worker still goes
+ * back to the system.
+ *
+ * A listed block is one that weft__pool_walk can find; tasks are such blocks. Their slabs hold
+ * nothing else, and their `liveness` is zero while they are free. A bin is a size class, either
+ * plain or listed.
  *
  * The inline paths do not ask whether a memory checker is running. When one is, `free` stays empty
- * and no slab has a quick owner, so every request takes the slow paths, which tell the checker. */
+ * and no slab's `quick_owner` is a heap, so every request takes the slow paths, which tell the
+ * checker. */
 #pragma once
 
 #include "base/injection.h"
 #include "base/memory/poison.h"
 #include "base/memory/slab.h"
 
-/* Takes the heap, and leaves it. Leaving sends outgoing blocks and trims the reserve. */
-void weft__heap_attend(struct weft__heap *heap);
-void weft__heap_leave(struct weft__heap *heap);
+/* Unlocking also sends the outgoing blocks to their heaps, and trims the reserve. */
+void weft__heap_lock(struct weft__heap *heap);
+void weft__heap_unlock(struct weft__heap *heap);
 
-/* These stand for leaving and attending around a worker's sleep until `deadline`. A short sleep
- * must not cost the worker memory that it keeps using, so a heap with a large reserve stays
- * attended, and the first call gives an earlier deadline, at which the worker parks again. */
+/* A worker calls these around a sleep until `deadline`, and they normally unlock and lock its heap.
+ * But unlocking trims the reserve, and a short sleep must not cost the worker memory that it keeps
+ * using. So a heap with a large reserve stays locked, and the first call returns an earlier
+ * deadline, at which the worker wakes to age the reserve. */
 int64_t weft__heap_park(struct weft__heap *heap, int64_t now, int64_t deadline);
 void weft__heap_unpark(struct weft__heap *heap);
 
-/* For an attendant that stays busy: collects returned blocks. About once a second it should be
- * `thorough`, which also sends outgoing blocks and gives back the reserve that has lain idle. */
+/* A worker that stays busy calls this to collect returned blocks. About once a second it should be
+ * `thorough`, which also sends outgoing blocks and frees the part of the reserve that has gone
+ * unused. */
 void weft__heap_tidy(struct weft__heap *heap, bool thorough);
 
 void *weft__heap_allocate_slowly(struct weft__heap *heap, size_t bin);
@@ -38,8 +45,9 @@ static inline size_t weft__bin_of(size_t size, bool listed)
     return weft__size_class(size) + (listed ? WEFT__SIZE_CLASSES : 0);
 }
 
-/* `size` is from 1 to WEFT__SMALL_MAX. The caller attends the heap. Gives NULL unless a block is at
- * hand, so that a hot caller makes no call. The block's `link.next` is the next to be given. */
+/* `size` is from 1 to WEFT__SMALL_MAX, and the caller holds the lock. Returns NULL if the free list
+ * is empty, so that a fast path makes no call. The block's `link.next` is the block that the next
+ * allocation will get. */
 WEFT__INLINE void *weft__heap_take(struct weft__heap *heap, size_t size, bool listed)
 {
     struct weft__link **free_list = &heap->free[weft__bin_of(size, listed)], *link = *free_list;
@@ -50,7 +58,7 @@ WEFT__INLINE void *weft__heap_take(struct weft__heap *heap, size_t size, bool li
     return link;
 }
 
-/* The same, but gives NULL only without memory. */
+/* The same, but returns NULL only without memory. */
 static inline void *weft__heap_allocate(struct weft__heap *heap, size_t size, bool listed)
 {
     void *block = weft__heap_take(heap, size, listed);
@@ -61,7 +69,7 @@ static inline void *weft__heap_allocate(struct weft__heap *heap, size_t size, bo
                                    : weft__heap_allocate_slowly(heap, weft__bin_of(size, listed));
 }
 
-/* Frees a block only if that takes no call, and says whether it did. */
+/* Frees a block only if that takes no call, and returns whether it did. */
 WEFT__INLINE bool weft__heap_give(struct weft__heap *own, void *memory)
 {
     struct weft__slab *slab = weft__slab_of(memory);
@@ -73,7 +81,7 @@ WEFT__INLINE bool weft__heap_give(struct weft__heap *own, void *memory)
     return true;
 }
 
-/* Any thread. `own` is the heap that the caller attends, or NULL. */
+/* Any thread. `own` is the heap whose lock the caller holds, or NULL. */
 static inline void weft__heap_free(struct weft__heap *own, void *memory)
 {
     struct weft__slab *slab = weft__slab_of(memory);

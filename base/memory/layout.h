@@ -17,11 +17,14 @@ struct weft__block {
     uint32_t owners_word;
 };
 
-/* A slab is current while its bin allocates from it, full from when it runs out until the next
- * free, and then partial until it is current again or empty.
+/* A slab is in one of three states:
  *
- * Allocation counts nothing, since a slab that has run out has every block in use. A free only
- * counts down to the moment when the slab changes state. */
+ * - current, while its bin allocates from it;
+ * - full, from when it has no block left until one is freed;
+ * - partial, from then until it becomes current again, or is empty and goes to the reserve.
+ *
+ * An allocation updates no count, since a slab that has run out is known to have every block in
+ * use. A free only counts down `frees_left`, and the slab changes state when that reaches zero. */
 struct weft__slab {
     /* Read by any thread that frees or walks. */
     struct weft__heap *heap;
@@ -36,13 +39,13 @@ struct weft__slab {
     struct weft__link *free;
     uint32_t frees_left; /* 1 if it is full, its blocks in use if partial, and any if current */
     bool is_full;
-    struct weft__list vacancy; /* among its bin's partial slabs */
+    struct weft__list vacancy; /* in its bin's `partial`, or in the pool's `deferred` */
 };
 
 /* Blocks that one worker has freed, on their way back to one other heap. */
-struct weft__batch {
+struct weft__return_batch {
     struct weft__link *newest, *oldest; /* `newest` is NULL if it is empty */
-    struct weft__batch *next_pending;
+    struct weft__return_batch *next_pending;
     uint32_t bytes;
     bool is_pending; /* it is on the heap's list of batches that may hold blocks */
 };
@@ -64,12 +67,13 @@ struct weft__heap {
     struct weft__link *free[WEFT__BINS];
     struct weft__slab *current[WEFT__BINS];
     struct weft__list partial[WEFT__BINS];
-    unsigned dense_slabs; /* full ones, with every page touched */
-    bool is_lingering;    /* its worker is parked, but still attends */
+    unsigned dense_slabs;        /* full ones, with every page touched */
+    bool is_locked_while_parked; /* its worker is parked, but has kept the lock */
     struct weft__reserve reserve;
     struct {
-        struct weft__batch *batches; /* by the destination's number; a shared heap has none */
-        struct weft__batch *pending;
+        struct weft__return_batch
+            *batches; /* by the destination's number; a shared heap has none */
+        struct weft__return_batch *pending;
         size_t bytes;
     } outgoing;
 
@@ -82,7 +86,7 @@ struct weft__heap {
     /* Written by any thread. */
     _Alignas(WEFT__CACHE_LINE) struct weft__inbox returned;
     struct weft__inbox returned_large;
-    struct weft__lock attendance;
+    struct weft__lock lock;
     WEFT__ATOMIC(uint64_t) references; /* see pool_core.h */
 };
 

@@ -36,7 +36,7 @@ struct weft__pool *weft__pool_create(unsigned workers, const int *nodes, const w
     struct weft__pool *pool =
         aligned_alloc(WEFT__CACHE_LINE, sizeof *pool + count * sizeof pool->heaps[0]);
     /* Only the batches that are used are ever touched. The extra one keeps the size above zero. */
-    struct weft__batch *batches = calloc((size_t)workers * count + 1, sizeof *batches);
+    struct weft__return_batch *batches = calloc((size_t)workers * count + 1, sizeof *batches);
 
     if (!pool || !batches) {
         free(pool);
@@ -46,7 +46,7 @@ struct weft__pool *weft__pool_create(unsigned workers, const int *nodes, const w
     *pool = (struct weft__pool){
         .heap_count = count, .shared_count = shared, .batches = batches, .references = count};
     weft__list_init(&pool->listed);
-    weft__list_init(&pool->doomed);
+    weft__list_init(&pool->deferred);
     for (unsigned i = 0; i < count; i++) {
         init_heap(pool, i);
         if (i <= workers)
@@ -77,9 +77,9 @@ void weft__pool_close(struct weft__pool *pool)
     for (unsigned i = 0, count = pool->heap_count; i < count; i++) {
         struct weft__heap *heap = &pool->heaps[i];
 
-        weft__heap_attend(heap);
+        weft__heap_lock(heap);
         weft__slabs_close(heap);
-        weft__heap_leave(heap);
+        weft__heap_unlock(heap);
         weft__heap_release(heap);
     }
 }
@@ -89,10 +89,10 @@ void *weft__pool_allocate(struct weft__pool *pool, size_t size, bool listed)
     struct weft__heap *shared =
         &pool->heaps[pool->heap_count - 1 - (weft__stripe() & (pool->shared_count - 1))];
 
-    weft__lock(&shared->attendance);
+    weft__lock(&shared->lock);
     void *memory = size <= WEFT__SMALL_MAX ? weft__heap_allocate(shared, size, listed)
                                            : weft__large_allocate(shared, size);
-    weft__unlock(&shared->attendance);
+    weft__unlock(&shared->lock);
     return memory;
 }
 

@@ -73,13 +73,13 @@ void weft__pool_list(struct weft__pool *pool, struct weft__slab *slab)
 bool weft__pool_unlist(struct weft__pool *pool, struct weft__slab *slab)
 {
     weft__lock(&pool->lock);
-    bool unwatched = pool->walkers == 0;
-    if (unwatched)
+    bool has_no_walker = pool->walkers == 0;
+    if (has_no_walker)
         weft__list_remove(&slab->listing);
     else
-        weft__list_append(&pool->doomed, &slab->vacancy);
+        weft__list_append(&pool->deferred, &slab->vacancy);
     weft__unlock(&pool->lock);
-    return unwatched;
+    return has_no_walker;
 }
 
 void weft__pool_hold_listed(struct weft__pool *pool)
@@ -93,7 +93,7 @@ void weft__pool_drop_listed(struct weft__pool *pool)
 {
     weft__lock(&pool->lock);
     if (--pool->walkers == 0) {
-        for (struct weft__list *link; (link = weft__list_take(&pool->doomed));) {
+        for (struct weft__list *link; (link = weft__list_take(&pool->deferred));) {
             struct weft__slab *slab = WEFT__CONTAINER(link, struct weft__slab, vacancy);
 
             weft__list_remove(&slab->listing);

@@ -12,13 +12,13 @@
 struct weft__pool {
     unsigned heap_count;   /* the workers' heaps, then the shared ones */
     unsigned shared_count; /* a power of two */
-    struct weft__batch *batches;
+    struct weft__return_batch *batches;
     WEFT__ATOMIC(bool) closed;
     WEFT__ATOMIC(uint64_t) references;
 
     _Alignas(WEFT__CACHE_LINE) struct weft__lock lock;
-    struct weft__list listed; /* slabs; none leaves while there are walkers */
-    struct weft__list doomed; /* listed slabs that emptied under a walker, by their `vacancy` */
+    struct weft__list listed;   /* slabs; none leaves while there are walkers */
+    struct weft__list deferred; /* listed slabs that emptied under a walker, by their `vacancy` */
     unsigned walkers;
 
     struct weft__quarantine quarantines[WEFT__SIZE_CLASSES], large_quarantine;
@@ -26,7 +26,8 @@ struct weft__pool {
     struct weft__heap heaps[];
 };
 
-/* Between these two, a listed block's memory stays a listed block, whether live or free. */
+/* Between these two calls no listed slab is unmapped or reused, so the caller may read any listed
+ * block, live or free. */
 void weft__pool_hold_listed(struct weft__pool *pool);
 void weft__pool_drop_listed(struct weft__pool *pool);
 
@@ -34,7 +35,7 @@ void weft__pool_retain(struct weft__pool *pool);
 void weft__pool_release(struct weft__pool *pool);
 /* Frees a closed pool whatever its references. Its mappings are then the caller's to give back. */
 void weft__pool_abandon(struct weft__pool *pool);
-/* The caller has a block of the heap, or the pool is open. */
+/* The caller of weft__heap_retain has a block of the heap, or knows that the pool is open. */
 void weft__heap_retain(struct weft__heap *heap);
 void weft__heap_release(struct weft__heap *heap);
 
@@ -49,6 +50,6 @@ bool weft__pool_unlist(struct weft__pool *pool, struct weft__slab *slab);
 
 static inline bool weft__pool_is_closed(struct weft__pool *pool)
 {
-    /* Closing attends every heap afterwards, so the attendance lock orders this. */
+    /* Closing locks every heap after it sets the flag, so the heap's lock orders this load. */
     return weft__load(&pool->closed, RELAXED);
 }

@@ -17,10 +17,10 @@ struct weft__quarantine {
 /* How many blocks of `size` bytes wait: 1,024, or 4 MiB of them if that is fewer. */
 size_t weft__quarantine_capacity(size_t size);
 
-/* Takes in a block, and gives the one to free in its stead: NULL until the quarantine is full, then
- * the oldest. A closed quarantine gives the same block back. */
+/* Takes in a block, and returns the one to free in its stead: NULL until the quarantine is full,
+ * then the oldest. A closed quarantine gives the same block back. */
 struct weft__link *weft__quarantine_swap(struct weft__quarantine *quarantine,
                                          struct weft__link *link, size_t size);
 
-/* Gives the chain of all that wait. */
+/* Returns the chain of all that wait. */
 struct weft__link *weft__quarantine_close(struct weft__quarantine *quarantine);

@@ -1,8 +1,9 @@
-/* A heap's empty slabs and free large blocks, kept so that a swing in load calls no allocator.
+/* A heap's reserve: its empty slabs and free large blocks, kept so that a change in load calls no
+ * allocator. A shelf is the free list for one size. The caller holds the heap's lock.
  *
- * A heap always keeps up to WEFT__RESERVE_KEPT bytes. It keeps a surplus only while a worker
- * attends it and draws on that surplus: each shelf remembers how many of its mappings nobody has
- * needed, and ageing gives those back. The caller attends the heap. */
+ * A heap always keeps up to WEFT__RESERVE_KEPT bytes. It keeps more only while its worker holds the
+ * lock and goes on using that surplus. Each shelf records how many of its mappings went unused for
+ * a whole period, and ageing unmaps those. */
 #pragma once
 
 #include "base/memory/layout.h"
@@ -27,7 +28,7 @@ static inline bool weft__reserve_has_surplus(const struct weft__heap *heap)
     return heap->reserve.bytes > WEFT__RESERVE_KEPT;
 }
 
-/* Gives NULL if the shelf is empty. */
+/* Returns NULL if the shelf is empty. */
 void *weft__reserve_take(struct weft__heap *heap, size_t shelf);
 
 /* Overwrites the mapping's first word. Large blocks beyond WEFT__LARGE_MAX in all are given back at

@@ -1,4 +1,4 @@
-/* Frees between threads: batches, inboxes, and collecting for a heap that nobody attends. */
+/* Frees between threads: batches, inboxes, and collecting for a heap that is unlocked. */
 #include "base/memory/returns.h"
 
 #include "base/memory/pool_core.h"
@@ -35,63 +35,65 @@ void weft__returns_collect(struct weft__heap *heap)
     }
 }
 
-static size_t kept_unattended(const struct weft__heap *heap)
+static size_t kept_while_unlocked(const struct weft__heap *heap)
 {
     return weft__pool_is_closed(heap->pool) ? 0 : WEFT__RESERVE_KEPT;
 }
 
 static void trim_and_unlock(struct weft__heap *heap)
 {
-    weft__reserve_trim(heap, kept_unattended(heap));
-    weft__unlock(&heap->attendance);
+    weft__reserve_trim(heap, kept_while_unlocked(heap));
+    weft__unlock(&heap->lock);
 }
 
-/* Runs after a push to an inbox, and after an unlock. Of two threads that do one each, the fence
- * makes at least one see what the other did, so no block is left in an unattended heap. */
-static void collect_if_unattended(struct weft__heap *heap)
+/* A thread calls this after it pushes to an inbox, and after it unlocks the heap. If one thread
+ * does each, the fence makes at least one of them see what the other did, so no block is left in
+ * the inbox of an unlocked heap. */
+static void collect_if_unlocked(struct weft__heap *heap)
 {
     for (;;) {
         weft__fence(SEQ_CST);
         if ((weft__inbox_is_empty(&heap->returned) &&
              weft__inbox_is_empty(&heap->returned_large)) ||
-            !weft__try_lock(&heap->attendance))
+            !weft__try_lock(&heap->lock))
             return;
         weft__returns_collect(heap);
         trim_and_unlock(heap);
     }
 }
 
-void weft__returns_leave(struct weft__heap *heap)
+void weft__returns_unlock(struct weft__heap *heap)
 {
     trim_and_unlock(heap);
-    collect_if_unattended(heap);
+    collect_if_unlocked(heap);
 }
 
-/* A shared heap is attended only for moments, so a thread that frees waits for it, and its inboxes
- * stay empty. That spares its other users a fence. */
-static void leave_shared(struct weft__heap *shared)
+/* A shared heap is locked only for moments. So a thread that frees to it waits for the lock, its
+ * inboxes stay empty, and unlocking it needs no fence. */
+static void unlock_shared(struct weft__heap *shared)
 {
-    if (weft__likely(shared->reserve.bytes <= kept_unattended(shared))) {
-        weft__unlock(&shared->attendance);
+    if (weft__likely(shared->reserve.bytes <= kept_while_unlocked(shared))) {
+        weft__unlock(&shared->lock);
         return;
     }
-    /* The runtime may be gone, and then the mappings that go here are all that keep the pool. */
+    /* If the runtime is gone, the mappings that the trim frees may hold the pool's last
+     * references. */
     weft__heap_retain(shared);
     trim_and_unlock(shared);
     weft__heap_release(shared);
 }
 
-static void send_batch(struct weft__heap *own, struct weft__batch *batch)
+static void send_batch(struct weft__heap *own, struct weft__return_batch *batch)
 {
     struct weft__heap *to = &own->pool->heaps[batch - own->outgoing.batches];
 
     if (to->is_shared) {
-        weft__lock(&to->attendance);
+        weft__lock(&to->lock);
         put_blocks(batch->newest);
-        leave_shared(to);
+        unlock_shared(to);
     } else {
         weft__inbox_push_chain(&to->returned, batch->newest, batch->oldest);
-        collect_if_unattended(to);
+        collect_if_unlocked(to);
     }
     own->outgoing.bytes -= batch->bytes;
     batch->bytes = 0;
@@ -100,7 +102,8 @@ static void send_batch(struct weft__heap *own, struct weft__batch *batch)
 
 void weft__returns_send(struct weft__heap *own)
 {
-    for (struct weft__batch *batch = own->outgoing.pending; batch; batch = batch->next_pending) {
+    for (struct weft__return_batch *batch = own->outgoing.pending; batch;
+         batch = batch->next_pending) {
         if (batch->newest)
             send_batch(own, batch);
         batch->is_pending = false;
@@ -111,7 +114,7 @@ void weft__returns_send(struct weft__heap *own)
 static void add_to_batch(struct weft__heap *own, const struct weft__slab *slab,
                          struct weft__link *link)
 {
-    struct weft__batch *batch = &own->outgoing.batches[slab->heap - own->pool->heaps];
+    struct weft__return_batch *batch = &own->outgoing.batches[slab->heap - own->pool->heaps];
 
     if (!batch->is_pending) {
         batch->is_pending = true;
@@ -132,10 +135,10 @@ static void add_to_batch(struct weft__heap *own, const struct weft__slab *slab,
 
 static void send_one(struct weft__heap *to, struct weft__inbox *inbox, struct weft__link *link)
 {
-    /* The runtime may be gone, and then the block is all that keeps the pool. */
+    /* If the runtime is gone, this block may be all that keeps the pool alive. */
     weft__heap_retain(to);
     weft__inbox_push(inbox, link);
-    collect_if_unattended(to);
+    collect_if_unlocked(to);
     weft__heap_release(to);
 }
 
@@ -149,9 +152,9 @@ void weft__return_block(struct weft__heap *own, struct weft__block *block)
     } else if (own && own->pool == heap->pool) {
         add_to_batch(own, slab, &block->link);
     } else if (heap->is_shared) {
-        weft__lock(&heap->attendance);
+        weft__lock(&heap->lock);
         weft__slab_put(slab, &block->link);
-        leave_shared(heap);
+        unlock_shared(heap);
     } else {
         send_one(heap, &heap->returned, &block->link);
     }
@@ -166,7 +169,7 @@ void weft__return_large(struct weft__heap *own, struct weft__large_header *heade
     } else if (heap->is_shared) {
         /* A full reserve gives the block back at once, and it may be all that keeps the pool. */
         weft__heap_retain(heap);
-        weft__lock(&heap->attendance);
+        weft__lock(&heap->lock);
         put_large(&header->link);
         trim_and_unlock(heap);
         weft__heap_release(heap);

@@ -1,9 +1,9 @@
-/* How freed blocks find their way back to the heap that they came from.
+/* How freed blocks get back to the heap that they came from.
  *
- * A worker gathers the small blocks that it frees in one batch for each other heap, so that a
- * heap's inbox changes hands once for many blocks however their origins are mixed. A batch goes
- * when it is large, when the worker holds too much in all, when it parks, and at each thorough
- * tidy. Other threads, and large blocks, go one at a time. */
+ * A worker gathers the small blocks that it frees in one batch for each other heap, so that one
+ * push to that heap's inbox carries many blocks. It sends a batch when that is large, when all its
+ * batches together are, when it parks, and at each thorough tidy. Large blocks, and blocks that
+ * other threads free, are sent one at a time. */
 #pragma once
 
 #include "base/memory/layout.h"
@@ -15,14 +15,15 @@ struct weft__large_header {
     size_t size; /* of the mapping */
 };
 
-/* Any thread. `own` is the heap that the caller attends, or NULL. Neither asks a quarantine. The
- * large block's size is one of the classes. */
+/* Any thread. `own` is the heap whose lock the caller holds, or NULL. Both bypass the quarantine.
+ * The large block's size is one of the classes. */
 void weft__return_block(struct weft__heap *own, struct weft__block *block);
 void weft__return_large(struct weft__heap *own, struct weft__large_header *header);
 
-/* For the heap's attendant. */
+/* The caller holds the heap's lock. The first sends all its batches, and the second empties its
+ * inboxes. */
 void weft__returns_send(struct weft__heap *own);
 void weft__returns_collect(struct weft__heap *heap);
 
-/* Trims the reserve, and gives up the attendance. The caller keeps the pool alive. */
-void weft__returns_leave(struct weft__heap *heap);
+/* Trims the reserve, and unlocks the heap. The caller keeps the pool alive. */
+void weft__returns_unlock(struct weft__heap *heap);

@@ -8,8 +8,9 @@
 
 enum {
     CARVE_BYTES = 4096, /* pages are touched only as they are needed */
-    /* A huge page is resident all at once. A heap first fills two of them with small pages, so the
-     * part of one that it may never use is less than a third of its memory. */
+    /* A huge page is resident all at once. So a heap uses none until it has filled as much as two
+     * with small pages. The part of a huge page that it may never use is then less than a third of
+     * its memory. */
     DENSE_SLABS_BEFORE_HUGE_PAGES = 2 * WEFT__HUGE_PAGE_SIZE / WEFT__SLAB_SIZE,
 };
 
@@ -42,7 +43,7 @@ static bool carve(struct weft__slab *slab)
     return free;
 }
 
-/* Gives the first slab of a huge page, and leaves the others in the reserve. */
+/* Returns the first slab of a huge page, and leaves the others in the reserve. */
 static void *map_huge_page(struct weft__heap *heap)
 {
     char *page = weft__pool_map_huge(heap, WEFT__SLAB_SIZE);

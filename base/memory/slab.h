@@ -1,4 +1,5 @@
-/* A heap's slabs, through the states that layout.h describes. The caller attends the heap. */
+/* Moving a heap's slabs through the states that layout.h describes. The caller holds the heap's
+ * lock. */
 #pragma once
 
 #include "base/memory/layout.h"

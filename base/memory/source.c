@@ -9,8 +9,9 @@
 #if WEFT_HAVE_JEMALLOC
 #include <jemalloc/jemalloc.h>
 
-/* Linking jemalloc would replace the host's malloc, and its thread-local storage would make dlopen
- * fail. So the references are weak, and arenas are used when the program has chosen jemalloc. */
+/* Linking jemalloc would replace the program's malloc, and its thread-local storage would make
+ * dlopen fail. So the references are weak, and arenas are used when the program has chosen
+ * jemalloc. */
 #pragma weak mallctl
 #pragma weak mallocx
 #pragma weak dallocx

@@ -27,7 +27,7 @@ void weft__source_destroy(struct weft__source *source);
 /* The memory is not zeroed. `alignment` is a power of two. */
 void *weft__source_allocate(struct weft__source *source, size_t size, size_t alignment);
 
-/* Gives one huge page, which may be released in pieces; or NULL, as always when the memory is the
+/* Returns one huge page, which may be released in pieces; or NULL, as always when the memory is the
  * user's or jemalloc's, since those choose their own pages. */
 void *weft__source_allocate_huge(struct weft__source *source);
 

@@ -156,12 +156,6 @@ int weft__thread_lower_priority(const struct weft__thread_identity *thread,
     return 0;
 }
 
-/* As for a process without privileges. */
-int weft__thread_restore_priority(const struct weft__thread_identity *thread)
-{
-    return -EPERM;
-}
-
 int weft__thread_bind(int cpu_id)
 {
     return 0;

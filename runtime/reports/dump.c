@@ -1,7 +1,8 @@
 /* The task dump. Any thread may take one while everything runs.
  *
- * Only a task's owner may read its frames. So the dump owns each suspended task for as long as it
- * takes to copy them, and of any other task reads only what is constant or atomic. */
+ * Only a task's owner may read its frames. So the dump makes itself the owner of each suspended
+ * task for as long as it takes to copy them. Of any other task it reads only what is constant or
+ * atomic. */
 #include "runtime/reports/dump.h"
 
 #include "executor/groups.h"
@@ -100,6 +101,7 @@ static void dump_suspended(struct dump *dump, struct weft__task *task)
     const struct weft__worker *home = weft__worker_of(task->home);
 
     weft__backtrace_take(&dump->backtrace, task);
+    /* If the task was woken while the dump owned it, the dump must queue it. */
     if (!weft__state_suspend(&task->state))
         weft__schedule(task);
     print_heading(dump, task, home, "waiting for ", dump->backtrace.waits_for);
@@ -109,7 +111,8 @@ static void dump_suspended(struct dump *dump, struct weft__task *task)
         weft__print(&dump->out, "    ... more branches\n");
 }
 
-/* The worker's notes change with each poll, so they stand only if it has begun no other. */
+/* The worker overwrites `resumed_function` and `resumed_line` at each poll. They belong to this
+ * task only if the count of polls is the same before and after they are read. */
 static void dump_active(struct dump *dump, struct weft__task *task, const struct weft__worker *home)
 {
     uint64_t polls = weft__counter_read(&home->counters.polls);

@@ -33,7 +33,7 @@ void weft__print_decimal(struct weft__printer *printer, uint64_t count, int plac
     weft__print(printer, "%" PRIu64 ".%0*" PRIu64, count / unit, places, count % unit);
 }
 
-/* Gives the character's length, or 0 if it is not UTF-8. The C library's decoder would depend on
+/* Returns the character's length, or 0 if it is not UTF-8. The C library's decoder would depend on
  * the program's locale. */
 static int decode(const unsigned char *bytes, uint32_t *character)
 {

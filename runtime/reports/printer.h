@@ -27,5 +27,5 @@ enum weft__escaping {
 void weft__print_escaped(struct weft__printer *printer, const char *text,
                          enum weft__escaping escaping);
 
-/* Flushes, and gives 0 or the first error. */
+/* Flushes, and returns 0 or the first error. */
 int weft__print_end(struct weft__printer *printer);

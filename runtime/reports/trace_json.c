@@ -77,7 +77,8 @@ static void open_event(const struct weft__trace_part *part, char phase,
     weft__print_decimal(part->out, (uint64_t)at->time, 3);
 }
 
-/* Arrows can only join slices, so a wake-up or a steal is one of no length. */
+/* The format draws arrows only between slices, so a wake-up or a steal is written as a slice of
+ * zero length. */
 static void print_slice(const struct weft__trace_part *part, const struct weft__event *event)
 {
     struct weft__printer *out = part->out;
@@ -116,7 +117,7 @@ static int by_task_then_time(const void *first, const void *second)
     return a->time != b->time ? (a->time < b->time ? -1 : 1) : a->kind - b->kind;
 }
 
-/* Gives the poll that a wake-up or steal led to, or NULL if that was not recorded. */
+/* Returns the poll that a wake-up or steal led to, or NULL if that was not recorded. */
 static const struct weft__event *poll_after(const struct weft__recording *recording,
                                             const struct weft__event *cause)
 {

@@ -25,5 +25,5 @@ struct weft__trace_part {
 /* Sorts the recording's events, and writes them. */
 void weft__print_trace_events(const struct weft__trace_part *part);
 
-/* Closes the trace, and gives 0 or the stream's first error. */
+/* Closes the trace, and returns 0 or the stream's first error. */
 int weft__print_trace_end(struct weft__printer *out);

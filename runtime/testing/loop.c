@@ -1,7 +1,13 @@
-/* A test runtime's loop, in which time is virtual while I/O, jobs and other threads are real.
+/* A test runtime's loop, in which time is virtual while I/O, jobs and other threads are real. Each
+ * iteration:
  *
- * Real things meet the virtual clock by one rule: the loop waits for them, but never longer than
- * the jump that it would otherwise make. */
+ * 1. waits for new blocking jobs to finish, so that no task races with them;
+ * 2. collects I/O events, due timers and runnable tasks;
+ * 3. polls one task, which the seed chooses;
+ * 4. or, if no task can run, moves the clock to the next timer.
+ *
+ * If real I/O or a job is pending at step 4, the loop first waits for it in real time, but never
+ * for longer than the clock would jump. */
 #include "runtime/testing/loop.h"
 
 #include "blocking/pool.h"
@@ -12,7 +18,7 @@
 
 #define FIRST_INSTANT WEFT_SECONDS(1) /* 0 often stands for no instant at all */
 #define BUSY_STEP WEFT_MS(100)
-/* A job that nobody joins ends without a wake-up. */
+/* The loop polls for the end of jobs, since one that nobody joins ends without a wake-up. */
 #define JOB_CHECK_PERIOD WEFT_US(50)
 
 struct loop {
@@ -20,7 +26,7 @@ struct loop {
     weft_test_options options; /* none is left at its default */
     struct weft__seeded_scheduler scheduler;
     unsigned busy_polls;   /* since the clock last moved */
-    uint64_t overdue_jobs; /* those that tasks no longer wait for */
+    uint64_t overdue_jobs; /* jobs that outlasted `job_patience`, and run beside tasks */
 };
 
 static int64_t earlier(int64_t a, int64_t b)
@@ -96,12 +102,12 @@ static void collect(struct loop *loop)
 
 static void poll_one(struct loop *loop)
 {
-    struct weft__blocking_pool *jobs = loop->test.registry->shared.blocking;
+    struct weft__blocking_pools *jobs = loop->test.registry->shared.blocking;
     struct weft__task *task = weft__seeded_draw(&loop->scheduler);
 
-    weft__blocking_hold(jobs, true);
+    weft__blocking_set_paused(jobs, true);
     weft__seeded_poll(weft__seeded_place(&loop->scheduler, &loop->test, task), task);
-    weft__blocking_hold(jobs, false);
+    weft__blocking_set_paused(jobs, false);
 }
 
 static bool expects_io(const struct loop *loop)
@@ -131,8 +137,8 @@ static void park_until(struct loop *loop, int64_t deadline)
         weft__park_end(&registry->workers[number]->park);
 }
 
-/* Says whether anything happened within `duration` of real time. */
-static bool wait_really(struct loop *loop, int64_t duration)
+/* Returns whether anything happened within `duration` of real time. */
+static bool wait_in_real_time(struct loop *loop, int64_t duration)
 {
     bool had_io = expects_io(loop);
 
@@ -156,10 +162,11 @@ static int idle(struct loop *loop, int64_t deadline)
         if (timer == WEFT__NEVER)
             return -EDEADLK;
     } else {
-        /* A shutdown does not give up on I/O that is merely slow. */
+        /* `io_patience` limits the wait only before a timer. Before the goal's own deadline the
+         * loop waits in full, so that a shutdown does not time out on I/O that is merely slow. */
         if (loop->overdue_jobs == 0 && timer < deadline)
             patience = earlier(patience, loop->options.io_patience);
-        if (wait_really(loop, patience))
+        if (wait_in_real_time(loop, patience))
             return 0;
     }
     return advance(loop, deadline) || deadline == WEFT__NEVER ? 0 : -ETIMEDOUT;

@@ -5,5 +5,5 @@
 
 #include <weft/testing.h>
 
-/* No option may be left at its default. Gives NULL without memory. */
+/* No option may be left at its default. Returns NULL without memory. */
 struct weft__test *weft__test_loop_create(const weft_test_options *options);

@@ -19,7 +19,7 @@ int weft__seed_from_environment(uint64_t *seed)
     return weft__text_number(weft__text_of(text), seed) ? 1 : -EINVAL;
 }
 
-/* Without memory the report is empty or short, and the error stands. */
+/* If memory runs out, the report is empty or cut short, and the caller still returns -EDEADLK. */
 static void report_deadlock(weft_runtime *runtime)
 {
     struct weft__test *test = runtime->test;
@@ -55,7 +55,8 @@ int weft__test_block_on(weft_runtime *runtime, struct weft__goal *goal, struct w
 
     if (status == 0)
         return weft__join_collect(root, result);
-    /* The call may borrow from its caller, who is about to move on. */
+    /* The call may borrow from its caller, which is about to return. So this cancels it and tries
+     * to run it to its end. */
     weft__task_cancel(root, -ECANCELED);
     if (runtime->test->methods->run(runtime->test, goal) == 0)
         weft__join_collect(root, result);

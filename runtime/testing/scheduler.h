@@ -4,8 +4,8 @@
 
 #include "runtime/testing/test.h"
 
-/* Tasks that never rest must still see time pass. After this many polls in a row, the clock moves
- * at about the real pace. */
+/* Time must pass even if some task is always runnable. After this many polls in a row, the clock
+ * moves by about the time that they would really take. */
 #define WEFT__BUSY_POLLS 100000
 
 struct weft__seeded_scheduler {
@@ -37,8 +37,8 @@ static inline struct weft__task *weft__seeded_draw(struct weft__seeded_scheduler
     return task;
 }
 
-/* Chooses the worker for a task's poll. A task that could be stolen sometimes changes its worker.
- */
+/* Chooses the worker for a task's poll. A task that could be stolen sometimes changes its
+ * worker. */
 struct weft__worker *weft__seeded_place(struct weft__seeded_scheduler *scheduler,
                                         const struct weft__test *test, struct weft__task *task);
 

@@ -34,7 +34,8 @@ struct weft__test_methods {
     /* Follows everything else in the runtime's destruction. */
     void (*destroy)(struct weft__test *test);
 
-    /* The rest may be NULL. They are a simulation's, whose first runtime speaks for all hosts. */
+    /* Only a simulation sets the rest. The program calls its first runtime, which then acts for all
+     * the hosts. */
     void (*close_handles)(struct weft__test *test); /* in place of weft__backend_close_handles */
     void (*begin_destruction)(struct weft__test *test);
     void (*dump)(struct weft__test *test, struct weft__printer *out);
@@ -42,7 +43,7 @@ struct weft__test_methods {
     int (*stop_trace)(struct weft__test *test, FILE *stream);
 };
 
-/* Fires the timers of the wheel's next tick, and says whether it held any. */
+/* Fires the timers of the wheel's next tick, and returns whether it held any. */
 static inline bool weft__test_fire_next_timers(struct weft__test *test)
 {
     size_t fired = weft__wheel_expire(&test->wheel, weft__wheel_next(&test->wheel));

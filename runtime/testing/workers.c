@@ -23,7 +23,7 @@ void weft__test_take_workers(struct weft__test *test)
         weft__random_seed(&context->random, weft__random_next(&seeds));
         context->timers = &test->wheel;
         if (number > 0)
-            weft__heap_attend(context->heap);
+            weft__heap_lock(context->heap);
     }
     test->has_workers = true;
 }
@@ -31,6 +31,6 @@ void weft__test_take_workers(struct weft__test *test)
 void weft__test_release_workers(struct weft__test *test)
 {
     for (unsigned number = 1; test->has_workers && number < test->registry->slot_count; number++)
-        weft__heap_leave(test->registry->workers[number]->context.heap);
+        weft__heap_unlock(test->registry->workers[number]->context.heap);
     test->has_workers = false;
 }

@@ -13,22 +13,22 @@ enum {
 static struct weft__pool *pool;
 static struct weft__heap *heap;
 
-static void attend(void)
+static void lock_heap(void)
 {
     /* These tests count bytes, which a checker's quarantine would hold back. */
     weft__memory_is_checked = false;
     pool = create_pool(1);
     heap = &pool->heaps[0];
-    weft__heap_attend(heap);
+    weft__heap_lock(heap);
 }
 
-static void leave(void)
+static void unlock_heap(void)
 {
-    weft__heap_leave(heap);
+    weft__heap_unlock(heap);
     weft__pool_close(pool);
 }
 
-TestSuite(reserve, .init = attend, .fini = leave);
+TestSuite(reserve, .init = lock_heap, .fini = unlock_heap);
 
 static void use_at_once(unsigned count, size_t size)
 {
@@ -98,7 +98,7 @@ Test(reserve, goes_back_within_two_wake_ups_of_an_idle_worker)
     CHECK(bytes_of(heap) <= WEFT__RESERVE_KEPT);
 }
 
-Test(reserve, goes_back_at_once_from_a_heap_that_nobody_attends)
+Test(reserve, goes_back_at_once_from_a_heap_that_is_unlocked)
 {
     void *blocks[40];
 

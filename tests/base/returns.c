@@ -9,23 +9,23 @@ enum {
 
 static struct weft__pool *pool;
 
-static void attend_all(void)
+static void lock_all(void)
 {
     /* These tests follow single blocks, which a checker's quarantine would hold back. */
     weft__memory_is_checked = false;
     pool = create_pool(WORKERS);
     for (unsigned i = 0; i < WORKERS; i++)
-        weft__heap_attend(&pool->heaps[i]);
+        weft__heap_lock(&pool->heaps[i]);
 }
 
-static void leave_all(void)
+static void unlock_all(void)
 {
     for (unsigned i = 0; i < WORKERS; i++)
-        weft__heap_leave(&pool->heaps[i]);
+        weft__heap_unlock(&pool->heaps[i]);
     weft__pool_close(pool);
 }
 
-TestSuite(returns, .init = attend_all, .fini = leave_all);
+TestSuite(returns, .init = lock_all, .fini = unlock_all);
 
 static unsigned count_and_collect(struct weft__heap *heap)
 {

@@ -86,12 +86,6 @@ Test(thread_control, lowering_a_priority_touches_only_that_thread)
     cr_assert_eq(weft__thread_lower_priority(&subject, WEFT__PRIORITY_IDLE), 0);
     cr_assert_eq(syscall(SYS_sched_getscheduler, subject.id), SCHED_IDLE);
     cr_assert_eq(getpriority(PRIO_PROCESS, 0), own);
-
-    bool restored = weft__thread_restore_priority(&subject) == 0;
-
-    cr_assert_eq(syscall(SYS_sched_getscheduler, subject.id),
-                 restored ? (long)subject.scheduling.policy : SCHED_IDLE);
-    cr_assert_eq(getpriority(PRIO_PROCESS, (id_t)subject.id), restored ? own : 19);
     end_subject();
 }
 

@@ -27,7 +27,7 @@ static void release_reservation(struct weft__request *request)
 static bool withdraw(struct weft__request *request)
 {
     struct weft__reactor *reactor = request->reactor;
-    struct weft__blocking_pool *pool = reactor->base.backend->registry->shared.blocking;
+    struct weft__blocking_pools *pool = reactor->base.backend->registry->shared.blocking;
 
     /* A close can find a request that its task has yet to queue. Admission will then see
      * `cancel_error`, and end it. */

@@ -50,7 +50,7 @@ int weft__open_signals(weft_io *io, const struct weft__opening *opening)
         weft__open_descriptor(io, signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC), WEFT__POLLABLE);
     if (status == 0) {
         pthread_sigmask(SIG_BLOCK, &set, NULL);
-        weft__claim_signals(opening->signals, opening->count);
+        weft__keep_signals_blocked(opening->signals, opening->count);
     }
     return status;
 }

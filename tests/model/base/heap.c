@@ -38,9 +38,9 @@ static void create_pool(unsigned workers)
         model_ignore(&pool->heaps[i].source, sizeof pool->heaps[i].source);
 }
 
-static void *attend_and_allocate(void)
+static void *lock_and_allocate(void)
 {
-    weft__heap_attend(&pool->heaps[0]);
+    weft__heap_lock(&pool->heaps[0]);
     return weft__heap_allocate(&pool->heaps[0], BLOCK_SIZE, false);
 }
 
@@ -51,19 +51,19 @@ static void free_from_outside(void *block)
 
 static void free_from_a_worker(void *block)
 {
-    weft__heap_attend(&pool->heaps[1]);
+    weft__heap_lock(&pool->heaps[1]);
     weft__heap_free(&pool->heaps[1], block);
-    weft__heap_leave(&pool->heaps[1]);
+    weft__heap_unlock(&pool->heaps[1]);
 }
 
 static void no_block_is_left_in_a_heap_whose_worker_parks(void)
 {
     create_pool(2);
 
-    void *block = attend_and_allocate();
+    void *block = lock_and_allocate();
 
     model_spawn(model_choose(2) ? free_from_a_worker : free_from_outside, block);
-    weft__heap_leave(&pool->heaps[0]);
+    weft__heap_unlock(&pool->heaps[0]);
     model_join_all();
     MODEL_ASSERT(pool->heaps[0].free[weft__bin_of(BLOCK_SIZE, false)] == block);
     model_set_exploring(false);
@@ -78,7 +78,7 @@ static void free_large(void *block)
 static void no_large_block_is_left_in_a_heap_whose_worker_parks(void)
 {
     create_pool(1);
-    weft__heap_attend(&pool->heaps[0]);
+    weft__heap_lock(&pool->heaps[0]);
     model_spawn(free_large, weft__allocate(&pool->heaps[0], LARGE_SIZE));
     weft__heap_park(&pool->heaps[0], 0, WEFT__NEVER);
     model_join_all();
@@ -99,11 +99,11 @@ static void pool_goes_with_its_last_block(void)
 {
     create_pool(1);
 
-    void *first = attend_and_allocate();
+    void *first = lock_and_allocate();
     void *second = model_choose(2) ? weft__pool_allocate(pool, BLOCK_SIZE, false)
                                    : weft__heap_allocate(&pool->heaps[0], BLOCK_SIZE, false);
 
-    weft__heap_leave(&pool->heaps[0]);
+    weft__heap_unlock(&pool->heaps[0]);
     model_spawn(free_from_outside, first);
     model_spawn(free_from_outside, second);
     weft__pool_close(pool);

@@ -257,11 +257,11 @@ static void held_call_starts_once_it_is_let_go(void)
     open_with_sleepers(model_choose(2));
 
     uint64_t finished = weft__thread_pool_count(shared.pool).finished;
-    weft__thread_pool_hold(shared.pool, true);
+    weft__thread_pool_set_paused(shared.pool, true);
     submit(&shared.errands[1]);
     model_step("checks that the call is held");
     MODEL_ASSERT(shared.errands[1].runs == 0);
-    weft__thread_pool_hold(shared.pool, false);
+    weft__thread_pool_set_paused(shared.pool, false);
     while (weft__thread_pool_count(shared.pool).finished == finished)
         weft__spin_hint();
     weft__note_read(&shared.errands[1].runs);
@@ -284,10 +284,11 @@ static const struct model models[] = {
 };
 
 static const struct model_survivor survivors[] = {
-    {"weft__pool_change_state: cas &pool->state ACQ_REL to RELEASE",
+    {"weft__dispatch_change_state: cas &pool->state ACQ_REL to RELEASE",
      "It only saves turns: a thread that counts a call looks until it sees the push."},
-    {"weft__pool_promote_sleeper: store &pool->first_sleeper RELEASE to RELAXED",
-     "It takes a summoner that overlaps two threads' turns at the lock, which is past the bounds."},
+    {"weft__dispatch_promote_sleeper: store &pool->first_sleeper RELEASE to RELAXED",
+     "It takes a dispatcher that overlaps two threads' turns at the lock, which is past the "
+     "bounds."},
     {0},
 };
 

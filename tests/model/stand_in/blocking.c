@@ -37,7 +37,7 @@ static void run_oldest_call(__attribute__((unused)) void *argument)
     }
 }
 
-int weft__blocking_submit_call(__attribute__((unused)) struct weft__blocking_pool *real,
+int weft__blocking_submit_call(__attribute__((unused)) struct weft__blocking_pools *real,
                                struct weft__blocking_call *call)
 {
     weft__lock(&pool.lock);
@@ -47,7 +47,7 @@ int weft__blocking_submit_call(__attribute__((unused)) struct weft__blocking_poo
     return 0;
 }
 
-bool weft__blocking_withdraw_call(__attribute__((unused)) struct weft__blocking_pool *real,
+bool weft__blocking_withdraw_call(__attribute__((unused)) struct weft__blocking_pools *real,
                                   struct weft__blocking_call *call)
 {
     weft__lock(&pool.lock);

@@ -74,12 +74,12 @@ void weft__pool_close(struct weft__pool *pool)
     free(pool);
 }
 
-void weft__heap_attend(struct weft__heap *heap)
+void weft__heap_lock(struct weft__heap *heap)
 {
     (void)heap;
 }
 
-void weft__heap_leave(struct weft__heap *heap)
+void weft__heap_unlock(struct weft__heap *heap)
 {
     (void)heap;
 }

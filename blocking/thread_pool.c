@@ -1,12 +1,12 @@
 /* A pool as its users see it: submitting, withdrawing, counting, opening and closing. */
-#include "blocking/staffing.h"
+#include "blocking/dispatch.h"
 
 void weft__thread_pool_init(struct weft__thread_pool *pool, struct weft__shared *shared,
                             const struct weft__blocking_limits *limits)
 {
     *pool = (struct weft__thread_pool){.shared = shared,
                                        .limits = limits,
-                                       .places = WEFT__POOL_HAS_NO_THREAD | WEFT__POOL_IS_CLOSED};
+                                       .admitted = WEFT__POOL_HAS_NO_THREAD | WEFT__POOL_IS_CLOSED};
     weft__list_init(&pool->queue);
     weft__list_init(&pool->sleepers);
 }
@@ -17,23 +17,23 @@ void weft__thread_pool_open(struct weft__thread_pool *pool, const struct weft__t
     pool->setup = *setup;
     weft__store(&pool->started, 0, RELAXED);
     weft__store(&pool->finished, 0, RELAXED);
-    weft__store(&pool->places, WEFT__POOL_HAS_NO_THREAD, RELAXED);
+    weft__store(&pool->admitted, WEFT__POOL_HAS_NO_THREAD, RELAXED);
     weft__unlock(&pool->lock);
 }
 
 void weft__thread_pool_close(struct weft__thread_pool *pool)
 {
     weft__lock(&pool->lock);
-    weft__fetch_or(&pool->places, WEFT__POOL_IS_CLOSED, RELAXED);
+    weft__fetch_or(&pool->admitted, WEFT__POOL_IS_CLOSED, RELAXED);
     if (pool->limits->ask_for_turn) {
         weft__unlock(&pool->lock);
         while (weft__thread_pool_run_one(pool, 0)) {
         }
         return;
     }
-    weft__pool_wake_all(pool);
+    weft__dispatch_all_sleepers(pool);
     while (pool->threads + pool->retiring > 0)
-        weft__pool_await_announcement(pool);
+        weft__dispatch_await_broadcast(pool);
 
     weft__thread last = pool->last_exited;
     bool has_exited = pool->has_exited;
@@ -46,29 +46,32 @@ void weft__thread_pool_close(struct weft__thread_pool *pool)
 
 void weft__thread_pool_destroy(struct weft__thread_pool *pool)
 {
-    weft__thread_pool_hold(pool, false);
-    /* Pairs with a submitter's last change. One that goes on to summon ends under the lock. */
+    weft__thread_pool_set_paused(pool, false);
+    /* Pairs with a submitter's last change of `state`. A submitter that goes on to dispatch makes
+     * that change under the lock, so taking the lock waits for it. */
     while (weft__load(&pool->state, ACQUIRE) != 0)
         weft__thread_yield();
     weft__lock(&pool->lock);
     weft__unlock(&pool->lock);
 }
 
-static int take_place(struct weft__thread_pool *pool, enum weft__if_full if_full)
+static int admit(struct weft__thread_pool *pool, enum weft__if_full if_full)
 {
     for (;;) {
-        uint64_t seen = weft__load(&pool->places, RELAXED);
+        uint64_t seen = weft__load(&pool->admitted, RELAXED);
 
         if (weft__unlikely(seen & WEFT__POOL_IS_CLOSED))
             return -ESHUTDOWN;
         if (weft__unlikely(seen & WEFT__POOL_HAS_NO_THREAD)) {
-            int status = weft__pool_start_first_thread(pool);
+            int status = weft__dispatch_first_thread(pool);
 
-            if (status <= 0)
+            if (status != WEFT__RETRY_ADMISSION)
                 return status;
-        } else if (if_full == WEFT__REFUSE_IF_FULL && seen / WEFT__PLACE >= pool->limits->queue) {
+        } else if (if_full == WEFT__REFUSE_IF_FULL &&
+                   seen / WEFT__ADMITTED_CALL >= pool->limits->queue) {
             return -EAGAIN;
-        } else if (weft__cas(&pool->places, &seen, seen + WEFT__PLACE, RELAXED, RELAXED)) {
+        } else if (weft__cas(&pool->admitted, &seen, seen + WEFT__ADMITTED_CALL, RELAXED,
+                             RELAXED)) {
             return 0;
         }
     }
@@ -78,42 +81,43 @@ int weft__thread_pool_submit(struct weft__thread_pool *pool, struct weft__blocki
                              enum weft__if_full if_full)
 {
     int cpu = weft__current_cpu();
-    int status = take_place(pool, if_full);
+    int status = admit(pool, if_full);
 
     if (status < 0)
         return status;
     weft__store(&pool->submitter_cpu, cpu, RELAXED);
-    weft__inbox_push(&pool->arrivals, &call->arrival);
-    if (weft__pool_change_state(pool, WEFT__READY_CALL))
-        weft__pool_summon(pool);
+    weft__inbox_push(&pool->submitted, &call->submission);
+    if (weft__dispatch_change_state(pool, WEFT__QUEUED_CALL))
+        weft__dispatch(pool);
     return 0;
 }
 
 bool weft__thread_pool_withdraw(struct weft__thread_pool *pool, struct weft__blocking_call *call)
 {
     weft__lock(&pool->lock);
-    weft__pool_admit_arrivals(pool);
+    weft__dispatch_drain_submitted(pool);
 
     bool is_queued = !weft__list_is_empty(&call->link);
     if (is_queued) {
         weft__list_remove(&call->link);
-        weft__fetch_sub(&pool->places, WEFT__PLACE, RELAXED);
-        weft__fetch_sub(&pool->state, WEFT__READY_CALL, RELAXED);
+        weft__fetch_sub(&pool->admitted, WEFT__ADMITTED_CALL, RELAXED);
+        weft__fetch_sub(&pool->state, WEFT__QUEUED_CALL, RELAXED);
     }
     weft__unlock(&pool->lock);
     return is_queued;
 }
 
-/* The holder counts as a seeker, so that nobody summons a thread meanwhile. */
-void weft__thread_pool_hold(struct weft__thread_pool *pool, bool is_held)
+/* A pause counts as a searcher, so that no submitter dispatches a thread during it. */
+void weft__thread_pool_set_paused(struct weft__thread_pool *pool, bool is_paused)
 {
     weft__lock(&pool->lock);
-    bool must_summon = is_held != pool->is_held &&
-                       weft__pool_change_state(pool, is_held ? WEFT__SEEKER : -WEFT__SEEKER);
-    pool->is_held = is_held;
+    bool must_dispatch =
+        is_paused != pool->is_paused &&
+        weft__dispatch_change_state(pool, is_paused ? WEFT__SEARCHER : -WEFT__SEARCHER);
+    pool->is_paused = is_paused;
     weft__unlock(&pool->lock);
-    if (must_summon)
-        weft__pool_summon(pool);
+    if (must_dispatch)
+        weft__dispatch(pool);
 }
 
 struct weft__blocking_counts weft__thread_pool_count(struct weft__thread_pool *pool)
@@ -125,7 +129,7 @@ struct weft__blocking_counts weft__thread_pool_count(struct weft__thread_pool *p
                                            .idle_threads = pool->idle,
                                            .finished = weft__load(&pool->finished, ACQUIRE),
                                            .started = weft__load(&pool->started, RELAXED)};
-    counts.queued = weft__load(&pool->places, RELAXED) / WEFT__PLACE;
+    counts.queued = weft__load(&pool->admitted, RELAXED) / WEFT__ADMITTED_CALL;
     weft__unlock(&pool->lock);
     return counts;
 }
