@@ -2,6 +2,6 @@ library_sources += files(
   'dispatch.c',
   'job.c',
   'pool.c',
+  'submit.c',
   'thread.c',
-  'thread_pool.c',
 )
