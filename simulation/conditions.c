@@ -6,6 +6,7 @@
 #include "simulation/simulation.h"
 
 #define LONGEST_DELAY WEFT_SECONDS(24 * 3600)
+#define DEFAULT_LONGEST_STALL WEFT_MS(100)
 
 enum change {
     SET,
@@ -86,24 +87,37 @@ int weft__network_set(weft_host *first, weft_host *second, const weft_network_op
     return status;
 }
 
+static int change_and_note(struct weft_host *first, struct weft_host *second, enum change change,
+                           bool is_one_way)
+{
+    static const enum incident_kind kinds[] = {
+        [BLOCK] = NETWORK_WAS_CUT, [HEAL] = NETWORK_WAS_HEALED, [RESET] = CONNECTIONS_WERE_RESET};
+    int status = (is_one_way ? change_routes : change_both_ways)(first, second, change, NULL);
+
+    if (status == 0)
+        weft__note_incident(weft__calling_host()->simulation,
+                            (struct incident){kinds[change], .host = first, .other = second});
+    return status;
+}
+
 int weft_network_partition(weft_host *first, weft_host *second)
 {
-    return change_both_ways(first, second, BLOCK, NULL);
+    return change_and_note(first, second, BLOCK, false);
 }
 
 int weft_network_block(weft_host *from, weft_host *to)
 {
-    return change_routes(from, to, BLOCK, NULL);
+    return change_and_note(from, to, BLOCK, true);
 }
 
 int weft_network_heal(weft_host *first, weft_host *second)
 {
-    return change_both_ways(first, second, HEAL, NULL);
+    return change_and_note(first, second, HEAL, false);
 }
 
 int weft_network_reset(weft_host *first, weft_host *second)
 {
-    return change_both_ways(first, second, RESET, NULL);
+    return change_and_note(first, second, RESET, false);
 }
 
 int weft__disk_set(weft_host *host, const weft_disk_options *options, size_t options_size)
@@ -114,9 +128,11 @@ int weft__disk_set(weft_host *host, const weft_disk_options *options, size_t opt
     if (status < 0)
         return status;
     if (weft__copy_sized(&known, sizeof known, options, options_size) < 0 ||
-        !fill_in_delays(&known.min_delay, &known.max_delay) || !is_chance(known.errors))
+        !fill_in_delays(&known.min_delay, &known.max_delay) || !is_chance(known.errors) ||
+        !is_chance(known.stalls) || known.longest_stall < 0 || known.longest_stall > LONGEST_DELAY)
         return -EINVAL;
     known.size = known.size ?: WEFT__SIM_DISK_SIZE;
+    known.longest_stall = known.longest_stall ?: DEFAULT_LONGEST_STALL;
     host->machine.disk->options = known;
     return 0;
 }

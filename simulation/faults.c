@@ -69,6 +69,9 @@ static void count_outage(const struct outage *outage, int change)
 {
     struct weft__machine *own = &outage->host->machine;
 
+    weft__note_incident(outage->host->simulation,
+                        (struct incident){change > 0 ? NETWORK_WAS_CUT : NETWORK_WAS_HEALED,
+                                          .host = outage->host, .other = outage->other});
     for (unsigned number = 0; number < outage->known_hosts; number++) {
         struct weft__machine *other = own->world->machines[number];
 

@@ -135,11 +135,14 @@ int weft_host_signal(weft_host *host, int signal)
 
 int weft_host_cancel(weft_host *host)
 {
-    int status = check_other(host) ?: host->program ? 0 : -ESRCH;
+    int status = check_other(host) ?: host->program || host->awaits_restart ? 0 : -ESRCH;
 
-    if (status == 0)
+    if (status < 0)
+        return status;
+    host->awaits_restart = false;
+    if (host->program)
         weft__program_cancel(host->program);
-    return status;
+    return 0;
 }
 
 /* The host may have started again, and ended again, by the time that the waiter runs. */

@@ -9,4 +9,5 @@ simulation_sources += files(
   'program.c',
   'reports.c',
   'sweep.c',
+  'timeline.c',
 )

@@ -93,7 +93,9 @@ int weft__program_build(struct program *program, struct weft_host *host,
     program->host = host;
     program->test.first_instant = host->machine.world->now + host->machine.clock_offset;
     host->program = program;
-    host->starts++;
+    host->awaits_restart = false;
+    if (host->starts++ > 0)
+        weft__note_incident(host->simulation, (struct incident){PROGRAM_RESTARTED, .host = host});
     host->machine.is_on = true;
     weft__sim_wake_machine(&host->machine);
     return weft__runtime_build(runtime, options, sizeof *options, &program->test);
@@ -144,7 +146,7 @@ static void restart(struct weft__world *world, const struct event *event)
 {
     struct weft_host *host = host_of_event(world, event);
 
-    if (host && weft__program_start(host) == -ENOMEM)
+    if (host && host->awaits_restart && weft__program_start(host) == -ENOMEM)
         world->lacks_memory = true;
 }
 
@@ -152,7 +154,8 @@ static void announce_end(struct weft_host *host, bool may_restart)
 {
     struct weft__world *world = host->machine.world;
 
-    if (may_restart && host->restart_delay > 0 && host->result < 0)
+    host->awaits_restart = may_restart && host->restart_delay > 0 && host->result < 0;
+    if (host->awaits_restart)
         weft__sim_schedule(world, (struct event){.time = world->now + host->restart_delay,
                                                  .fire = restart,
                                                  .value = identity_of(host)});
@@ -184,6 +187,9 @@ void weft__program_check(struct program *program)
         weft__set_clock_of(program);
         weft__runtime_exit(program->runtime, weft__here);
         weft__runtime_dismantle(program->runtime);
+        if (may_restart && host->result != 0)
+            weft__note_incident(host->simulation,
+                                (struct incident){PROGRAM_FAILED, host->result, .host = host});
         announce_end(host, may_restart);
     }
 }
@@ -194,6 +200,11 @@ void weft__program_kill(struct weft_host *host, bool cuts_power)
     struct program *program = host->program;
 
     host->program = NULL;
+    host->awaits_restart = false;
+    if (host->machine.is_on)
+        weft__note_incident(
+            simulation,
+            (struct incident){cuts_power ? HOST_CRASHED : PROGRAM_WAS_KILLED, .host = host});
     if (cuts_power && host->machine.is_on)
         weft__sim_cut_power(&host->machine);
     else

@@ -7,8 +7,8 @@
  * 1. It runs, until its main call ends.
  * 2. It exits: its other tasks are cancelled, and after the last its runtime is taken apart.
  * 3. In either state it may be killed instead. Its handles are closed and its tasks are never
- * polled again. They may still wait on a channel or a lock that the test shares among its hosts, so
- *    their memory is kept until the simulation ends.
+ *    polled again. They may still wait on a channel or a lock that the test shares among its
+ *    hosts, so their memory is kept until the simulation ends.
  *
  * The first host is the test's own. Its runtime is the user's handle on the whole simulation, and
  * it has no main call. Only the thread that runs the simulation touches any of this. */
@@ -18,6 +18,7 @@
 #include "runtime/reports/trace_json.h"
 #include "runtime/runtime.h"
 #include "runtime/testing/scheduler.h"
+#include "simulation/timeline.h"
 
 #include <weft/event.h>
 
@@ -40,8 +41,9 @@ struct weft_host {
     struct simulation *simulation;
     struct program *program; /* NULL unless one is running or exiting */
     uint32_t starts;
-    bool has_run; /* a runtime of its own has had a driver */
-    int result;   /* of the latest program */
+    bool has_run;        /* a runtime of its own has had a driver */
+    bool awaits_restart; /* it is waiting out its `restart_delay` */
+    int result;          /* of the latest program */
     weft_notify ended;
 
     /* These are constant. */
@@ -66,6 +68,8 @@ struct simulation {
     unsigned busy_polls;
     bool is_ending; /* no program may start */
     struct program *killed;
+    struct timeline timeline;
+    struct verdict *verdict; /* NULL unless a sweep is running its call */
 
     struct {
         size_t memory; /* for each program; 0 unless a trace is running */

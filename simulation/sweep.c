@@ -7,6 +7,7 @@
 #include "task/join.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <weft/dump.h>
 #include <weft/testing.h>
@@ -22,18 +23,44 @@ struct trial {
     struct transcript transcript;
 };
 
+/* What the first weft_sweep_fail() of a run said. */
+struct verdict {
+    const struct weft_host *host; /* NULL until then */
+    char message[512];
+};
+
 struct run {
     struct weft__goal goal;
     weft_runtime *runtime;
     struct weft__task *scenario;
     int result;
     uint64_t digest;
+    struct verdict verdict;
 };
 
 static bool has_ended(struct weft__worker *worker, struct weft__goal *goal)
 {
+    const struct run *run = WEFT__CONTAINER(goal, struct run, goal);
+
     (void)worker;
-    return weft__state_is_done(&WEFT__CONTAINER(goal, struct run, goal)->scenario->state);
+    return run->verdict.host || weft__state_is_done(&run->scenario->state);
+}
+
+int weft_sweep_fail(const char *format, ...)
+{
+    const struct weft_host *host = weft__calling_host();
+    struct verdict *verdict = host ? host->simulation->verdict : NULL;
+    va_list arguments;
+
+    if (!verdict)
+        return -EPERM;
+    if (!verdict->host) {
+        verdict->host = host;
+        va_start(arguments, format);
+        (void)vsnprintf(verdict->message, sizeof verdict->message, format, arguments);
+        va_end(arguments);
+    }
+    return -ENOTRECOVERABLE;
 }
 
 static void report_result(struct trial *trial, const struct run *run, int status)
@@ -42,7 +69,10 @@ static void report_result(struct trial *trial, const struct run *run, int status
 
     weft__print(out, "seed %" PRIu64 " failed after ", trial->seed);
     weft__print_decimal(out, (uint64_t)(weft_test_elapsed(run->runtime) / WEFT_MS(1)), 3);
-    if (status == -EDEADLK)
+    if (run->verdict.host)
+        weft__print(out, " s, on host \"%s\": %s\n", run->verdict.host->machine.name,
+                    run->verdict.message);
+    else if (status == -EDEADLK)
         weft__print(out, " s: no task can run, and no timer, I/O or job is pending\n");
     else if (status == -ETIMEDOUT)
         weft__print(out, " s: that is the time limit\n");
@@ -50,6 +80,7 @@ static void report_result(struct trial *trial, const struct run *run, int status
         weft__print(out, " s: the call gave %d (%s)\n", run->result, strerror(-run->result));
     else
         weft__print(out, " s: the call gave %d\n", run->result);
+    weft__print_timeline(out, &weft__simulation_of(run->runtime)->timeline);
     if (status == -EDEADLK || status == -ETIMEDOUT)
         weft_dump_tasks(run->runtime, out->stream);
 }
@@ -57,17 +88,22 @@ static void report_result(struct trial *trial, const struct run *run, int status
 /* The scenario's task is kept until the end, since the hosts may borrow from its frame. */
 static void run_scenario(struct trial *trial, struct run *run)
 {
+    struct simulation *simulation = weft__simulation_of(run->runtime);
     struct weft__context *previous;
     int status;
 
+    simulation->verdict = &run->verdict;
     weft__runtime_enter(run->runtime, &previous);
     status = weft__spawn(run->runtime, WEFT__SPAWN_PLACED, trial->call, &run->scenario, NULL, 0)
                  ?: weft__test_run(run->runtime, &run->goal, trial->options->time_limit);
-    if (status == 0 && weft__task_is_abandoned(run->scenario))
+    simulation->verdict = NULL;
+    if (run->verdict.host)
+        status = -ENOTRECOVERABLE;
+    else if (status == 0 && weft__task_is_abandoned(run->scenario))
         status = -ENOMEM;
     run->result = status ?: *(const int *)weft__frame_result(weft__first_frame(run->scenario));
     run->digest = weft_simulation_digest(run->runtime);
-    weft__simulation_of(run->runtime)->world.history.transcript = NULL;
+    simulation->world.history.transcript = NULL;
     if (run->result != 0 && !trial->transcript.is_replaying)
         report_result(trial, run, status);
     weft__runtime_exit(run->runtime, previous);

@@ -1,27 +1,12 @@
 #include "history.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <weft/simulation.h>
 
 enum {
     NO_RECORD = -1
 }; /* a read skipped the index */
-
-int history_fail(struct history *history, const char *format, ...)
-{
-    va_list arguments;
-
-    if (!history->has_failed) {
-        va_start(arguments, format);
-        vfprintf(stderr, format, arguments);
-        va_end(arguments);
-        fputc('\n', stderr);
-    }
-    history->has_failed = true;
-    weft_notify_one(&history->failed);
-    return -EPROTO;
-}
 
 /* A record follows from its number. Some are long enough to span the disk's sectors. */
 static void make_record(char record[static LONGEST_LINE], int number)
@@ -32,11 +17,10 @@ static void make_record(char record[static LONGEST_LINE], int number)
 static int show(struct history *history, uint64_t index, int number, unsigned id)
 {
     if (index >= LONGEST_HISTORY)
-        return history_fail(history, "node %u showed the unlikely index %" PRIu64, id, index);
+        return weft_sweep_fail("node %u showed the unlikely index %" PRIu64, id, index);
     if (history->shown[index] && history->shown[index] != number)
-        return history_fail(history,
-                            "a record was lost: index %" PRIu64 " held %d, but node %u shows %d",
-                            index, history->shown[index], id, number);
+        return weft_sweep_fail("a record was lost: index %" PRIu64 " held %d, but node %u shows %d",
+                               index, history->shown[index], id, number);
     history->shown[index] = number;
     history->last = MAX(history->last, index);
     return 0;
@@ -67,7 +51,7 @@ async int64_t history_read(struct history *history, const struct cluster *cluste
         int status = await(client_read_next(&wire, &index, &record));
 
         if (status == -EPROTO || (status > 0 && index < next))
-            return history_fail(history, "node %u sent a garbled log", id);
+            return weft_sweep_fail("node %u sent a garbled log", id);
         for (bool is_end = try(status) == 0; next < index + is_end; next++)
             try(show(history, next, NO_RECORD, id));
         if (status == 0)
@@ -77,7 +61,7 @@ async int64_t history_read(struct history *history, const struct cluster *cluste
 
         make_record(expected, number);
         if (number < 1 || number > history->records || strcmp(record, expected) != 0)
-            return history_fail(history, "node %u sent a garbled record: %.60s", id, record);
+            return weft_sweep_fail("node %u sent a garbled record: %.60s", id, record);
         try(show(history, index, number, id));
     }
 }

@@ -13,13 +13,7 @@ struct history {
     int shown[LONGEST_HISTORY]; /* the number of the record at each index, or 0 if none was shown */
     uint64_t last;              /* the highest index that was shown */
     int records, acknowledged;
-    bool has_failed;
-    weft_notify failed;
 };
-
-/* Prints the run's first failure. Returns -EPROTO. */
-int history_fail(struct history *history, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
 
 /* Appends a new record, and judges its acknowledgement. */
 async int history_append(struct history *history, struct client *client);

@@ -39,7 +39,7 @@ static async int run_node(struct world *world, unsigned id)
     if (status == 0)
         status = await(node_run(&world->cluster, id, ".", listener));
     if (status != -EIO && status != -ENOSPC && status != -ECANCELED)
-        history_fail(&world->history, "node %u cannot run: %s", id, wal_explain(status));
+        weft_sweep_fail("node %u cannot run: %s", id, wal_explain(status));
     return status;
 }
 
@@ -100,6 +100,9 @@ static async int trouble_nodes(struct world *world)
         case 2:
             weft_host_signal(node, SIGKILL); /* It may be down already. */
             break;
+        case 3:
+            try(weft_disk_set(node, .stalls = 0.1));
+            break;
         default:
             try(weft_disk_set(node, .min_delay = WEFT_MS(1), .max_delay = WEFT_MS(40)));
         }
@@ -159,13 +162,11 @@ static async int play(struct world *world)
 static async int run_seed(void)
 {
     struct world world = {0};
-    int status = 0;
+    int status = await(play(&world));
 
-    try(await(weft_select(WEFT_BRANCH(&status, play(&world)),
-                          WEFT_BRANCH(NULL, weft_notified(&world.history.failed)))));
-    if (status == -ETIMEDOUT)
-        history_fail(&world.history, "the cluster made no progress once the faults had ended");
-    return world.history.has_failed ? 1 : status;
+    return status == -ETIMEDOUT
+               ? weft_sweep_fail("the cluster made no progress once the faults had ended")
+               : status;
 }
 
 bool simulate(uint64_t seeds, bool runs_twice)

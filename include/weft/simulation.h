@@ -51,8 +51,9 @@ typedef struct weft_sweep_options {
  *
  * The call's own variables last until every host has stopped, so hosts may borrow them.
  *
- * Returns 0, or the failed run's result: what the call gave; `-EDEADLK`; `-ETIMEDOUT`; `-EILSEQ` if
- * two runs differed; or `-EOWNERDEAD` if a child process died. Also `-EINVAL` or `-ENOMEM`. */
+ * Returns 0, or the failed run's result: what the call gave; `-ENOTRECOVERABLE` after
+ * weft_sweep_fail(); `-EDEADLK`; `-ETIMEDOUT`; `-EILSEQ` if two runs differed; or `-EOWNERDEAD` if
+ * a child process died. Also `-EINVAL` or `-ENOMEM`. */
 #define weft_simulation_sweep(call, ...)                                                          \
     ({                                                                                            \
         WEFT__AUTO weft__scenario = (call);                                                       \
@@ -61,6 +62,12 @@ typedef struct weft_sweep_options {
                      "weft_simulation_sweep needs a call that gives an int");                     \
         weft__simulation_sweep(&weft__scenario.weft__head, &weft__options, sizeof weft__options); \
     })
+
+/** Fails the sweep's present run, from any of its hosts. The run ends once the caller next waits,
+ * and the report has up to 511 bytes of this message, with its host and time. Only a run's first
+ * failure counts. Returns `-ENOTRECOVERABLE`, for the caller to pass on; or `-EPERM`, with no
+ * effect, outside a sweep or once its call has ended. */
+WEFT__API int weft_sweep_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /** A simulated machine, with its addresses, its disk and one program. It lasts as long as the
  * simulation. */
@@ -129,7 +136,8 @@ WEFT__API int weft_host_start(weft_host *host);
  * it; or fails as weft_host_crash() does, if the signal would kill. */
 WEFT__API int weft_host_signal(weft_host *host, int signal);
 
-/** Cancels the host's program, which is then not restarted. Returns 0, `-EINVAL` or `-ESRCH`. */
+/** Cancels the host's program, which is then not restarted, or the restart that it is waiting for.
+ * Returns 0, `-EINVAL`, or `-ESRCH` if it has neither. */
 WEFT__API int weft_host_cancel(weft_host *host);
 
 /** Awaitable: waits until the host's program has ended, if it is running. Gives its result;
@@ -189,6 +197,10 @@ typedef struct weft_disk_options {
     /** The chance, from 0 to 1, that a read, a write or a sync gives `-EIO`. As on Linux, the
      * writes of a failed sync can still be read, but no later sync saves them. */
     double errors;
+    /** The chance that a call stalls, so that many later calls overtake it. */
+    double stalls;
+    /** The most that a stall adds to a call's time, up to a day. Default: 100 ms. */
+    weft_time longest_stall;
 } weft_disk_options;
 
 /** Sets a host's disk, from designated initialisers of ::weft_disk_options. What is not given

@@ -88,3 +88,23 @@ SCENARIO(disks, free_directories_that_have_changed_places, 1)
     CHECK_EQ(await(weft_path_rename("a/b", "b", 0)), 0);
     CHECK_EQ(await(weft_path_rename("a", "b/a", 0)), 0);
 }
+
+SCENARIO(disks, some_calls_stall_for_a_bounded_time, 2)
+{
+    weft_host *own = weft_host_current();
+    int stalled = 0;
+
+    CHECK_EQ(weft_disk_set(own, .stalls = 2), -EINVAL);
+    CHECK_EQ(weft_disk_set(own, .longest_stall = -1), -EINVAL);
+    CHECK_EQ(
+        weft_disk_set(own, .min_delay = WEFT_MS(1), .stalls = 0.25, .longest_stall = WEFT_MS(50)),
+        0);
+    for (int i = 0; i < 400; i++) {
+        weft_time began = weft_now();
+
+        CHECK_EQ(await(weft_path_access(".", F_OK)), 0);
+        CHECK(weft_now() - began <= WEFT_MS(51));
+        stalled += weft_now() - began > WEFT_MS(1);
+    }
+    CHECK_BETWEEN(stalled, 50, 150);
+}

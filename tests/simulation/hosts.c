@@ -64,6 +64,18 @@ SCENARIO(hosts, a_program_that_ends_cancels_its_tasks_and_runs_its_hooks, 5)
     CHECK_EQ(await(weft_host_join(host)), 7);
 }
 
+SCENARIO(hosts, cancelling_drops_a_restart_that_is_due, 1)
+{
+    struct tally tally = {0};
+    weft_host *host = tallied_host(&tally, WEFT_MS(1), -EIO, WEFT_MS(10));
+
+    await(weft_sleep(WEFT_MS(5)));
+    CHECK_EQ(weft_host_cancel(host), 0);
+    CHECK_EQ(weft_host_cancel(host), -ESRCH);
+    await(weft_sleep(WEFT_SECONDS(1)));
+    CHECK_EQ(tally.starts, 1);
+}
+
 SCENARIO(hosts, a_crash_runs_no_clean_up_and_a_start_runs_the_same_call, 5)
 {
     struct tally tally = {0};

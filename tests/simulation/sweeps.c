@@ -222,3 +222,42 @@ Test(reports, of_a_deadlock_cover_every_host)
     CHECK_REPORT("deadlock with seed 42");
     check_dump();
 }
+
+static async int object_after(weft_time delay)
+{
+    try(await(weft_sleep(delay)));
+    CHECK_EQ(weft_sweep_fail("%d records are missing", 3), -ENOTRECOVERABLE);
+    return weft_sweep_fail("a later complaint");
+}
+
+static async int fail_at_once(void)
+{
+    return -EIO;
+}
+
+static async int suffer_until_a_host_objects(void)
+{
+    weft_host *node = idle_host("node");
+
+    try(weft_host_create(NULL, "checker", object_after(WEFT_SECONDS(2))));
+    for (int i = 0; i < 20; i++)
+        try(weft_network_reset(NULL, NULL));
+    try(weft_host_create(NULL, "weak", fail_at_once()));
+    try(await(weft_sleep(WEFT_SECONDS(1))));
+    try(weft_network_partition(node, NULL) ?: weft_host_crash(node) ?: weft_host_start(node));
+    try(weft_host_signal(node, SIGKILL));
+    return await(weft_sleep(HOUR));
+}
+
+Test(sweeps, let_any_host_fail_the_run_and_list_the_last_faults)
+{
+    cr_assert_eq(SWEEP(suffer_until_a_host_objects()), -ENOTRECOVERABLE);
+    CHECK_REPORT("seed 1 failed after 2.000 s, on host \"checker\": 3 records are missing\n");
+    CHECK_REPORT("    0.000000 s: all hosts had a reset of all connections with all hosts\n"
+                 "    0.000000 s: \"weak\" gave -5\n"
+                 "    1.000000 s: \"node\" lost the network to or from all hosts\n"
+                 "    1.000000 s: \"node\" crashed\n"
+                 "    1.000000 s: \"node\" started again\n"
+                 "    1.000000 s: \"node\" was killed\n");
+    cr_assert_eq(weft_sweep_fail("outside"), -EPERM);
+}

@@ -115,6 +115,9 @@ void weft__sim_begin_on_disk(struct disk *disk)
 
     disk->call_end =
         weft__sim_draw_instant(world, world->now, disk->options.min_delay, disk->options.max_delay);
+    if (weft__sim_happens(world, disk->options.stalls))
+        disk->call_end =
+            weft__sim_draw_instant(world, disk->call_end, 0, disk->options.longest_stall);
 }
 
 enum outcome weft__sim_finish_on_disk(struct disk *disk, struct weft__operation *operation,

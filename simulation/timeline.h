@@ -1,0 +1,41 @@
+/* The last things that happened to hosts and to the network, which the report of a failure lists.
+ */
+#pragma once
+
+#include "runtime/reports/printer.h"
+
+#include <stdint.h>
+
+#define WEFT__TIMELINE_LENGTH 10
+
+struct weft_host;
+
+enum incident_kind {
+    HOST_CRASHED,
+    PROGRAM_WAS_KILLED,
+    PROGRAM_FAILED,
+    PROGRAM_RESTARTED,
+    NETWORK_WAS_CUT,
+    NETWORK_WAS_HEALED,
+    CONNECTIONS_WERE_RESET,
+};
+
+struct incident {
+    enum incident_kind kind;
+    int result;                           /* of a program that failed */
+    const struct weft_host *host, *other; /* for the network, NULL stands for every host */
+    int64_t elapsed;
+};
+
+/* Zero is empty. */
+struct timeline {
+    struct incident ring[WEFT__TIMELINE_LENGTH];
+    uint64_t count;
+};
+
+struct simulation;
+
+/* Adds an incident, and gives it the present time. */
+void weft__note_incident(struct simulation *simulation, struct incident incident);
+
+void weft__print_timeline(struct weft__printer *out, const struct timeline *timeline);
