@@ -81,7 +81,7 @@ faults = executable('faults',
 )
 
 foreach command : ['refusals', 'cancellations', 'sabotage']
-  test('faults_' + command, faults, args: command, timeout: 900)
+  test('faults_' + command, faults, args: command, suite: 'faults', timeout: 900)
 endforeach
 
 if get_option('b_sanitize') == 'none'

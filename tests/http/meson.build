@@ -25,6 +25,6 @@ test('http_lifecycle', executable('lifecycle', 'lifecycle.c', dependencies: [tes
 
 test('http_simulated',
   executable('simulated', weft_plain.process('cluster.c', 'simulated.c'), dependencies: weft_http_static),
-  suite: 'http',
+  suite: ['http', 'simulation'],
   timeout: 300,
 )

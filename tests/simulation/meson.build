@@ -12,6 +12,7 @@ test('simulation',
     dependencies: test_support,
   ),
   args: criterion_args,
+  suite: 'simulation',
   timeout: 600,
 )
 
@@ -22,5 +23,6 @@ test('simulation_shortage',
     dependencies: test_support,
   ),
   args: criterion_args,
+  suite: 'simulation',
   timeout: 600,
 )

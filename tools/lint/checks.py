@@ -56,10 +56,12 @@ def units(files: list[Path], *other_suffixes: str) -> Iterator[tuple[str, list[s
             yield str(file.resolve()), PEER_FLAGS
 
 
+def has_macro_coroutines(file: str) -> bool:
+    return bool(re.search(r"WEFT_(ASYNC|BEGIN|AWAIT|RETURN)", Path(file).read_text()))
+
+
 def has_coroutines(file: str) -> bool:
-    return bool(
-        re.search(r"WEFT_(ASYNC|BEGIN|AWAIT|RETURN)|\b(weft_)?async ", Path(file).read_text())
-    )
+    return has_macro_coroutines(file) or bool(re.search(r"\b(weft_)?async ", Path(file).read_text()))
 
 
 def for_clang(flags: list[str]) -> list[str]:
@@ -100,8 +102,9 @@ def clang_tidy(files: list[Path]) -> Commands:
 
 
 def weft_check(files: list[Path]) -> Commands:
+    """Leaves out ordinary C, since weft-cc makes the same checks whenever it compiles that."""
     for file, flags in units(files):
-        if has_coroutines(file):
+        if has_macro_coroutines(file):
             yield Command([sys.executable, str(WEFT_CHECK), file, "--", *flags], BUILD)
 
 

@@ -55,16 +55,16 @@ simulated_conformance = executable('conformance_simulated', 'simulated_setting.c
   dependencies: test_support,
 )
 
-# A simulation has one thread, so ThreadSanitizer has nothing to find in it. An odd seed adds delays,
-# which takes the driver through more of its code.
+# An odd seed adds delays, which takes the driver through more of its code.
 seeds = {'simulated_with_delay': '1'}
 if get_option('b_sanitize') == 'none'
   seeds += {'simulated': '2'}
 endif
-foreach name, seed : get_option('b_sanitize') == 'thread' ? {} : seeds
+foreach name, seed : seeds
   test('conformance_' + name, simulated_conformance,
     args: criterion_args,
     env: {'WEFT_SEED': seed},
+    suite: 'simulation',
     timeout: 600,
   )
 endforeach
