@@ -52,7 +52,7 @@ foreach script, example : example_scripts
       args: ['-B', '-m', 'tests.examples.' + script, examples[example], further_programs.get(script, [])],
       workdir: meson.project_source_root(),
       env: environment + {'WEFT_TEST_SANITIZER': get_option('b_sanitize')},
-      suite: script == 'replicated_log' ? 'simulation' : backend == 'epoll' ? 'examples_on_epoll' : [],
+      suite: script == 'replicated_log' ? 'simulation' : 'examples_on_' + backend,
       timeout: 300,
     )
   endforeach
