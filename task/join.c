@@ -49,10 +49,10 @@ WEFT_ASYNC(int, join_slowly, ((void *, handle), (void *, result)),
             WEFT_SUSPEND();
             if (weft__wakeup_fired(&self->ended))
                 break;
-
-            int error = weft__cancel_error();
-            if (error && weft__state_withdraw_join(&self->task->state))
-                WEFT_RETURN(error);
+            /* A join that is too late to withdraw succeeds, so it must not report the error. */
+            if (weft__region_find_cancelled(weft__here->strand->region) &&
+                weft__state_withdraw_join(&self->task->state))
+                WEFT_RETURN(weft__cancel_error());
         }
     }
     WEFT_RETURN(collect_and_empty(self->handle, self->task, self->result));

@@ -160,6 +160,14 @@ enum stage {
     TAKEN
 };
 
+/* Says whether a yield whose value has been taken may return. That yield gives 0 even if it is
+ * cancelled, so it must not report the error. */
+static bool may_go_on(struct weft__context *here, const struct weft_generator *generator)
+{
+    return generator->destination || !generator->is_being_polled || generator->is_closing ||
+           weft__region_find_cancelled(here->strand->region);
+}
+
 /* Gives the reason why a yield must not wait, or 0. */
 static int check_producer(struct weft__context *here, const struct weft_generator *generator)
 {
@@ -181,9 +189,7 @@ weft__step weft__generator_yield_step(weft__frame *frame, void *awaited_result)
 
     (void)awaited_result;
     if (frame->resume == TAKEN)
-        return generator->destination || check_producer(here, generator)
-                   ? weft__step_return(frame, 0)
-                   : (weft__step){frame};
+        return may_go_on(here, generator) ? weft__step_return(frame, 0) : (weft__step){frame};
     if (frame->resume != OFFERING) {
         if (weft__yield_before_start(frame))
             return (weft__step){frame};

@@ -358,3 +358,49 @@ Test(generator, reports_a_want_of_memory)
 {
     RUN(run_out_of_memory(), .workers = 1);
 }
+
+WEFT_ASYNC(void, yield_one, ((numbers, out)), ())
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_generator_yield(self->out, 1), 0);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, yield_two_later, ((numbers, out)), ())
+{
+    WEFT_BEGIN;
+    CHECK_AWAIT(weft_yield(), 0);
+    CHECK_AWAIT(weft_generator_yield(self->out, 2), 0);
+    WEFT_RETURN();
+}
+
+/* The first branch fills the consumer's second request before the other branch is polled again. */
+WEFT_ASYNC(int, yield_both, ((numbers, out), (weft_token *, token), (int *, status)), ())
+{
+    WEFT_BEGIN;
+    WEFT_TRY(weft_join_all(
+        WEFT_BRANCH(NULL, yield_two_later(self->out)),
+        WEFT_BRANCH(NULL, weft_with_token(self->token, yield_one(self->out), self->status))));
+    WEFT_RETURN(0);
+}
+
+WEFT_ASYNC(void, cancel_between_values, (),
+           (numbers numbers; weft_token * token; int value, status;))
+{
+    WEFT_BEGIN;
+    self->status = 1;
+    CHECK_EQ(weft_token_create(&self->token, NULL), 0);
+    WEFT_GENERATOR_OPEN(self->numbers, yield_both(self->numbers, self->token, &self->status));
+    CHECK_NEXT(1);
+    weft_token_cancel(self->token);
+    CHECK_NEXT(2);
+    CHECK_AWAIT(weft_generator_next(self->numbers, &self->value), 0);
+    CHECK_EQ(self->status, 0);
+    weft_token_release(self->token);
+    WEFT_RETURN();
+}
+
+Test(generator, a_yield_whose_value_was_taken_does_not_count_as_cancelled)
+{
+    RUN(cancel_between_values(), .workers = 1);
+}

@@ -176,6 +176,9 @@ WEFT_ASYNC(int, join_answer, (), (int status; int result;))
         weft__note_read(&shared.in_task);
         MODEL_ASSERT(self->result == 42 && !shared.handle);
     }
+    /* Otherwise a select or a time-out would take a caller that has completed for a cancelled one.
+     */
+    MODEL_ASSERT(weft__here->strand->root.reported_error == self->status);
     WEFT_RETURN(self->status);
 }
 
