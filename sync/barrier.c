@@ -1,4 +1,7 @@
-/* The barrier. Its lock guards all of it, and any thread may use one. */
+/* The barrier. Its lock guards all of it, and any thread may use one.
+ *
+ * Each party counts itself and parks. The last resets the count for the next round, completes the
+ * others with 0, and gets 1 itself. A party that withdraws is no longer counted. */
 #include "sync/wait.h"
 
 #include <weft/event.h>

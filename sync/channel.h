@@ -31,10 +31,8 @@
 struct weft__end {
     struct weft__channel *channel; /* constant */
     WEFT__ATOMIC(uint64_t) references;
-    size_t
-        /* How many of the channel's `close_waiters` use this end; stale once the channel is
-         * closed. */
-        close_waiters;
+    /* How many of the channel's `close_waiters` use this end. It is stale after a close. */
+    size_t close_waiters;
 };
 
 /* A receiver of a broadcast or watch channel. */

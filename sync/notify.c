@@ -1,4 +1,9 @@
-/* Notify. Its lock guards all of it, and any thread may use one. */
+/* Notify. Its lock guards all of it, and any thread may use one.
+ *
+ * weft_notify_one completes the first waiter, or leaves one pending notification for the next wait.
+ * weft_notify_all completes every waiter, and starts a new epoch. A wait that names an earlier
+ * epoch returns at once, so a caller that reads the epoch before it checks its condition misses no
+ * weft_notify_all. */
 #include "sync/wait.h"
 
 #include <weft/event.h>

@@ -1,4 +1,9 @@
-/* Once: a flag, and a mutex that is held while a set-up runs. */
+/* Once: a flag, and a mutex that is held while the set-up call runs.
+ *
+ * 1. A caller that finds the flag set returns at once.
+ * 2. Otherwise it locks the mutex, and runs its set-up call if the flag is still clear.
+ * 3. It sets the flag unless that call failed, and unlocks. After a failure, the next caller runs
+ *    its own set-up call. */
 #include "sync/wait.h"
 
 #include <weft/event.h>

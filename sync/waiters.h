@@ -13,7 +13,8 @@
 
 /* Two statuses that cannot be mistaken for 0, a count or an error. */
 enum {
-    WEFT__MUST_WAIT = INT_MIN, /* from an attempt: the waiter is now in a queue */
+    /* From an attempt: the waiter is now in a queue. */
+    WEFT__MUST_WAIT = INT_MIN,
     /* From a peer: it woke the waiter without completing the operation. */
     WEFT__TRY_AGAIN,
 };

@@ -31,7 +31,7 @@ struct weft__claim {
 enum weft__claim_result {
     WEFT__CLAIM_WON,  /* the peer must now complete the operation and wake it */
     WEFT__CLAIM_LOST, /* another branch won, and this one is about to be cancelled */
-    WEFT__CLAIM_BUSY, /* the select is being polled: wake the operation, so that it looks again */
+    WEFT__CLAIM_BUSY, /* the select is being polled: wake the operation to try again */
 };
 
 /* In a task. Gives the claim for the operation in `frame`, if that operation is a whole branch of a

@@ -39,6 +39,7 @@ struct WEFT__WORD_ALIGNED weft__segment_end {
     struct weft__segment *next;
 };
 
+/* The room after a first frame: enough to sleep, join or use a channel without a new segment. */
 #define WEFT__CALLEE_ROOM 96
 
 /* The most that a task's block grows to, for a function whose tasks have needed more. */

@@ -24,8 +24,8 @@
  *   wakeup.h      how another thread ends a wait
  *   region.h      cancellation; observer.h and region_chain.h carry it to other tasks
  *   select.h      several calls in one task; fork.c runs two calls on two workers
- *   scheduler.h   what tasks need from the executor, with workers.h; timer.h is the same for
- *   time/ */
+ *   scheduler.h   what tasks need from the executor; workers.h adds to it
+ *   timer.h       what tasks need from time/ */
 #pragma once
 
 #include "task/state.h"

@@ -1,4 +1,4 @@
-/* Firing a wakeup, and waiting for one on a plain thread. */
+/* Firing a wakeup, and blocking a thread until one fires. */
 #include "task/wakeup.h"
 
 #include "base/futex.h"

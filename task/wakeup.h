@@ -29,11 +29,11 @@ enum {
 };
 
 struct weft__wakeup {
-    struct weft__task *task; /* NULL for a plain thread */
+    struct weft__task *task; /* NULL if the waiter is a blocked thread */
     WEFT__ATOMIC(uint32_t) state;
     union {
-        int32_t
-            status; /* the firing thread may write it first, for the waiter to read afterwards */
+        /* The firing thread may write this first, for the waiter to read afterwards. */
+        int32_t status;
         /* A timer has no status, and a region's frame has no room for these beside the wakeup. */
         struct {
             uint16_t slot; /* in the wheel, under its lock */

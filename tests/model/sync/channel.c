@@ -117,8 +117,8 @@ WEFT_ASYNC(int, receive_two, (), ())
     WEFT_RETURN(0);
 }
 
-/* A receiver's first wait unseals the channel under its lock, and later ones need no lock. */
-static void lone_receiver_gets_each_value_in_order(void)
+/* A receiver's first wait enables the hand-off word, and its later ones need no lock. */
+static void handoff_receiver_gets_each_value_in_order(void)
 {
     open_channels(1, model_choose(2));
     MODEL_START(receive_two(), &shared.task);
@@ -127,8 +127,8 @@ static void lone_receiver_gets_each_value_in_order(void)
     release_channels();
 }
 
-/* Starts a receiver on a channel that an earlier hand-over has left unsealed. */
-static void start_lone_receiver(void)
+/* Starts a receiver on a channel whose hand-off word an earlier transfer has left enabled. */
+static void start_handoff_receiver(void)
 {
     WEFT_HANDLE(int) first;
     int status;
@@ -144,13 +144,13 @@ static void start_lone_receiver(void)
     MODEL_START(weft_channel_recv(shared.receivers[0], &shared.values[0]), &shared.task);
 }
 
-static void lone_receiver_is_served_or_sealed_in(void)
+static void handoff_completes_or_moves_to_the_queue(void)
 {
     WEFT_HANDLE(int) sender;
     bool closes = model_choose(2);
     int sent;
 
-    start_lone_receiver();
+    start_handoff_receiver();
     MODEL_START(weft_channel_send(shared.senders[0], 1), &sender);
     if (closes)
         weft_channel_close(shared.senders[0]);
@@ -166,9 +166,9 @@ static void lone_receiver_is_served_or_sealed_in(void)
     MODEL_ASSERT(shared.values[0] + shared.dropped == (sent == 0));
 }
 
-static void lone_receiver_gets_one_of_two_values(void)
+static void handoff_receiver_gets_one_of_two_values(void)
 {
-    start_lone_receiver();
+    start_handoff_receiver();
     MODEL_START(weft_channel_send(shared.senders[0], 2), NULL);
     MODEL_ASSERT(weft_channel_send_wait(shared.senders[0], 1, WEFT_FOREVER) == 0);
     MODEL_ASSERT(join() == 0);
@@ -312,9 +312,9 @@ static const struct model models[] = {
     MODEL(slow_subscriber_counts_what_it_missed, .weak_steps = 1),
     MODEL(latest_value_is_whole_and_goes_to_one_taker, .preemptions = 1),
     MODEL(cancelled_receive_has_the_value_or_leaves_it, .weak_steps = 1),
-    MODEL(lone_receiver_gets_each_value_in_order, .preemptions = 1, .weak_steps = 1),
-    MODEL(lone_receiver_is_served_or_sealed_in, .preemptions = 1, .weak_steps = 1),
-    MODEL(lone_receiver_gets_one_of_two_values, .preemptions = 1, .weak_steps = 1),
+    MODEL(handoff_receiver_gets_each_value_in_order, .preemptions = 1, .weak_steps = 1),
+    MODEL(handoff_completes_or_moves_to_the_queue, .preemptions = 1, .weak_steps = 1),
+    MODEL(handoff_receiver_gets_one_of_two_values, .preemptions = 1, .weak_steps = 1),
     MODEL(select_takes_one_of_two_values, .weak_steps = MODEL_NONE),
     MODEL(two_selects_agree_on_one_rendezvous, .weak_steps = MODEL_NONE),
     {0},

@@ -1,4 +1,4 @@
-/* Cancellation that is carried inwards: the lists of observers, links, wards and scopes. */
+/* Cancellation that is carried inwards: observers, links, awaited children and scopes. */
 #include "stand_in/scheduler.h"
 #include "task/create.h"
 #include "task/region_chain.h"
@@ -24,7 +24,7 @@ static void cancel_and_join(void)
     MODEL_ASSERT(weft_join_wait(&shared.handle, NULL, WEFT_FOREVER) == 0);
 }
 
-WEFT_ASYNC(int, wait_to_be_told, (), ())
+WEFT_ASYNC(int, wait_for_the_error, (), ())
 {
     WEFT_BEGIN;
     while (!weft__region_find_cancelled(weft__here->strand->region))
@@ -33,7 +33,7 @@ WEFT_ASYNC(int, wait_to_be_told, (), ())
     WEFT_RETURN(0);
 }
 
-/* A ward that never adopts a child is the least observer. */
+/* An awaited child that never gets a task is the simplest observer. */
 static struct weft__awaited_child *observe_the_root(void)
 {
     struct weft__awaited_child *awaited = malloc(sizeof *awaited);
@@ -59,7 +59,7 @@ WEFT_ASYNC(int, edit_the_list_and_wait, (), ())
         MODEL_ASSERT(weft__region_link(weft__here, weft__here->strand->region));
         stop_and_free(awaited ? awaited : observe_the_root());
     }
-    WEFT_TRY(wait_to_be_told());
+    WEFT_TRY(wait_for_the_error());
     WEFT_RETURN(0);
 }
 
@@ -86,30 +86,30 @@ static void observer_is_freed_as_it_is_told(void)
     cancel_and_join();
 }
 
-static struct adoption {
+static struct attachment {
     struct weft__awaited_child *awaited;
     struct weft__task *child;
-} adoption;
+} attachment;
 
-static void adopt(void *unused)
+static void attach(void *unused)
 {
     (void)unused;
-    adoption.child = calloc(1, sizeof *adoption.child);
-    weft__store(&adoption.child->state, WEFT__ACTIVE, RELAXED);
-    weft__awaited_child_attach(adoption.awaited, adoption.child);
+    attachment.child = calloc(1, sizeof *attachment.child);
+    weft__store(&attachment.child->state, WEFT__ACTIVE, RELAXED);
+    weft__awaited_child_attach(attachment.awaited, attachment.child);
 }
 
 WEFT_ASYNC(int, offer_to_a_thief, (), (int thief;))
 {
     WEFT_BEGIN;
-    adoption.awaited = observe_the_root();
-    self->thief = model_spawn(adopt, NULL);
-    WEFT_AWAIT(wait_to_be_told());
+    attachment.awaited = observe_the_root();
+    self->thief = model_spawn(attach, NULL);
+    WEFT_AWAIT(wait_for_the_error());
     model_join(self->thief);
-    stop_and_free(adoption.awaited);
-    MODEL_ASSERT(weft__error_in_state(weft__load(&adoption.child->strand.root.state, RELAXED)) ==
+    stop_and_free(attachment.awaited);
+    MODEL_ASSERT(weft__error_in_state(weft__load(&attachment.child->strand.root.state, RELAXED)) ==
                  -ECANCELED);
-    free(adoption.child);
+    free(attachment.child);
     WEFT_RETURN(0);
 }
 
