@@ -6,7 +6,7 @@
  * awaited, spawned or wrapped, and it runs once.
  *
  * Cancellation and I/O errors are negative errno values, as in C. Exceptions are the program's own,
- * apart from `std::bad_alloc` where C would abandon the caller, and `std::system_error` when a task
+ * apart from `std::bad_alloc` where C would abandon the caller, and weft::status_error when a task
  * or a handle cannot be created. A coroutine that has begun always runs to its end, so no
  * destructor runs while the kernel or another task still uses what was lent to an awaited call.
  */
@@ -20,6 +20,7 @@
 #include <weft/cpp/cancel.hpp>
 #include <weft/cpp/channel.hpp>
 #include <weft/cpp/define.hpp>
+#include <weft/cpp/finally.hpp>
 #include <weft/cpp/handles.hpp>
 #include <weft/cpp/lock.hpp>
 #include <weft/cpp/scope.hpp>

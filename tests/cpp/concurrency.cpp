@@ -21,6 +21,40 @@ ASYNC_TEST(select, gives_what_completed_and_discards_what_was_interrupted)
     CHECK_THROWS(failure, co_await weft::select(wait_for_cancel(), fail_later(1)));
 }
 
+template <typename Type, typename Error> static weft::task<Type> fail_when_cancelled(Error error)
+{
+    co_await wait_for_cancel();
+    throw error;
+}
+
+ASYNC_TEST(select, discards_no_exception_but_a_cancellation)
+{
+    weft::status_error cancelled(-ECANCELED), broken(-EIO);
+
+    CHECK_THROWS(int, co_await weft::select(fail_when_cancelled<void>(1), track_later(1)));
+    CHECK_THROWS(int, co_await weft::select(fail_when_cancelled<int>(1), track_later(1)));
+    CHECK_THROWS(weft::status_error,
+                 co_await weft::select(fail_when_cancelled<void>(broken), weft_yield()));
+
+    auto [loser, winner] = co_await weft::select(fail_when_cancelled<int>(cancelled), weft_yield());
+    CHECK(!loser && winner);
+}
+
+ASYNC_TEST(select, loses_every_kind_of_operation_quietly)
+{
+    weft::semaphore none(0);
+    auto ends = weft::channel<tracked>(0);
+    auto waiter = weft::spawn(wait_for_cancel());
+    auto body = [](weft::scope &) { return throw_when_cancelled(); };
+    auto outcomes = co_await weft::select_biased(
+        weft::as_task([]() -> weft::task<> { co_return; }), weft::acquire(none), ends.second.recv(),
+        waiter.join(), weft::on_worker(1, throw_when_cancelled()), weft::with_scope(body),
+        weft::fork_join(throw_when_cancelled(), throw_when_cancelled()),
+        weft::finally(throw_when_cancelled(), weft_yield()));
+
+    CHECK(std::get<0>(outcomes));
+}
+
 ASYNC_TEST(select, joins_every_branch_and_throws_the_first_exception)
 {
     auto [first, second] = co_await weft::fork_join(track_later(1), track_later(2));
@@ -251,6 +285,7 @@ ASYNC_TEST(channel, gives_back_what_was_not_sent_and_destroys_what_was_not_recei
     CHECK(second.number == -1 && tracked::alive == 3);
     receiver.reset();
     CHECK(co_await sender.send(tracked(3)) == -EPIPE);
+    CHECK(sender.try_send(tracked(4)) == -EPIPE);
     CHECK(tracked::alive == 2);
 }
 
@@ -259,7 +294,7 @@ ASYNC_TEST(channel, is_shared_with_c_and_with_threads)
     auto ends = weft::channel<int>(0);
     auto feed = [&] {
         for (int i = 1; i <= 10; i++)
-            CHECK(ends.first.send_wait(i) == 0);
+            CHECK(ends.first.send_wait(int(i), std::chrono::minutes(1)) == 0);
         ends.first.close();
     };
     auto [fed, sum] = co_await weft::join_all(weft::offload(feed), drain(ends.second.get()));
@@ -299,9 +334,8 @@ ASYNC_TEST(lock, is_held_exactly_as_long_as_its_guard)
 {
     weft_mutex mutex = {};
     weft_rwlock rwlock = {};
-    weft_semaphore semaphore = {};
+    weft::semaphore semaphore(3);
 
-    weft_semaphore_release(&semaphore, 3);
     {
         auto guard = co_await weft::lock(mutex);
         auto reader = co_await weft::lock_shared(rwlock);

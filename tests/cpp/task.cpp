@@ -4,6 +4,8 @@
 #include <csignal>
 #include <thread>
 
+using namespace std::chrono_literals;
+
 static_assert(weft::awaitable<decltype(weft_sleep(0))> && weft::awaitable<weft::task<int>>);
 static_assert(!weft::awaitable<std::suspend_always> && !weft::awaitable<int>);
 static_assert(!weft::awaitable<decltype(weft_callback_job(nullptr, nullptr))>);
@@ -154,7 +156,7 @@ ASYNC_TEST(cancel, lets_the_work_end_and_gives_its_result)
 
     weft::join_handle<int> waiter;
     {
-        weft::token parent, child(parent.get());
+        weft::token parent, child = parent.child();
 
         waiter = weft::spawn(weft::with_token(child, wait_for_cancel()));
         parent.cancel();
@@ -270,4 +272,107 @@ Test(spawn, names_a_group)
     weft::check(weft_group_create(runtime, &group, &options));
     CHECK(weft::spawn(runtime, expect_group(group), {.group = group}).join_wait());
     weft::block_on(runtime, weft::with_scope(body));
+}
+
+Test(check, names_its_status)
+{
+    weft::status_error timed_out(-ETIMEDOUT), not_found(-404, "looking");
+
+    CHECK(timed_out.status() == -ETIMEDOUT && timed_out.code() == std::errc::timed_out);
+    CHECK(not_found.status() == -404);
+    CHECK(std::string(not_found.what()) == "looking: HTTP status 404");
+}
+
+namespace
+{
+
+WEFT_ASYNC_DECLARE(int, check_sleep, ((weft_time, length)));
+
+WEFT_COROUTINE_DEFINE(int, check_sleep, ((weft_time, length)))
+{
+    tracked local(0);
+
+    weft::check(co_await weft_sleep(length));
+    co_return weft::check(-ENOENT);
+}
+
+} // namespace
+
+ASYNC_TEST(check, gives_its_status_back_to_c)
+{
+    CHECK(co_await check_sleep(0) == -ENOENT);
+    CHECK(co_await weft::timeout(100us, check_sleep(PATIENCE)) == -ETIMEDOUT);
+
+    weft::task<int> thrower =
+        weft::as_task([]() -> weft::task<int> { co_return weft::check(-EPIPE); });
+    CHECK(co_await thrower.call() == -EPIPE);
+    CHECK_THROWS(weft::status_error, thrower.get());
+}
+
+static_assert(weft::duration(5s) == WEFT_SECONDS(5) && weft::duration(0.5s) == WEFT_MS(500));
+static_assert(weft::duration(std::chrono::hours::max()) == WEFT_FOREVER);
+static_assert(weft::duration(std::chrono::hours::min()) < 0);
+static_assert(!std::is_constructible_v<weft::duration, double>);
+static_assert(!std::is_constructible_v<weft::stream, weft::socket &>);
+
+ASYNC_TEST(token, is_shared_by_copies_and_fires_its_children)
+{
+    weft::token parent, shared = weft::token::share(parent.get());
+    weft::token first = parent.child(), second = parent.child();
+
+    first.cancel();
+    CHECK(first.is_cancelled() && !parent.is_cancelled());
+    CHECK(co_await weft::timeout(0s, second.cancelled()) == -ETIMEDOUT);
+    shared.cancel();
+    CHECK(co_await second.cancelled() == 0);
+}
+
+ASYNC_TEST(finally, cleans_up_however_the_work_ends)
+{
+    int cleanups = 0;
+    auto clean_up = [&]() -> weft::task<> {
+        weft::check(co_await weft_sleep(WEFT_US(50)));
+        cleanups++;
+    };
+
+    CHECK((co_await weft::finally(track_later(1), clean_up)).number == 1);
+    CHECK_THROWS(failure, co_await weft::finally(fail_later(1), clean_up));
+    CHECK(co_await weft::timeout(0, weft::finally(wait_for_cancel(), clean_up)) == -ETIMEDOUT);
+    co_await weft::finally(clean_up, weft_yield());
+    CHECK(cleanups == 4);
+}
+
+static weft::task<> throw_status(int status)
+{
+    weft::check(status);
+    co_return;
+}
+
+ASYNC_TEST(finally, keeps_the_exception_that_says_most)
+{
+    CHECK_THROWS(failure, co_await weft::finally(track_later(1), fail_later(1)));
+    CHECK_THROWS(failure, co_await weft::finally(throw_status(-ECANCELED), fail_later(1)));
+    CHECK_THROWS(failure, co_await weft::finally(fail_later(1), throw_status(-EIO)));
+}
+
+ASYNC_TEST(finally, leaves_no_child_behind)
+{
+    weft_process child = {};
+    pid_t id = 0;
+    auto work = [&]() -> weft::task<> {
+        const char *command[] = {"sh", "-c", "echo; exec sleep 60", nullptr};
+        weft_process_options options = {};
+        char first;
+
+        options.output = WEFT_REDIRECT_PIPE;
+        weft::check(co_await weft_process_spawn(&child, command, options));
+        id = child.id;
+
+        weft::stream output(child.output);
+        CHECK(co_await weft_stream_read(&output, &first, 1) == 1);
+        throw failure{1};
+    };
+
+    CHECK_THROWS(failure, co_await weft::finally(work, weft_process_close(&child)));
+    CHECK(id > 0 && kill(id, 0) < 0 && errno == ESRCH);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <weft/cancel.h>
+#include <weft/cpp/duration.hpp>
 #include <weft/cpp/operation.hpp>
 #include <weft/pinning.h>
 
@@ -86,20 +87,19 @@ template <awaitable Awaitable, typename Wrapper> auto wrap(Awaitable work, Wrapp
     return detail::wrapped<inner, Wrapper>(inner(std::move(work)), std::move(wrapper));
 }
 
-/** Cancels `work` with `-ETIMEDOUT` once `duration` has passed since it started. */
-template <awaitable Awaitable>
-auto timeout(weft_time duration, Awaitable work, int *status = nullptr)
+/** Cancels `work` with `-ETIMEDOUT` once `limit` has passed since it started. */
+template <awaitable Awaitable> auto timeout(duration limit, Awaitable work, int *status = nullptr)
 {
     return weft::wrap(std::move(work),
-                      [=](auto call) { return weft_timeout(duration, call, status); });
+                      [=](auto call) { return weft_timeout(weft_time(limit), call, status); });
 }
 
-/** Cancels `work` with `-ETIMEDOUT` at `instant`. */
-template <awaitable Awaitable>
-auto deadline(weft_time instant, Awaitable work, int *status = nullptr)
+/** Cancels `work` with `-ETIMEDOUT` at `instant`, on the clock of weft_now(). */
+template <std::integral Instant, awaitable Awaitable>
+auto deadline(Instant instant, Awaitable work, int *status = nullptr)
 {
     return weft::wrap(std::move(work),
-                      [=](auto call) { return weft_deadline(instant, call, status); });
+                      [=](auto call) { return weft_deadline(weft_time(instant), call, status); });
 }
 
 /** Hides outer cancellation from `work`. */
@@ -121,10 +121,16 @@ template <awaitable Awaitable> auto on_worker(int worker, Awaitable work)
 class token
 {
   public:
-    /** Creates a token, which also fires when `parent` does. Throws `std::bad_alloc`. */
-    explicit token(weft_token *parent = nullptr)
+    /** Creates a token. Throws `std::bad_alloc`. */
+    token()
     {
-        check(weft_token_create(&token_, parent));
+        check(weft_token_create(&token_, nullptr));
+    }
+
+    /** Takes another reference to a token that C made. */
+    static token share(weft_token *other) noexcept
+    {
+        return token(weft_token_retain(other));
     }
 
     /** Takes another reference. */
@@ -144,6 +150,28 @@ class token
         weft_token_release(token_);
     }
 
+    /** Creates a token that also fires when this one does. Throws `std::bad_alloc`. */
+    [[nodiscard]] token child() const
+    {
+        weft_token *created;
+
+        check(weft_token_create(&created, token_));
+        return token(created);
+    }
+
+    /** Says whether the token has fired. */
+    bool is_cancelled() const noexcept
+    {
+        return weft_token_is_cancelled(token_);
+    }
+
+    /** Awaitable: gives 0 once the token has fired, or the waiter's own cancellation error. It
+     * borrows this reference. */
+    [[nodiscard]] auto cancelled() const noexcept
+    {
+        return weft_token_cancelled(token_);
+    }
+
     /** Fires the token and its descendants, for good. */
     void cancel() const noexcept
     {
@@ -157,6 +185,10 @@ class token
     }
 
   private:
+    explicit token(weft_token *owned) noexcept : token_(owned)
+    {
+    }
+
     weft_token *token_ = nullptr;
 };
 

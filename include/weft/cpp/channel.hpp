@@ -11,6 +11,7 @@
 #include <memory>
 
 #include <weft/channel.h>
+#include <weft/cpp/duration.hpp>
 #include <weft/cpp/operation.hpp>
 
 namespace weft
@@ -271,10 +272,22 @@ class sender : public channel_end<typename detail::channel_types<Type>::sender>
         return send_from(value).try_now();
     }
 
+    /** The same, for a temporary. */
+    int try_send(Type &&value) const
+    {
+        return try_send(value);
+    }
+
     /** Like send_from(), but blocks a plain thread, as weft_channel_send_wait() does. */
-    int send_wait(Type &value, weft_time timeout = WEFT_FOREVER) const
+    int send_wait(Type &value, duration timeout = WEFT_FOREVER) const
     {
         return send_from(value).wait(timeout);
+    }
+
+    /** The same, for a temporary. */
+    int send_wait(Type &&value, duration timeout = WEFT_FOREVER) const
+    {
+        return send_wait(value, timeout);
     }
 };
 
@@ -299,7 +312,7 @@ class receiver : public channel_end<typename detail::channel_types<Type>::receiv
     }
 
     /** Like recv(), but blocks a plain thread, as weft_channel_recv_wait() does. */
-    result<Type> recv_wait(weft_time timeout = WEFT_FOREVER) const
+    result<Type> recv_wait(duration timeout = WEFT_FOREVER) const
     {
         return recv().wait(timeout);
     }

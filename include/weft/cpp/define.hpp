@@ -5,12 +5,13 @@
 
 #include <weft/cpp/task.hpp>
 
-/** Like #WEFT_ASYNC_DEFINE, for a function that #WEFT_ASYNC_DECLARE has declared in the global
+/** Like #WEFT_ASYNC_DEFINE, for a function that #WEFT_ASYNC_DECLARE has declared in the same
  * namespace. The body follows in braces, and is that of a coroutine that returns
  * `weft::task<type>`.
  *
- * An exception cannot pass through C. If `std::bad_alloc` leaves the body, the caller is abandoned,
- * as when a frame cannot be allocated. Any other calls `std::terminate`. */
+ * An exception cannot pass through C. If `type` is `int`, `long` or `long long`, a
+ * weft::status_error that leaves the body becomes the result. `std::bad_alloc` abandons the caller,
+ * as when a frame cannot be allocated. Any other exception calls `std::terminate`. */
 #define WEFT_COROUTINE_DEFINE(type, name, parameters)                                          \
     static_assert(WEFT_IS_DECLARED_AS(type, name, parameters),                                 \
                   "the definition of " #name " differs from its declaration");                 \
@@ -57,6 +58,12 @@ template <typename Type, typename Arguments, task<Type> (*start)(Arguments &)> s
             return {nullptr};
         } catch (const std::bad_alloc &) {
             return weft_frame_abandon(header);
+        } catch (const status_error &error) {
+            if constexpr (is_signed_result<Type>)
+                own.result = error.status();
+            else
+                std::terminate();
+            return {nullptr};
         } catch (...) {
             std::terminate();
         }

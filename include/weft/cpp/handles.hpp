@@ -81,10 +81,17 @@ class stream : public weft_stream
 
     /** Takes over a socket, a pipe or a file, as weft_stream_init() does. */
     template <typename Handle>
-    explicit stream(io_handle<Handle> handle, const weft_stream_options &options = {}) noexcept
-        : weft_stream{}
+    requires std::is_aggregate_v<Handle>
+    explicit stream(Handle handle, const weft_stream_options &options = {}) noexcept : weft_stream{}
     {
-        weft_stream_init(this, handle.release(), options);
+        weft_stream_init(this, handle, options);
+    }
+
+    /** The same, from the handle's owner. */
+    template <typename Handle>
+    explicit stream(io_handle<Handle> handle, const weft_stream_options &options = {}) noexcept
+        : stream(handle.release(), options)
+    {
     }
 
     stream(const stream &) = delete;

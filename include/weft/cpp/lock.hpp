@@ -12,6 +12,20 @@
 namespace weft
 {
 
+/** A ::weft_semaphore that starts with its permits. It cannot move. */
+class semaphore : public weft_semaphore
+{
+  public:
+    /** Starts with `permits`, of which there may be up to #WEFT_SEMAPHORE_MAX. */
+    explicit semaphore(uint64_t permits) noexcept : weft_semaphore{}
+    {
+        weft_semaphore_release(this, permits);
+    }
+
+    semaphore(const semaphore &) = delete;
+    semaphore &operator=(const semaphore &) = delete;
+};
+
 /** A hold on a lock, which ends when this is destroyed. */
 class [[nodiscard]] guard
 {

@@ -3,12 +3,12 @@
  */
 #pragma once
 
-#include <cerrno>
-#include <new>
+#include <memory>
 #include <optional>
-#include <system_error>
 #include <type_traits>
 #include <utility>
+
+#include <weft/cpp/error.hpp>
 
 /** weft's C++20 interface. */
 namespace weft
@@ -20,19 +20,6 @@ struct nothing {
 
 /** `Type`, or weft::nothing for `void`. */
 template <typename Type> using stored = std::conditional_t<std::is_void_v<Type>, nothing, Type>;
-
-/** Gives `status` back, unless it is negative. Then it throws `std::bad_alloc` for `-ENOMEM`, and
- * otherwise `std::system_error` with the message `what`, which may be null. Any thread. */
-template <typename Status>
-requires std::is_signed_v<Status> Status check(Status status, const char *what = nullptr)
-{
-    if (status == -ENOMEM)
-        throw std::bad_alloc();
-    if (status < 0)
-        throw std::system_error(static_cast<int>(-status), std::generic_category(),
-                                what ? what : "weft");
-    return status;
-}
 
 /** A value, or the error that kept an operation from giving one. */
 template <typename Type> class [[nodiscard]] result

@@ -73,7 +73,7 @@ template <typename Operation> class branch
             if (is_wanted)
                 return std::optional<value_type>(std::in_place, std::move(value));
         } catch (...) {
-            if (is_wanted && !first_error)
+            if (!first_error && (is_wanted || !is_cancellation(std::current_exception())))
                 first_error = std::current_exception();
         }
         return std::nullopt;
@@ -167,8 +167,9 @@ template <branching kind, typename... Awaitables> auto make_branches(Awaitables 
 
 /** Runs the branches inside the calling task until one ends, then cancels the others and waits for
  * them. Gives a tuple with a `std::optional` for each, which has a value if that branch completed.
- * That may be several, or none if the awaiter was cancelled. The result or the exception of a
- * branch that was interrupted, as `<weft/cancel.h>` defines it, is destroyed. */
+ * That may be several, or none if the awaiter was cancelled. The result of a branch that was
+ * interrupted, as `<weft/cancel.h>` defines it, is destroyed, and so is its weft::status_error for
+ * `-ECANCELED` or `-ETIMEDOUT`. Any other exception reaches the awaiter. */
 template <awaitable... Awaitables> auto select(Awaitables... work)
 {
     return detail::make_branches<detail::branching::fair>(work...);

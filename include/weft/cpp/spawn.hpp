@@ -10,6 +10,7 @@
 
 #include <memory>
 
+#include <weft/cpp/duration.hpp>
 #include <weft/cpp/task.hpp>
 #include <weft/runtime.h>
 
@@ -130,9 +131,9 @@ template <typename Type = void> class [[nodiscard]] join_handle
     }
 
     /** Like join(), but blocks a plain thread, as weft_join_wait() does. */
-    result<Type> join_wait(weft_time timeout = WEFT_FOREVER)
+    result<Type> join_wait(duration timeout = WEFT_FOREVER)
     {
-        return collect(weft_join_wait(&handle_, &spawned_, timeout));
+        return collect(weft_join_wait(&handle_, &spawned_, weft_time(timeout)));
     }
 
     /** Asks the task to stop, as weft_cancel() does. */

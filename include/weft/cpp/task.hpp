@@ -205,7 +205,7 @@ struct task_access {
 };
 
 /* The runtime sees a signed result, which tells a select or a scope how the coroutine ended. An
- * exception looks like a cancellation error, so one that a loser throws in answer is discarded. */
+ * exception that holds no status looks like a cancellation error, and stays in the task. */
 template <typename Type> struct borrowed_body {
     using arguments = outcome<Type> *;
     using result = std::conditional_t<is_signed_result<Type>, Type, void>;
@@ -215,8 +215,10 @@ template <typename Type> struct borrowed_body {
         outcome<Type> &state = *frame.arguments;
         weft_frame *suspended = state.step(&frame.header, awaited_result);
 
-        if constexpr (is_signed_result<Type>)
-            frame.result = state.value.value_or(-ECANCELED);
+        if constexpr (is_signed_result<Type>) {
+            if (!suspended)
+                frame.result = state.value ? *state.value : status_of(state.error, -ECANCELED);
+        }
         return suspended;
     }
 };
@@ -267,8 +269,9 @@ template <typename Type = void> class [[nodiscard]] task : public detail::operat
 
     /** Gives a C call that runs the coroutine, for any C macro that takes a call and runs it at
      * most once. It has this task's result if that is `int`, `long` or `long long`, and otherwise
-     * none. The task must stay where it is until the call has ended, and get() then gives the
-     * outcome. Throws `std::logic_error` if the task is empty or has run. */
+     * none. A weft::status_error makes that result its status, and any other exception makes it
+     * `-ECANCELED`. The task must stay where it is until the call has ended, and get() then gives
+     * the outcome. Throws `std::logic_error` if the task is empty or has run. */
     auto call() &
     {
         return detail::c_function<detail::borrowed_body<Type>>::call(&start());
