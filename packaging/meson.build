@@ -1,6 +1,6 @@
 install_subdir('../include/weft',
   install_dir: get_option('includedir'),
-  exclude_files: 'http.h',
+  exclude_files: ['http.h', 'http.hpp'],
   exclude_directories: 'http',
 )
 install_data('../tools/gdb/weft.py', install_dir: get_option('datadir') / 'weft/gdb')

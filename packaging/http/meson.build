@@ -1,4 +1,4 @@
-install_headers('../../include/weft/http.h', subdir: 'weft')
+install_headers('../../include/weft/http.h', '../../include/weft/http.hpp', subdir: 'weft')
 install_subdir('../../include/weft/http', install_dir: get_option('includedir') / 'weft')
 
 import('pkgconfig').generate(
