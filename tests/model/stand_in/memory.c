@@ -63,7 +63,7 @@ struct weft__pool *weft__pool_create(unsigned workers, const int *nodes, const w
 
     *pool = (struct weft__pool){0};
     weft__list_init(&pool->listed);
-    weft__list_init(&pool->doomed);
+    weft__list_init(&pool->deferred);
     for (unsigned i = 0; i < workers; i++)
         pool->heaps[i] = nobody;
     return pool;
