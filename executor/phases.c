@@ -180,12 +180,11 @@ int64_t weft__phase_run(struct weft__worker *worker, int64_t now, bool *has_skip
         weft__balance_groups(worker, now);
     /* Background tasks get only the time that foreground tasks leave, on any worker. So the worker
      * first tries to steal a foreground task. */
-    if (queue && weft__unlikely(queue->group->is_background)) {
-        if (weft__search(worker, now, true))
-            queue = weft__choose_group(worker);
-    } else if (queue && weft__unlikely(worker->search.watched)) {
+    if (queue && weft__unlikely(queue->group->is_background) && weft__search(worker, now, true))
+        queue = weft__choose_group(worker);
+    /* A worker cannot watch a peer while it runs tasks, and that peer wakes no second watcher. */
+    if (queue && weft__unlikely(worker->search.watched))
         weft__search_stop(worker);
-    }
     if (queue)
         run_monitored_batch(worker, queue, began, &batch);
     now = do_io_after_batch(worker, began, batch.polls, has_skipped_io_poll);

@@ -56,7 +56,7 @@ void weft__search_stop(struct weft__worker *thief)
     if (search->watched)
         weft__store(&search->watched->is_watched, false, RELAXED);
     search->watched = NULL;
-    search->marked = NULL;
+    search->timed = NULL;
     search->was_woken_to_watch = false;
     search->round++;
 }
@@ -85,21 +85,34 @@ static bool has_neglected_injector(const struct weft__worker *victim, int64_t no
            !weft__inbox_is_empty(&victim->injector);
 }
 
+/* Makes the thief the victim's watcher, unless that has another. */
+static bool try_to_watch(struct weft__worker *thief, struct weft__worker *victim)
+{
+    if (thief->search.watched == victim)
+        return true;
+    if (weft__load(&victim->is_watched, RELAXED) ||
+        weft__exchange(&victim->is_watched, true, RELAXED))
+        return false;
+    weft__search_stop(thief);
+    thief->search.watched = victim;
+    return true;
+}
+
 static void begin_timing(struct weft__worker *thief, struct weft__worker *victim,
-                         struct weft__run_queue *queue, int64_t now)
+                         struct weft__run_queue *queue, int64_t now, bool has_background_work)
 {
     struct weft__search *search = &thief->search;
     int64_t delay = weft__policy_steal_delay(weft__load(&victim->backoff, RELAXED));
 
-    if (search->marked || delay == 0)
+    if (search->timed || delay == 0)
         return;
-    if (search->watched != victim) {
-        if (weft__load(&victim->is_watched, RELAXED) ||
-            weft__exchange(&victim->is_watched, true, RELAXED))
-            return;
-        weft__search_stop(thief);
-        search->watched = victim;
-    }
+    /* A thief that is about to run a background batch times the task without becoming the watcher.
+     * That batch may be long, and the victim must stay free to wake a worker that is really idle.
+     */
+    if (has_background_work ? weft__load(&victim->is_watched, RELAXED)
+                            : !try_to_watch(thief, victim))
+        return;
+    search->timed = victim;
     search->marked = queue;
     search->mark = weft__run_queue_mark(queue);
     search->due = now + delay;
@@ -115,9 +128,9 @@ static size_t take_queued(struct weft__worker *thief, struct weft__worker *victi
         weft__policy_steal_count(backlog < UINT_MAX ? (unsigned)backlog : UINT_MAX, distance);
     bool has_waited = false;
 
-    if (search->watched == victim && search->marked) {
+    if (search->timed == victim) {
         has_waited = search->marked == queue && weft__run_queue_has_marked(queue, search->mark);
-        search->marked = NULL;
+        search->timed = NULL;
     }
     if (most == 0)
         return 0;
@@ -128,7 +141,7 @@ static size_t take_queued(struct weft__worker *thief, struct weft__worker *victi
         weft__policy_steals_at_once(backlog, long_backlog, weft__load(&victim->backoff, RELAXED)))
         return weft__steal_queued(thief, victim, queue, most,
                                   weft__policy_children_to_steal(backlog, long_backlog));
-    begin_timing(thief, victim, queue, now);
+    begin_timing(thief, victim, queue, now, only_foreground);
     return 0;
 }
 
@@ -167,10 +180,10 @@ bool weft__search(struct weft__worker *thief, int64_t now, bool only_foreground)
 {
     struct weft__registry *registry = thief->registry;
     struct weft__worker *first =
-        thief->search.watched ? thief->search.watched : thief->search.last_victim;
+thief->search.timed ?: thief->search.watched ?: thief->search.last_victim;
     struct weft__victims victims;
 
-    if (!weft__may_steal(thief) || (thief->search.marked && now < thief->search.due))
+    if (!weft__may_steal(thief) || (thief->search.timed && now < thief->search.due))
         return false;
     if (first && steal_from(thief, first, now, only_foreground))
         return true;

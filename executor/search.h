@@ -21,13 +21,14 @@
 void weft__search_begin_watch(struct weft__worker *thief, struct weft__worker *victim);
 
 /* Checks a few peers once, and returns whether it stole. If not, it may have begun to watch one.
- * With `only_foreground`, it steals from no background group's queue. */
+ * `only_foreground` is for a thief that has background tasks of its own to run: it steals from no
+ * background queue, takes no forked call, and does not become a watcher. */
 bool weft__search(struct weft__worker *thief, int64_t now, bool only_foreground);
 
 /* Returns whether the thief has marked a queue, and is waiting out the steal delay. */
 static inline bool weft__search_is_timing(const struct weft__worker *thief)
 {
-    return thief->search.marked;
+    return thief->search.timed;
 }
 
 /* Stops watching, so that the peer can get another watcher. */

@@ -63,7 +63,8 @@ struct weft__search {
     struct weft__worker *watched; /* the peer whose `is_watched` this worker has set, or NULL */
     bool was_woken_to_watch;      /* that peer woke this worker to watch it */
 
-    struct weft__run_queue *marked; /* the watched queue in which a task is being timed, or NULL */
+    struct weft__worker *timed;     /* the peer at which it is timing a task, or NULL */
+    struct weft__run_queue *marked; /* the queue of that task */
     struct weft__queue_mark mark;
     int64_t due; /* when that task may be stolen */
 

@@ -1,5 +1,6 @@
 /* What makes an idle worker take work, with rescue off. */
-#include "support/harness.h"
+#include "executor/registry.h"
+#include "support/tasks.h"
 
 enum {
     YIELDERS = 100
@@ -32,4 +33,49 @@ Test(stealing, tasks_that_keep_yielding_are_shared_however_short_their_polls)
     cr_assert_eq(weft_block_on(runtime, start_yielders(&has_moved), NULL), 0);
     SPIN_UNTIL(has_moved);
     stop_runtime(runtime);
+}
+
+struct beside_background {
+    struct weft__worker *busy;
+    atomic_int background_polls, children_run;
+    atomic_bool was_watched;
+};
+
+WEFT_ASYNC(void, note_watchers, ((struct beside_background *, scene)), ())
+{
+    WEFT_BEGIN;
+    while (self->scene->children_run == 0) {
+        if (weft__load(&self->scene->busy->is_watched, RELAXED))
+            self->scene->was_watched = true;
+        self->scene->background_polls++;
+        WEFT_AWAIT(weft_yield());
+    }
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, hold_up_a_child, ((struct beside_background *, scene)), ())
+{
+    WEFT_BEGIN;
+    /* With some backoff, a thief must time the child before it steals. */
+    weft__store(&self->scene->busy->backoff, 1, RELAXED);
+    CHECK_EQ(weft_spawn(count_once(&self->scene->children_run), NULL), 0);
+    SPIN_UNTIL(self->scene->children_run == 1);
+    WEFT_RETURN();
+}
+
+/* A worker that has a watcher wakes no other, so parked workers would sleep through its backlog. */
+Test(stealing, a_worker_steals_between_background_polls_but_is_no_watcher_during_them)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .rescue = WEFT_SWITCH_OFF);
+    struct beside_background scene = {.busy = weft__registry_of(runtime)->workers[0]};
+    weft_group *background;
+
+    cr_assert_eq(
+        weft_group_create(runtime, &background, &(weft_group_options){.is_background = true}), 0);
+    cr_assert_eq(weft_spawn_to(runtime, 1, note_watchers(&scene), NULL, .group = background), 0);
+    SPIN_UNTIL(scene.background_polls > 0);
+    cr_assert_eq(weft_spawn_to(runtime, 0, hold_up_a_child(&scene), NULL), 0);
+    SPIN_UNTIL(scene.children_run == 1);
+    stop_runtime(runtime);
+    cr_assert(!scene.was_watched);
 }
