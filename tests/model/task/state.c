@@ -7,7 +7,7 @@ static struct shared {
     WEFT_HANDLE(int) handle;
     weft_waker *waker;
     WEFT__ATOMIC(int) news[2];
-    int before_cancel, in_task, drops;
+    int before_cancel, before_detach, in_task, drops;
 } shared;
 
 static void reset(void)
@@ -125,6 +125,7 @@ WEFT_ASYNC(int, answer, (), ())
 
 static void count_drop(void *result)
 {
+    weft__note_read(&shared.before_detach);
     weft__note_read(&shared.in_task);
     MODEL_ASSERT(*(int *)result == 42);
     shared.drops++;
@@ -134,6 +135,7 @@ static void detached_result_is_dropped_once(void)
 {
     reset();
     MODEL_START(answer(), &shared.handle, .drop_result = count_drop);
+    weft__note_write(&shared.before_detach);
     weft_detach(&shared.handle);
     model_join_all();
     MODEL_ASSERT(shared.drops == 1);
