@@ -4,6 +4,7 @@
 #include "executor/loop.h"
 #include "executor/monitor.h"
 #include "executor/phases.h"
+#include "executor/placement.h"
 #include "executor/routing.h"
 #include "executor/search.h"
 

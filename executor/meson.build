@@ -9,6 +9,7 @@ library_sources += files(
   'monitor_thread.c',
   'named_worker.c',
   'phases.c',
+  'placement.c',
   'policy/placement.c',
   'policy/rescue.c',
   'policy/resizing.c',

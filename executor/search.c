@@ -107,8 +107,8 @@ static void begin_timing(struct weft__worker *thief, struct weft__worker *victim
     if (search->timed || delay == 0)
         return;
     /* A thief that is about to run a background batch times the task without becoming the watcher.
-     * That batch may be long, and the victim must stay free to wake a worker that is really idle.
-     */
+     * That batch may be long, and the victim must stay free to wake a worker that is really
+     * idle. */
     if (has_background_work ? weft__load(&victim->is_watched, RELAXED)
                             : !try_to_watch(thief, victim))
         return;

@@ -2,6 +2,7 @@
 #include "executor/spawn.h"
 
 #include "executor/batch.h"
+#include "executor/placement.h"
 #include "executor/routing.h"
 #include "task/create.h"
 #include "task/join.h"

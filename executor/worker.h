@@ -8,7 +8,7 @@
  * these steps:
  *
  * 1. A spawn gives it a home (spawn.c). A child stays with its parent. A task that is spawned from
- *    outside goes to the less loaded of two random workers (policy/placement.h).
+ *    outside goes to the less loaded of two random workers (placement.h).
  * 2. The thread that spawns or wakes it queues it (routing.c). A worker pushes to its own run queue
  *    (run_queue.h). Any other thread pushes to one of the home's inboxes, and unparks that worker
  *    (parking.h).

@@ -3,7 +3,7 @@
 
 #include "executor/batch.h"
 #include "executor/membership.h"
-#include "executor/routing.h"
+#include "executor/placement.h"
 #include "executor/trace.h"
 
 #include <stdlib.h>
