@@ -18,15 +18,23 @@
 
 #define WEFT__SIM_NAME_SIZE 64
 #define WEFT__SIM_PORT_BUCKETS 64
+#define WEFT__SIM_INSTANT_BITS 6
 
 struct weft__world;
 
 struct event {
     int64_t time;
-    uint64_t order; /* breaks ties */
     void (*fire)(struct weft__world *world, const struct event *event);
     void *subject; /* these two are for `fire` */
     uint64_t value;
+    size_t next; /* the queue's own: the index of the next event of its batch, or of a vacancy */
+};
+
+/* Events that have the same time, in the order in which they were scheduled. */
+struct event_batch {
+    int64_t time;
+    uint64_t order; /* breaks ties */
+    size_t first;
 };
 
 /* One direction of the network between two machines. */
@@ -70,9 +78,12 @@ struct weft__world {
     struct history history;
     bool lacks_memory; /* something was dropped, so the run must end */
 
-    struct event *events; /* a binary heap */
-    size_t event_count, event_capacity;
-    uint64_t events_made;
+    struct event *events; /* in no order; its block also holds `batches` */
+    size_t event_count, event_capacity, first_vacancy;
+    struct event_batch *batches; /* a binary heap */
+    size_t batch_count;
+    uint64_t batches_made;
+    size_t latest_events[1 << WEFT__SIM_INSTANT_BITS]; /* indices, by a hash of their time */
 
     struct weft__machine **machines;
     unsigned machine_count;
@@ -85,16 +96,31 @@ struct weft__world {
 /* Makes the queue, or doubles it. Without memory it returns false, and marks the world. */
 bool weft__sim_grow_events(struct weft__world *world);
 
-/* Adds an event, and says whether there was room. The queue grows while it is only half full, so
- * that a run which has lacked memory still has room for the events that let its tasks end. */
-bool weft__sim_schedule(struct weft__world *world, struct event event);
+/* Queues an event that has only its time, or gives NULL if there is no room. The queue grows while
+ * it is only half full, so that a run which has lacked memory still has room for the events that
+ * let its tasks end. */
+struct event *weft__sim_add_event(struct weft__world *world, int64_t time);
+
+/* Adds an event, and says whether there was room. It is inline because a call would copy the event
+ * through the stack, which stalls the processor. */
+static inline bool weft__sim_schedule(struct weft__world *world, struct event event)
+{
+    struct event *added = weft__sim_add_event(world, event.time);
+
+    if (!added)
+        return false;
+    added->fire = event.fire;
+    added->subject = event.subject;
+    added->value = event.value;
+    return true;
+}
 
 /* Removes the earliest event, of which there must be one. */
 struct event weft__sim_take_event(struct weft__world *world);
 
 static inline int64_t weft__sim_next_event(const struct weft__world *world)
 {
-    return world->event_count > 0 ? world->events[0].time : WEFT__NEVER;
+    return world->event_count > 0 ? world->batches[0].time : WEFT__NEVER;
 }
 
 /* Draws an instant that is between two delays after `start`. */
