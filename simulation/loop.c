@@ -98,11 +98,11 @@ static void poll_one(struct simulation *simulation)
     const weft__frame *frame = weft__program_frame(task);
 
     weft__sim_note(&simulation->world.history,
-                   (struct step){.time = simulation->world.now,
-                                 .function = frame->function,
-                                 .value = frame->line ?: frame->function->line,
-                                 .machine = program->host->machine.number,
-                                 .detail = worker->number});
+                   &(struct step){.time = simulation->world.now,
+                                  .function = frame->function,
+                                  .value = frame->line ?: frame->function->line,
+                                  .machine = program->host->machine.number,
+                                  .detail = worker->number});
     weft__set_clock_of(program);
     weft__seeded_poll(worker, task);
     weft__sim_wake_machine(&program->host->machine);

@@ -37,13 +37,14 @@ static inline uint64_t weft__sim_mix(uint64_t digest, uint64_t word)
     return digest ^ digest >> 29;
 }
 
-/* A function's address differs between processes, so the digest has only its line. */
-static inline void weft__sim_note(struct history *history, struct step step)
+/* A function's address differs between processes, so the digest has only its line. The step
+ * comes by address, because copying one that was just written stalls the processor. */
+static inline void weft__sim_note(struct history *history, const struct step *step)
 {
-    uint64_t place = (uint64_t)step.machine << 32 | step.detail << 1 | (step.function != NULL);
+    uint64_t place = (uint64_t)step->machine << 32 | step->detail << 1 | (step->function != NULL);
 
-    history->digest = weft__sim_mix(weft__sim_mix(history->digest + (uint64_t)step.time, place),
-                                    (uint64_t)step.value);
+    history->digest = weft__sim_mix(weft__sim_mix(history->digest + (uint64_t)step->time, place),
+                                    (uint64_t)step->value);
     if (history->transcript)
-        weft__sim_transcribe(history->transcript, &step);
+        weft__sim_transcribe(history->transcript, step);
 }

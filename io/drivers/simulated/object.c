@@ -135,10 +135,10 @@ static void stop_waiting(struct weft__operation *operation)
 
 void weft__sim_note_result(struct weft__machine *machine, const struct weft__operation *operation)
 {
-    weft__sim_note(&machine->world->history, (struct step){.time = machine->world->now,
-                                                           .value = operation->result,
-                                                           .machine = machine->number,
-                                                           .detail = operation->opcode});
+    weft__sim_note(&machine->world->history, &(struct step){.time = machine->world->now,
+                                                            .value = operation->result,
+                                                            .machine = machine->number,
+                                                            .detail = operation->opcode});
 }
 
 void weft__sim_complete(struct weft__machine *machine, struct weft__operation *operation)

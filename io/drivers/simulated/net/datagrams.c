@@ -57,9 +57,9 @@ static int address_datagram(const struct udp *udp, const weft_packet *details,
         return status;
     if (weft__sim_is_wildcard(&local.ip) || weft__sim_is_for_many(&local.ip))
         local.ip = weft__sim_source_for(machine, &header->destination.ip);
-    if (weft__sim_destination_of(machine, &local.ip) != machine ||
-        (weft__sim_is_loopback(&local.ip) && !weft__sim_is_for_many(&header->destination.ip) &&
-         weft__sim_destination_of(machine, &header->destination.ip) != machine))
+    else if (weft__sim_destination_of(machine, &local.ip) != machine ||
+             (weft__sim_is_loopback(&local.ip) && !weft__sim_is_for_many(&header->destination.ip) &&
+              weft__sim_destination_of(machine, &header->destination.ip) != machine))
         return -EINVAL;
     header->source = (struct endpoint){local.ip, udp->socket.own.port};
     header->traffic_class =
