@@ -1,7 +1,7 @@
 # Builds the peers and the measuring programs into build/peers. The harness asks for each by name.
 OUT := $(abspath ../build/peers)
 FLAGS := -O3 -flto -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread
-RUST_PEERS := tokio-peer smol-peer rayon-peer glommio-peer monoio-peer compio-peer hyper-peer
+RUST_PEERS := tokio-peer smol-peer rayon-peer glommio-peer monoio-peer compio-peer hyper-peer turmoil-peer
 C_PROGRAMS := loadgen allocations.so libuv_server libuv_tasks uring_server uring_tasks
 ifeq ($(shell uname -m),x86_64)
 STEPPING := stepper specimen

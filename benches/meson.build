@@ -29,3 +29,4 @@ endif
 
 subdir('stealing')
 subdir('contention')
+subdir('simulation')
