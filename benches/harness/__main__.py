@@ -56,8 +56,9 @@ def _parse() -> argparse.Namespace:
         parser.error("--from reports on the whole of a saved run")
     if options.saved and not options.saved.is_file():
         parser.error(f"{options.saved} is not a file")
-    if options.publish and (options.names or options.only):
-        parser.error("--publish needs every workload, since all figures come from one run")
+    if options.publish and (options.only or set(options.names) - set(manual.SEPARATE_GROUPS)):
+        separate = ", ".join(manual.SEPARATE_GROUPS)
+        parser.error(f"--publish needs every workload, or a group that stands alone: {separate}")
     return options
 
 

@@ -2,6 +2,9 @@
 
 The page marks each generated part with `<!-- KIND: NAME... -->` and `<!-- end -->`. A name is a
 workload or a group. The text around the parts is left alone.
+
+Each group in `SEPARATE_GROUPS` has a section with its own machine and targets, and so can be
+published by itself. All the other groups are published together.
 """
 
 import re
@@ -22,6 +25,7 @@ Finished = Sequence[tuple[Workload, Results]]
 PART = re.compile(r"(<!-- (\w+):([\w -]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 NAMED_RIVALS = {TOKIO.name: "Lead over Tokio", GO.name: "Over Go", BARE.name: "Over the bare loop"}
 NOTHING = "-"
+SEPARATE_GROUPS = ("simulation",)
 
 
 class IncompleteRunError(Exception):
@@ -129,18 +133,33 @@ KINDS: dict[str, Callable[[Finished], str]] = {
 
 
 def workloads_named(names: str) -> list[str]:
-    """With no name, all of them."""
-    chosen = names.split() or GROUPS
+    """With no name, all that are published together."""
+    chosen = names.split() or [group for group in GROUPS if group not in SEPARATE_GROUPS]
     return [each.name for name in chosen for each in GROUPS.get(name) or [WORKLOADS[name]]]
+
+
+def _published_by(run: Run) -> list[str]:
+    """The workloads whose figures the run replaces."""
+    done = {workload.name for workload, _ in run.finished}
+    sets = (workloads_named(names) for names in ("", *SEPARATE_GROUPS))
+    return [name for together in sets if done.intersection(together) for name in together]
 
 
 def rewrite(page: str, run: Run) -> str:
     measured = {workload.name: (workload, results) for workload, results in run.finished}
+    published = set(_published_by(run))
 
     def part(match: re.Match[str]) -> str:
         opening, kind, names, closing = match.groups()
+        if published.isdisjoint(workloads_named(names)):
+            return match[0]
         if kind == "machine":
-            body = f"All figures come from one run of `{run.command}`, on {run.machine}."
+            figures = (
+                "These figures"
+                if names.strip()
+                else "Except where a section names its own, figures"
+            )
+            body = f"{figures} come from one run of `{run.command}`, on {run.machine}."
         else:
             body = KINDS[kind]([measured[n] for n in workloads_named(names) if n in measured])
         return f"{opening}\n{body}\n\n{closing}"
@@ -150,7 +169,8 @@ def rewrite(page: str, run: Run) -> str:
 
 def check_complete(run: Run) -> None:
     done = {workload.name for workload, _ in run.finished}
-    due = [name for name, workload in WORKLOADS.items() if workload.targets or not run.is_quick]
+    expected = _published_by(run) or WORKLOADS
+    due = [name for name in expected if WORKLOADS[name].targets or not run.is_quick]
     if missing := [name for name in due if name not in done]:
         raise IncompleteRunError(f"the run lacks {', '.join(missing)}")
 

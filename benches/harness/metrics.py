@@ -42,6 +42,11 @@ ALLOCATIONS = Metric("allocations_per_request", "allocator calls/request")
 WAKE_UPS = Metric("wake_ups_per_second", "wake-ups/s")
 MEMORY_GROWTH = Metric("memory_growth_kib", "KiB gained")
 DESCRIPTOR_GROWTH = Metric("descriptor_growth", "descriptors gained")
+MESSAGE_RATE = Metric("messages_per_second", "messages/s", higher_is_better=True)
+SEED_RATE = Metric("seeds_per_second", "runs/s", higher_is_better=True)
+UNEQUAL_RUNS = Metric("seeds_with_unequal_runs", "seeds whose runs differ")
+REPEATED_DIGESTS = Metric("repeated_digests", "seeds that repeat another's digest")
+SIMULATION_FILES = Metric("simulation_files", "source files of the simulation")
 
 
 def figure(value: float) -> str:

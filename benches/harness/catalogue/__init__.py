@@ -1,6 +1,6 @@
 """Every workload, case, contestant and target. Nothing here does any work."""
 
-from . import balance, footprint, groups, network, ordinary, tasks, web
+from . import balance, footprint, groups, network, ordinary, simulation, tasks, web
 
 GROUPS = {
     "tasks": tasks.WORKLOADS,
@@ -10,5 +10,6 @@ GROUPS = {
     "balance": balance.WORKLOADS,
     "groups": groups.WORKLOADS,
     "footprint": footprint.WORKLOADS,
+    "simulation": simulation.WORKLOADS,
 }
 WORKLOADS = {workload.name: workload for group in GROUPS.values() for workload in group}

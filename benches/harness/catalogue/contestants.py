@@ -19,6 +19,8 @@ def _weft(name: str, **environment: str) -> Contestant:
         "web": "benches/weft_server_jemalloc",
         "web-h2": "benches/weft_server_jemalloc",
         "kv": "examples/kv_server",
+        "exchange": "benches/simulation/weft_exchange",
+        "replay": "benches/simulation/weft_replay",
     }
     return Contestant(name, programs, environment)
 
@@ -51,6 +53,7 @@ LIBUV = _peer("libuv", "libuv_tasks", "libuv_server")
 BARE = _peer("bare-io_uring", "uring_tasks", "uring_server")
 RAYON = Contestant("rayon", {"tasks": "peers/rayon-peer"})
 TBB = Contestant("onetbb", {"tasks": "peers/tbb_tasks"})
+TURMOIL = Contestant("turmoil", {"exchange": "peers/turmoil-peer"})
 REDIS = Contestant("redis", {"kv": "redis-server"})
 HYPER = _web("hyper", "peers/hyper-peer http", "peers/hyper-peer h2")
 HYPER_PER_THREAD = Contestant("hyper-per-thread", HYPER.programs, {"PEER_MODE": "per-thread"})

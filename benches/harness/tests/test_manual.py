@@ -48,6 +48,21 @@ class ManualTests(unittest.TestCase):
         run.finished[0][1].fail("1 worker", "smol", "wrong answer")
         self.assertIn("smol failed", manual.rewrite("<!-- targets: -->\n<!-- end -->", run))
 
+    def test_a_separate_group_and_the_rest_are_published_apart(self) -> None:
+        rest = "<!-- machine: -->\nold\n<!-- end --><!-- targets: -->\nold\n<!-- end -->"
+        own = "<!-- machine: simulation -->\nold\n<!-- end -->"
+        alone, others = whole_run(), whole_run()
+        names = manual.workloads_named("simulation")
+        alone.finished = [each for each in alone.finished if each[0].name in names]
+        others.finished = [each for each in others.finished if each[0].name not in names]
+        for run, kept, replaced in ((alone, rest, own), (others, own, rest)):
+            manual.check_complete(run)
+            self.assertEqual(manual.rewrite(kept, run), kept)
+            self.assertNotIn("old", manual.rewrite(replaced, run))
+        del alone.finished[0]
+        with self.assertRaisesRegex(manual.IncompleteRunError, "lacks exchange$"):
+            manual.check_complete(alone)
+
     def test_a_partial_run_is_not_published(self) -> None:
         run = whole_run()
         manual.check_complete(run)
