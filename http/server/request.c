@@ -60,10 +60,17 @@ static int check_target(struct request *request)
             return status;
     }
 
-    int status = weft__http_decode_target((struct slice){text->data, text->length - 1},
-                                          &request->decoded, &request->target);
+    struct slice target = {text->data, text->length - 1};
 
-    return status == -ENOMEM ? 503 : status < 0 ? 400 : 0;
+    if (!weft__http_is_escaped(target))
+        return 400;
+
+    int status = weft__http_decode_target(target, &request->decoded, &request->target);
+
+    if (status < 0)
+        return status == -ENOMEM ? 503 : 400;
+    return is_ambiguous(&request->target) && !request->service->options.allow_ambiguous_paths ? 400
+                                                                                              : 0;
 }
 
 static void set_body_limits(struct request *request)

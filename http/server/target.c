@@ -19,6 +19,17 @@ bool weft__http_is_authority(struct slice host)
     return true;
 }
 
+bool weft__http_is_escaped(struct slice target)
+{
+    for (size_t i = 0; i < target.length; i++) {
+        unsigned char byte = (unsigned char)target.data[i];
+
+        if (byte <= ' ' || byte == '#' || byte >= 0x7f)
+            return false;
+    }
+    return true;
+}
+
 bool weft__http_split_absolute(struct slice *target, struct slice *authority)
 {
     size_t start = slice_starts_with(*target, SLICE("http://"))    ? strlen("http://")

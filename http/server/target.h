@@ -15,6 +15,17 @@ struct decoded_target {
 /* Says whether `host` may stand in a URL as its host and port. */
 bool weft__http_is_authority(struct slice host);
 
+/* Says whether a target has only bytes that may stand unescaped. The parsers of the two versions
+ * differ in what they let through. */
+bool weft__http_is_escaped(struct slice target);
+
+/* Says whether other software may find other segments in a path than routes do: by decoding a
+ * slash, or by merging two. */
+static inline bool is_ambiguous(const struct decoded_target *target)
+{
+    return memchr(target->segments, '/', target->path_length) || strstr(target->path, "//");
+}
+
 /* If `*target` is in the absolute form, takes its authority off and leaves the path and the query,
  * which may be empty or start with `?`. Says whether it was. */
 bool weft__http_split_absolute(struct slice *target, struct slice *authority);

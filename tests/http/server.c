@@ -280,6 +280,7 @@ static async int serve(weft_socket listener, weft_tls_context *tls)
 {
     return await(weft_http_serve(listener, routes, .tls = tls, .state = "server",
                                  .http2_only = number(setting("http2_only")),
+                                 .allow_ambiguous_paths = number(setting("allow_ambiguous_paths")),
                                  .grace = WEFT_MS(number(setting("grace"))),
                                  .head_timeout = WEFT_MS(number(setting("head_timeout"))),
                                  .body_timeout = WEFT_MS(number(setting("body_timeout"))),

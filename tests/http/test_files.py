@@ -108,10 +108,12 @@ class Files(ServerTest):
             self.assertEqual(self.data(*headers).status, status, headers)
 
     def test_an_encoded_slash_names_no_directory(self):
+        self.start(allow_ambiguous_paths=1)
         self.assertEqual(self.get("/file/index.html").status, 200)
         self.assertEqual(self.get("/file/docs%2Findex.html").status, 404)
 
     def test_nothing_outside_the_root_or_hidden_is_sent(self):
+        self.start(allow_ambiguous_paths=1)
         self.assertEqual(self.get("/files/inside").body, CONTENT)
         self.assertEqual(self.get("/files/.well-known/key").status, 200)
         for path in (

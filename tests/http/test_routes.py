@@ -7,16 +7,30 @@ from tests.http.support import ServerTest, request
 
 class Routes(ServerTest):
     def test_parameters_are_decoded_and_a_route_may_have_its_own_state(self):
-        self.assertEqual(self.get("/one/a%20b%2Fc").body, b"a b/c|none|route")
+        self.assertEqual(self.get("/one/a%20b%3Fc").body, b"a b?c|none|route")
         self.assertEqual(self.get("/one/x", method="DELETE").body, b"x|none|server")
         self.assertEqual(self.get("/many/x/and/y/%7A/").body, b"x|y/z/|server")
         self.assertEqual(self.get("/many/x/and/").body, b"x||server")
 
     def test_a_path_that_no_route_has_gets_404(self):
-        for target in ("/one", "/one/", "/one/x/", "/on/x", "/ones/x", "//", "/many/x/and"):
+        for target in ("/one", "/one/", "/one/x/", "/on/x", "/ones/x", "/many/x/and"):
             self.assertEqual(self.get(target).status, 404, target)
 
-    def test_a_named_rest_takes_no_encoded_slash(self):
+    def test_a_path_that_could_pass_by_a_guard_is_refused(self):
+        for target in ("/private%2fann/page", "//private/ann/page", "/describe/a//b", "/one/a%2Fb"):
+            self.assertEqual(self.get(target).status, 400, target)
+            self.assertEqual(self.http2().ask(1, target)[0][":status"], "400", target)
+        self.assertEqual(self.get("/describe/a%252F/?to=//b%2F").status, 200)
+
+    def test_both_versions_refuse_a_byte_that_needs_an_escape(self):
+        for target in ("/describe/é", "/describe/?é", "/describe/?a#b"):
+            self.assertEqual(self.http1().ask(request("/x").replace(b"/x", target.encode())).status, 400)
+            self.assertEqual(self.http2().ask(1, target)[0][":status"], "400", target)
+
+    def test_where_it_is_allowed_an_encoded_slash_is_in_no_named_rest(self):
+        self.start(allow_ambiguous_paths=1)
+        self.assertEqual(self.get("/one/a%2Fb").body, b"a/b|none|route")
+        self.assertEqual(self.get("//").status, 404)
         self.assertEqual(self.get("/many/x/and/y%2Fz").status, 404)
         self.assertEqual(self.get("/describe/y%2Fz").status, 200)
 

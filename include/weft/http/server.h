@@ -85,8 +85,12 @@ typedef struct weft_http_server_options {
     uint32_t reset_limit;
     /** Close a connection that does not start with HTTP/2. */
     bool http2_only;
+    /** Let the routes see a path that has `%2F` or `//`. To them `%2F` parts no segments and `//`
+     * holds an empty one, so `/admin%2Fx` and `//admin/x` pass by a guard on `/admin/{...}`.
+     * Default: such a path gets 400. */
+    bool allow_ambiguous_paths;
     /** Must be zero. */
-    uint8_t reserved[63];
+    uint8_t reserved[62];
 } weft_http_server_options;
 
 /** Awaitable: serves HTTP/1.1 and HTTP/2 on `listener`, with optional designated initialisers of
@@ -115,7 +119,8 @@ WEFT__API int weft_http_status_for(weft_http_exchange *exchange, int result);
 WEFT__API void *weft_http_state(const weft_http_exchange *exchange);
 
 /** Gives the request's path, decoded. The server has answered 400 to any with a malformed escape,
- * a zero byte, or a segment that is `.` or `..`. */
+ * a zero byte, or a segment that is `.` or `..`. Without `allow_ambiguous_paths` it has done so for
+ * `%2F` and `//` too, so the path has the very segments that the routes have matched. */
 WEFT__API const char *weft_http_path(const weft_http_exchange *exchange);
 
 /** Gives, decoded, what `{name}` or `{name...}` stands for in the running route, or NULL. */
