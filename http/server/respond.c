@@ -9,10 +9,12 @@ enum {
 
 static bool describes_lost_body(struct slice name, struct slice unused)
 {
+    static const char names[] = "cache-control,cdn-cache-control,surrogate-control,expires,etag,"
+                                "last-modified,content-encoding,content-disposition,"
+                                "content-language,content-location";
+
     (void)unused;
-    return slice_is(name, SLICE("content-encoding")) ||
-           slice_is(name, SLICE("content-disposition")) || slice_is(name, SLICE("cache-control")) ||
-           slice_is(name, SLICE("etag")) || slice_is(name, SLICE("last-modified"));
+    return weft__http_list_has(SLICE(names), name);
 }
 
 void weft__http_reply_with_status(struct request *request, int status)

@@ -97,6 +97,7 @@ static async int veto(weft_http_exchange *exchange)
 static async int mirror(weft_http_exchange *exchange)
 {
     try(weft_http_copy_headers(exchange, exchange));
+    try((int)number(weft_http_query(exchange, "result")));
     return weft_http_replyf(exchange, 200, NULL, "%lld",
                             (long long)weft_http_body_length(exchange));
 }

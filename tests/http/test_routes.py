@@ -74,6 +74,11 @@ class Routes(ServerTest):
         self.assertEqual(sorted(response.keys()), ["Content-Length", "Date", "Host", "X", "X"])
         self.assertEqual((response.body, self.get("/mirror").body), (b"-1", b"0"))
 
+    def test_a_failure_drops_what_could_make_it_cacheable(self):
+        fields = ("Expires", "Cache-Control", "CDN-Cache-Control", "ETag", "Set-Cookie")
+        response = self.get("/mirror?result=-404", *(f"{name}: x" for name in fields))
+        self.assertEqual([name for name in fields if response[name]], ["Set-Cookie"])
+
     def test_queries_are_decoded_in_order(self):
         lines = self.get("/describe/?a=1+2&&b=%26%3d&a&=x&c=100%&d=%zz").body.decode().splitlines()
         self.assertEqual(
