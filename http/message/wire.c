@@ -1,7 +1,12 @@
 /* A connection's calls, and the lingering close of RFC 9112, section 9.6. */
 #include "wire.h"
 
-#include <netinet/tcp.h>
+#include <linux/tcp.h>
+
+/* The C library's header names this state, but lacks the count of acknowledged bytes. */
+enum {
+    FIN_WAIT1 = 4
+};
 
 /* These count from when the peer has acknowledged all of the output. */
 #define LONGEST_SILENCE WEFT_SECONDS(2)
@@ -23,13 +28,24 @@ async ssize_t weft__http_transmit(struct wire *wire, const char *data, size_t si
     return AWAIT_OUTPUT(wire, data, size, sent);
 }
 
+/* Gives zeros for a connection that is not TCP. */
+static struct tcp_info tcp_info_of(const struct wire *wire)
+{
+    struct tcp_info info = {0};
+
+    (void)weft_socket_get_option(socket_of(wire), IPPROTO_TCP, TCP_INFO, &info, sizeof info);
+    return info;
+}
+
+uint64_t weft__http_count_acknowledged(const struct wire *wire)
+{
+    return tcp_info_of(wire).tcpi_bytes_acked;
+}
+
 /* For a connection whose output has been ended. */
 static bool is_delivering(const struct wire *wire)
 {
-    struct tcp_info info;
-
-    return weft_socket_get_option(socket_of(wire), IPPROTO_TCP, TCP_INFO, &info, sizeof info) > 0 &&
-           info.tcpi_state == TCP_FIN_WAIT1;
+    return tcp_info_of(wire).tcpi_state == FIN_WAIT1;
 }
 
 async void weft__http_linger(struct wire *wire, weft_time write_timeout)

@@ -75,6 +75,9 @@ static inline ssize_t note_input(struct wire *wire, ssize_t count)
 async ssize_t weft__http_receive(struct wire *wire);
 async ssize_t weft__http_transmit(struct wire *wire, const char *data, size_t size, size_t *sent);
 
+/* Gives how many bytes of output the peer has acknowledged, or 0 if the connection is not TCP. */
+uint64_t weft__http_count_acknowledged(const struct wire *wire);
+
 /* Ends the output, and drops input until the peer ends its own or a short time has passed. A close
  * with unread input would reset the connection, and a reset can destroy a response that the peer
  * has not read yet. */

@@ -9,6 +9,12 @@
 
 #define TIME_FOR_LAST_FRAME WEFT_SECONDS(1)
 
+/* The kernel of a peer that hangs still acknowledges pings and other small frames, so only this
+ * much output shows that the peer reads. */
+enum {
+    LEAST_TAKEN = 16 * 1024
+};
+
 struct weft_websocket {
     struct upgrade upgrade;
     struct http1 *http1;
@@ -21,6 +27,8 @@ struct weft_websocket {
     bool has_given_message;
     weft_time heard_at;
     bool has_pinged;
+    unsigned idle_halves;  /* of the time-out, since the peer last showed life */
+    uint64_t acknowledged; /* the bytes of output that have already counted as life */
     int peer_code, failure;
 
     char protocol[];
@@ -82,6 +90,17 @@ async int weft_websocket_close(weft_websocket *websocket, int code, const char *
     return await(send_frame(websocket, OPCODE_CLOSE, payload, 2 + words.length, NULL));
 }
 
+/* A ping waits behind all earlier output, so a peer that is busy taking that cannot answer yet. */
+static bool has_taken_output(weft_websocket *websocket)
+{
+    uint64_t acknowledged = weft__http_count_acknowledged(websocket->http1->transport.wire);
+
+    if (acknowledged < websocket->acknowledged + LEAST_TAKEN)
+        return false;
+    websocket->acknowledged = acknowledged;
+    return true;
+}
+
 /* Gives how many bytes have come, or an error. It pings a peer that has fallen silent. */
 static async ssize_t await_input(weft_websocket *websocket)
 {
@@ -94,9 +113,10 @@ static async ssize_t await_input(weft_websocket *websocket)
 
         if (count != -ETIMEDOUT || weft_cancelled())
             return count ?: -ECONNRESET;
-        if (websocket->has_pinged)
+        websocket->idle_halves = has_taken_output(websocket) ? 0 : websocket->idle_halves + 1;
+        if (websocket->has_pinged && websocket->idle_halves >= 2)
             return -ETIMEDOUT;
-        if (await(send_frame(websocket, OPCODE_PING, "", 0, NULL)) < 0)
+        if (!websocket->has_pinged && await(send_frame(websocket, OPCODE_PING, "", 0, NULL)) < 0)
             try(weft_cancelled());
         websocket->has_pinged = true;
         websocket->heard_at = weft_now();
@@ -110,6 +130,7 @@ static async int decode_more(weft_websocket *websocket)
     try(wire->unparsed.length > 0 ? await(weft_yield_if_due()) : await(await_input(websocket)));
     websocket->heard_at = weft_now();
     websocket->has_pinged = false;
+    websocket->idle_halves = 0;
     note_progress(websocket->http1);
 
     ssize_t taken = weft__websocket_decode(&websocket->decoder, wire->unparsed.data,

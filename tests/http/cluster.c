@@ -102,6 +102,26 @@ static async int echo_messages(weft_http_exchange *exchange)
     return 0;
 }
 
+static async int discard_messages(weft_websocket *socket)
+{
+    for (weft_websocket_message message; try(await(weft_websocket_receive(socket, &message))) > 0;)
+        ;
+    return 0;
+}
+
+/* The sockets' buffers take the whole message, so the ping does not wait in the server. */
+static async int send_burst(weft_http_exchange *exchange)
+{
+    const int plenty = sizeof pattern;
+    weft_websocket *socket;
+
+    try(weft_socket_set_option((weft_socket){weft_http_connection(exchange)->io}, SOL_SOCKET,
+                               SO_SNDBUF, &plenty, sizeof plenty));
+    try(await(weft_websocket_accept(exchange, &socket, .idle_timeout = WEFT_SECONDS(4))));
+    try(await(weft_websocket_send_binary(socket, pattern, sizeof pattern)));
+    return await(weft_timeout(WEFT_SECONDS(13), discard_messages(socket)));
+}
+
 /* Only the first start writes it, so after a crash the server has what its disk has kept. */
 static async int install_file(void)
 {
@@ -126,6 +146,7 @@ static async int serve(struct cluster *cluster)
         WEFT_HTTP_ROUTE("GET /files/{name}", send_file),
         WEFT_HTTP_ROUTE("GET /endless", send_without_end),
         WEFT_HTTP_ROUTE("GET /messages", echo_messages),
+        WEFT_HTTP_ROUTE("GET /burst", send_burst),
         {0},
     };
     weft_address address;

@@ -194,15 +194,35 @@ static async void an_empty_line_after_a_body_starts_no_request(struct cluster *c
     weft_stream_close(&stream);
 }
 
+static async void open_websocket(struct cluster *cluster, weft_stream *stream, const char *path)
+{
+    await(connect_by_hand(cluster, stream));
+    CHECK(weft_stream_printf(stream, "GET %s", path) > 0);
+    SAY(stream, " HTTP/1.1\r\nHost: server\r\nConnection: Upgrade\r\n"
+                "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+                "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n\r\n");
+    await(expect_head(stream, "HTTP/1.1 101"));
+}
+
+/* The message takes three idle time-outs to arrive. The handler's own time-out comes just after. */
+static async void a_websocket_keeps_a_peer_that_takes_output(struct cluster *cluster)
+{
+    weft_stream stream;
+
+    CHECK_EQ(weft_network_set(cluster->server, NULL, .bandwidth = sizeof pattern / 12), 0);
+    await(open_websocket(cluster, &stream, "/burst"));
+    EXPECT(&stream, "\x82\x7f\0\0\0\0\0\x02\x49\xf0");
+    await(expect(&stream, pattern, sizeof pattern));
+    EXPECT(&stream, "\x89\0");         /* a ping */
+    EXPECT(&stream, "\x88\2\x03\xf3"); /* a close with 1011 */
+    weft_stream_close(&stream);
+}
+
 static async void a_websocket_echoes_and_drops_a_silent_peer(struct cluster *cluster)
 {
     weft_stream stream;
 
-    await(connect_by_hand(cluster, &stream));
-    SAY(&stream, "GET /messages HTTP/1.1\r\nHost: server\r\nConnection: Upgrade\r\n"
-                 "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
-                 "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n\r\n");
-    await(expect_head(&stream, "HTTP/1.1 101"));
+    await(open_websocket(cluster, &stream, "/messages"));
 
     /* This is a message in two fragments of 0x8000 bytes, with masks of zeros. */
     SAY(&stream, "\x02\xfe\x80\0\0\0\0\0");
@@ -217,7 +237,8 @@ static async void a_websocket_echoes_and_drops_a_silent_peer(struct cluster *clu
     EXPECT(&stream, "\x89\0"); /* a ping */
     CHECK(has_lasted(began, IDLE_TIMEOUT / 2, IDLE_TIMEOUT / 2 + WEFT_SECONDS(5)));
     EXPECT(&stream, "\x88\2\x03\xe9"); /* a close with 1001 */
-    CHECK(has_lasted(began, IDLE_TIMEOUT, IDLE_TIMEOUT + WEFT_SECONDS(5)));
+    /* The server learns only at the ping that the echo has been taken. */
+    CHECK(has_lasted(began, IDLE_TIMEOUT * 3 / 2, IDLE_TIMEOUT * 3 / 2 + WEFT_SECONDS(5)));
     await(expect_end(&stream));
     weft_stream_close(&stream);
 }
@@ -262,6 +283,7 @@ static const struct test_case {
     CASE(a_stopping_server_ends_the_response_under_way, .versions = HTTP1 | HTTP2),
     CASE(an_idle_connection_gets_goaway, .versions = HTTP2),
     CASE(an_empty_line_after_a_body_starts_no_request, .versions = HTTP1),
+    CASE(a_websocket_keeps_a_peer_that_takes_output, .versions = HTTP1),
     CASE(a_websocket_echoes_and_drops_a_silent_peer, .versions = HTTP1),
 };
 

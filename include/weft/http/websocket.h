@@ -3,7 +3,9 @@
  *
  * One task may receive while any number send. Only a receive answers pings and a closing frame, so
  * keep one waiting. When the handler returns, the server closes the WebSocket: with 1000, with 1001
- * if it returned `-ECANCELED`, or with 1011 for another error.
+ * if it returned `-ECANCELED`, or with 1011 for another error. After a receive's final error, that
+ * decides instead: 1001 for silence, 1002 for a malformed frame, 1007 for text that is not UTF-8,
+ * and 1009 for a message past the limit.
  */
 #pragma once
 
@@ -20,7 +22,8 @@ typedef struct weft_websocket_options {
     const char *protocols;
     /** The bytes of an incoming message. Default: the server's body limit. */
     uint64_t message_limit;
-    /** How long a receive bears silence. It sends a ping half-way. Default: the server's. */
+    /** How long a receive bears a peer that neither sends anything nor takes 16 KiB of output. It
+     * sends a ping half-way. Default: the server's. */
     weft_time idle_timeout;
     /** Accept a page of any origin. Default: `Origin`, if it is sent, must name the `Host`, so that
      * another site's page cannot act with this site's cookies. */
@@ -37,8 +40,8 @@ typedef struct weft_websocket_message {
 } weft_websocket_message;
 
 /** Awaitable: answers the handshake of a server's exchange, with optional designated initialisers
- * of
- * ::weft_websocket_options, and gives 0. For a request that is not an acceptable handshake it gives
+ * of ::weft_websocket_options, and gives 0. For a request that is not an acceptable handshake it
+ * gives
  * `-EPROTO`, and a handler that returns this sends 400, 403 or 426. Also gives `-EALREADY` if the
  * handler has responded, `-EINVAL`, `-ENOMEM`, or the connection's error. */
 #define weft_websocket_accept(exchange, websocket, ...) \

@@ -3,7 +3,18 @@
 
 #include "io/drivers/simulated/net/transfers.h"
 
-#include <netinet/tcp.h>
+#include <linux/tcp.h>
+
+/* The C library's header names these states, but it conflicts with the kernel's, and lacks the
+ * count of acknowledged bytes. */
+enum {
+    TCP_ESTABLISHED = 1,
+    TCP_FIN_WAIT1 = 4,
+    TCP_FIN_WAIT2 = 5,
+    TCP_CLOSE = 7,
+    TCP_CLOSE_WAIT = 8,
+    TCP_LAST_ACK = 9,
+};
 
 enum {
     PIPE_CAPACITY = 64 * 1024
@@ -156,7 +167,8 @@ static int control_tcp(struct stream *stream, const struct weft__control *contro
     }
     if (control->kind == WEFT__GET_OPTION && control->option.level == IPPROTO_TCP &&
         control->option.name == TCP_INFO) {
-        struct tcp_info info = {.tcpi_state = tcp_state_of(end)};
+        struct tcp_info info = {.tcpi_state = tcp_state_of(end),
+                                .tcpi_bytes_acked = end->acknowledged};
 
         return weft__sim_give_option(control, &info, sizeof info);
     }
