@@ -1,6 +1,9 @@
 /* An exchange's life, and its heads as the user sees them. */
 #include "exchange.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 void weft__http_exchange_init(weft_http_exchange *exchange, const struct limits *limits,
                               bool is_server)
 {
@@ -118,6 +121,26 @@ static int put_header(weft_http_exchange *exchange, const char *name_text, const
 int weft_http_set_header(weft_http_exchange *exchange, const char *name, const char *value)
 {
     return put_header(exchange, name, value, true);
+}
+
+int weft_http_set_headerf(weft_http_exchange *exchange, const char *name, const char *format, ...)
+{
+    char storage[128];
+    struct text value = TEXT_IN(storage);
+    int status = 0;
+
+    for (bool is_whole = false; status == 0 && !is_whole;) {
+        va_list arguments;
+
+        va_start(arguments, format);
+        int length = vsnprintf(value.data, value.capacity, format, arguments);
+        va_end(arguments);
+        is_whole = (size_t)length < value.capacity;
+        status = length < 0 ? -errno : text_reserve(&value, (size_t)length + 1);
+    }
+    status = status ?: weft_http_set_header(exchange, name, value.data);
+    text_free(&value);
+    return status;
 }
 
 int weft_http_add_header(weft_http_exchange *exchange, const char *name, const char *value)

@@ -89,6 +89,7 @@ async void weft__http_drain(struct server *server)
     weft_time deadline = weft_after(server->service.options.grace);
 
     atomic_store_explicit(&server->is_stopping, true, memory_order_relaxed);
+    weft_token_cancel(server->service.stopping);
     do
         await(make_pass(server, true));
     while (await(weft_deadline(least_time(weft_after(ROUND_TRIP), deadline),

@@ -91,6 +91,32 @@ static void set_body_limits(struct request *request)
     incoming->timeout = timeout ?: incoming->timeout;
 }
 
+static bool is_past_limit(const struct incoming *incoming)
+{
+    return (incoming->length == UNKNOWN_LENGTH ? incoming->received : (uint64_t)incoming->length) >
+           incoming->limit;
+}
+
+int weft_http_set_body_limit(weft_http_exchange *exchange, uint64_t limit)
+{
+    struct incoming *incoming = &exchange->incoming;
+
+    if (!exchange->is_server)
+        return -EINVAL;
+    incoming->limit = limit;
+    if (!is_past_limit(incoming))
+        return 0;
+    exchange->refusal = 413;
+    return incoming->failure = -EMSGSIZE;
+}
+
+weft_token *weft_http_stop_token(const weft_http_exchange *exchange)
+{
+    const struct request *request = request_of(exchange);
+
+    return request ? request->service->stopping : NULL;
+}
+
 static int check_expectation(weft_http_exchange *exchange)
 {
     struct incoming *incoming = &exchange->incoming;
@@ -119,6 +145,5 @@ int weft__http_admit(struct request *request)
     if (incoming->length == 0)
         return 0;
     set_body_limits(request);
-    return incoming->length != UNKNOWN_LENGTH && (uint64_t)incoming->length > incoming->limit ? 413
-                                                                                              : 0;
+    return is_past_limit(incoming) ? 413 : 0;
 }

@@ -11,6 +11,7 @@ struct service {
     const weft_http_route *routes;
     weft_http_server_options options; /* with its defaults filled in */
     struct limits limits;
+    weft_token *stopping;
 };
 
 struct request {

@@ -86,14 +86,14 @@ static struct service describe_service(const weft_http_route *routes,
     options.connection_limit = options.connection_limit ?: 65536;
     options.stream_limit = options.stream_limit ?: 128;
     options.reset_limit = options.reset_limit ?: 100;
-    return (struct service){routes,
-                            options,
-                            {.head_size = options.head_limit ?: 32 * 1024,
-                             .target_size = options.target_limit ?: 8 * 1024,
-                             .field_count = options.header_limit ?: 100,
-                             .head_timeout = options.head_timeout ?: WEFT_SECONDS(10),
-                             .write_timeout = options.write_timeout ?: WEFT_SECONDS(30),
-                             .idle_timeout = options.idle_timeout ?: WEFT_SECONDS(75)}};
+    return (struct service){.routes = routes,
+                            .options = options,
+                            .limits = {.head_size = options.head_limit ?: 32 * 1024,
+                                       .target_size = options.target_limit ?: 8 * 1024,
+                                       .field_count = options.header_limit ?: 100,
+                                       .head_timeout = options.head_timeout ?: WEFT_SECONDS(10),
+                                       .write_timeout = options.write_timeout ?: WEFT_SECONDS(30),
+                                       .idle_timeout = options.idle_timeout ?: WEFT_SECONDS(75)}};
 }
 
 async int weft__http_serve(weft_socket listener, const weft_http_route *routes,
@@ -105,8 +105,10 @@ async int weft__http_serve(weft_socket listener, const weft_http_route *routes,
     struct server server = {.service = describe_service(routes, options)};
     int status = -ENOMEM;
 
+    try(weft_token_create(&server.service.stopping, NULL));
     pthread_mutex_init(&server.lock, NULL);
     defer {
+        weft_token_release(server.service.stopping);
         pthread_mutex_destroy(&server.lock);
     }
     await(weft_select_biased(WEFT_BRANCH(&status, weft_shield(run(&server, listener))),

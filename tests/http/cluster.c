@@ -109,6 +109,14 @@ static async int discard_messages(weft_websocket *socket)
     return 0;
 }
 
+static async int listen_until_stop(weft_http_exchange *exchange)
+{
+    weft_websocket *socket;
+
+    try(await(weft_websocket_accept(exchange, &socket)));
+    return await(weft_with_token(weft_http_stop_token(exchange), discard_messages(socket)));
+}
+
 /* The sockets' buffers take the whole message, so the ping does not wait in the server. */
 static async int send_burst(weft_http_exchange *exchange)
 {
@@ -147,6 +155,7 @@ static async int serve(struct cluster *cluster)
         WEFT_HTTP_ROUTE("GET /endless", send_without_end),
         WEFT_HTTP_ROUTE("GET /messages", echo_messages),
         WEFT_HTTP_ROUTE("GET /burst", send_burst),
+        WEFT_HTTP_ROUTE("GET /listen", listen_until_stop),
         {0},
     };
     weft_address address;

@@ -78,8 +78,11 @@ static async int echo(weft_http_exchange *exchange)
 
 static async int measure(weft_http_exchange *exchange)
 {
+    const char *limit = weft_http_query(exchange, "limit");
     weft_bytes body;
 
+    if (limit)
+        try(weft_http_set_body_limit(exchange, (uint64_t)number(limit)));
     try(await(weft_stream_read_to_end(weft_http_body(exchange), &body, SIZE_MAX)));
     return weft_http_replyf(exchange, 200, NULL, "%zu", body.length);
 }
@@ -87,10 +90,10 @@ static async int measure(weft_http_exchange *exchange)
 static async int veto(weft_http_exchange *exchange)
 {
     int result = await(weft_http_next(exchange));
-    char status[16];
 
-    (void)snprintf(status, sizeof status, "%d", weft_http_status_for(exchange, result));
-    (void)weft_http_set_header(exchange, "X-Inner", status);
+    (void)weft_http_set_headerf(exchange, "X-Inner", "%0*d",
+                                (int)number(weft_http_query(exchange, "width")),
+                                weft_http_status_for(exchange, result));
     return WEFT_HTTP_ERROR(403);
 }
 

@@ -204,6 +204,21 @@ static async void open_websocket(struct cluster *cluster, weft_stream *stream, c
     await(expect_head(stream, "HTTP/1.1 101"));
 }
 
+static async void a_handler_learns_of_the_stop_at_once(struct cluster *cluster)
+{
+    weft_stream stream;
+
+    await(open_websocket(cluster, &stream, "/listen"));
+
+    weft_time began = weft_now();
+
+    CHECK_EQ(weft_host_cancel(cluster->server), 0);
+    EXPECT(&stream, "\x88\2\x03\xe9"); /* a close with 1001 */
+    weft_stream_close(&stream);
+    CHECK_EQ(await(weft_host_join(cluster->server)), 0);
+    CHECK(has_lasted(began, 0, WEFT_SECONDS(5)));
+}
+
 /* The message takes three idle time-outs to arrive. The handler's own time-out comes just after. */
 static async void a_websocket_keeps_a_peer_that_takes_output(struct cluster *cluster)
 {
@@ -283,6 +298,7 @@ static const struct test_case {
     CASE(a_stopping_server_ends_the_response_under_way, .versions = HTTP1 | HTTP2),
     CASE(an_idle_connection_gets_goaway, .versions = HTTP2),
     CASE(an_empty_line_after_a_body_starts_no_request, .versions = HTTP1),
+    CASE(a_handler_learns_of_the_stop_at_once, .versions = HTTP1),
     CASE(a_websocket_keeps_a_peer_that_takes_output, .versions = HTTP1),
     CASE(a_websocket_echoes_and_drops_a_silent_peer, .versions = HTTP1),
 };

@@ -63,6 +63,19 @@ class Routes(ServerTest):
                 (response.status, response.body, response["X-Inner"]), (403, b"Forbidden\n", inner)
             )
 
+    def test_a_formatted_header_may_have_any_length(self):
+        for width in (127, 128, 5000):
+            self.assertEqual(self.get(f"/veto/hello?width={width}")["X-Inner"], "200".zfill(width))
+
+    def test_a_handler_may_set_the_limit_of_its_body(self):
+        for header, body in (
+            ("Content-Length: 3", b"abc"),
+            ("Transfer-Encoding: chunked", b"3\r\nabc\r\n0\r\n\r\n"),
+        ):
+            for limit, status in ((3, 200), (2, 413), (0, 413)):
+                head = request(f"/measure?limit={limit}", header, method="PUT")
+                self.assertEqual(self.http1().ask(head + body).status, status, header)
+
     def test_copied_headers_leave_out_those_of_one_hop(self):
         hop = (
             "Connection: keep-alive, x-hop",

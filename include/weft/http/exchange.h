@@ -50,6 +50,10 @@ WEFT__API bool weft_http_next_trailer(const weft_http_exchange *exchange, weft_h
 WEFT__API int weft_http_set_header(weft_http_exchange *exchange, const char *name,
                                    const char *value);
 
+/** Like weft_http_set_header(), for formatted text. */
+WEFT__API int weft_http_set_headerf(weft_http_exchange *exchange, const char *name,
+                                    const char *format, ...) __attribute__((format(printf, 3, 4)));
+
 /** Like weft_http_set_header(), but keeps the others of its name, as `Set-Cookie` needs. */
 WEFT__API int weft_http_add_header(weft_http_exchange *exchange, const char *name,
                                    const char *value);

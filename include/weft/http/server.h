@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <weft/cancel.h>
 #include <weft/http/exchange.h>
 #include <weft/socket.h>
 #include <weft/tls.h>
@@ -117,6 +118,16 @@ WEFT__API int weft_http_status_for(weft_http_exchange *exchange, int result);
 
 /** Gives the running route's `state`, or else the server's. */
 WEFT__API void *weft_http_state(const weft_http_exchange *exchange);
+
+/** Gives a token that fires when the server begins to stop, so that a handler with no end of its
+ * own need not use up the grace. It lasts as long as the exchange, unless it is retained. Do not
+ * fire it. Any thread. */
+WEFT__API weft_token *weft_http_stop_token(const weft_http_exchange *exchange);
+
+/** Replaces the limit on this request's body. The server has already refused a `Content-Length`
+ * past the route's limit, so give the route the highest. Returns 0, or `-EMSGSIZE` if the body is
+ * known to be longer; a handler that returns this sends 413. It counts as the reader. */
+WEFT__API int weft_http_set_body_limit(weft_http_exchange *exchange, uint64_t limit);
 
 /** Gives the request's path, decoded. The server has answered 400 to any with a malformed escape,
  * a zero byte, or a segment that is `.` or `..`. Without `allow_ambiguous_paths` it has done so for
