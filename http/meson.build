@@ -42,6 +42,8 @@ http_async_sources = files(
   'server/serve.c',
   'client/pool.c',
   'client/request.c',
+  'proxy/forward.c',
+  'proxy/upstream.c',
 )
 
 fs = import('fs')

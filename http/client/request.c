@@ -1,4 +1,6 @@
 /* A client's side of an exchange: sending, repeating and following redirects. */
+#include "request.h"
+
 #include "http/message/body.h"
 #include "pool.h"
 
@@ -21,7 +23,7 @@ struct client_request {
     struct text url_text;
     struct url url; /* It points into `url_text`. */
     struct lease lease;
-    bool has_begun;
+    bool has_begun, keeps_redirects;
 };
 
 static struct client_request *request_of(const weft_http_exchange *exchange)
@@ -62,6 +64,7 @@ int weft_http_request(weft_http_client *client, weft_http_exchange **exchange, c
         return -ENOMEM;
     weft__http_exchange_init(&request->exchange, &client->limits, false);
     weft__http_client_hold(request->client = client);
+    request->keeps_redirects = client->options.no_redirects;
 
     int status = weft__http_set_method(&request->exchange, slice_of(method))
                      ? text_append(&text, url, strlen(url) + 1) ?: take_url(request, &text)
@@ -72,6 +75,11 @@ int weft_http_request(weft_http_client *client, weft_http_exchange **exchange, c
     else
         *exchange = &request->exchange;
     return status;
+}
+
+void weft__http_keep_redirects(weft_http_exchange *exchange)
+{
+    request_of(exchange)->keeps_redirects = true;
 }
 
 void weft_http_close(weft_http_exchange *exchange)
@@ -212,7 +220,7 @@ static int follow(struct client_request *request, struct slice *body, bool may_f
     struct text resolved = {0};
     struct url next;
 
-    if (!location || request->client->options.no_redirects ||
+    if (!location || request->keeps_redirects ||
         (status != 301 && status != 302 && status != 303 && status != 307 && status != 308))
         return 0;
     try(weft__http_resolve_url(&request->url, location, &resolved));

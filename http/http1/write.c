@@ -98,6 +98,9 @@ static void put_framing(struct text *head, struct http1 *http1)
         if (http1->is_chunking)
             PUT(head, "Transfer-Encoding: chunked\r\n");
     }
+    /* RFC 9110, section 10.1.4, asks for this, so that the next hop does not pass TE on. */
+    if (!exchange->is_server && weft__http_fields_find(&exchange->outgoing.headers, "te"))
+        PUT(head, "Connection: TE\r\n");
     if (exchange->is_server && exchange->status == 101)
         PUT(head, "Connection: Upgrade\r\n");
     else if (http1->says_close)

@@ -21,6 +21,13 @@ WEFT_COROUTINE_DEFINE(int, upgrade, ((weft_http_exchange *, exchange)))
     co_return co_await weft_websocket_accept(exchange, &websocket, .any_origin = true);
 }
 
+WEFT_ASYNC_DECLARE(int, misdirect, ((weft_http_exchange *, exchange)));
+
+WEFT_COROUTINE_DEFINE(int, misdirect, ((weft_http_exchange *, exchange)))
+{
+    co_return co_await weft_http_forward(exchange, nullptr, "nowhere", .target = "/");
+}
+
 static weft::task<> visit(std::string origin)
 {
     std::string events = origin + "/events", chat = origin + "/chat";
@@ -36,6 +43,11 @@ static weft::task<> visit(std::string origin)
 
     CHECK(co_await weft_http_get(client, &exchange, chat.c_str()) == 400);
     weft_http_close(exchange);
+
+    std::string proxy = origin + "/proxy";
+
+    CHECK(co_await weft_http_get(client, &exchange, proxy.c_str()) == 500);
+    weft_http_close(exchange);
     weft_http_client_release(client);
 }
 
@@ -44,6 +56,7 @@ static weft::task<int> serve(weft_socket listener)
     static const weft_http_route routes[] = {
         WEFT_HTTP_ROUTE("GET /events", announce),
         WEFT_HTTP_ROUTE("GET /chat", upgrade, .body_limit = 1),
+        WEFT_HTTP_ROUTE("GET /proxy", misdirect),
         {},
     };
 

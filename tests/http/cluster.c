@@ -70,7 +70,40 @@ void release_clusters(void)
 
 static async int echo(weft_http_exchange *exchange)
 {
-    return await(weft_stream_copy(weft_http_body(exchange), weft_http_body(exchange)));
+    try(await(weft_stream_copy(weft_http_body(exchange), weft_http_body(exchange))));
+    for (weft_http_field field = {0}; weft_http_next_trailer(exchange, &field);)
+        try(weft_http_add_trailer(exchange, field.name, field.value));
+    return 0;
+}
+
+/* It redirects, and shows the request's headers as those of the response. */
+static async int mirror(weft_http_exchange *exchange)
+{
+    const char *connection = weft_http_header(exchange, "Connection");
+
+    try(weft_http_copy_headers(exchange, exchange));
+    try(weft_http_set_header(exchange, "X-Connection", connection));
+    try(weft_http_set_header(exchange, "Location", "/elsewhere"));
+    return weft_http_set_status(exchange, 302);
+}
+
+/* It reads nothing, goes as far as its query says, and then hangs or fails. */
+static async int misbehave(weft_http_exchange *exchange)
+{
+    try(weft_http_set_header(exchange, "Set-Cookie", "a=b"));
+    try(weft_http_set_header(exchange, "Content-Length", "2"));
+    if (weft_http_query(exchange, "head"))
+        try(await(weft_http_send_head(exchange)));
+    if (weft_http_query(exchange, "byte"))
+        try(await(weft_stream_write(weft_http_body(exchange), "x", 1)));
+    await(weft_sleep(weft_http_query(exchange, "fail") ? WEFT_SECONDS(5) : WEFT_FOREVER));
+    return -EIO;
+}
+
+static async int answer_after_body(weft_http_exchange *exchange)
+{
+    return (int)await(
+        weft_stream_read_to_end(weft_http_body(exchange), &(weft_bytes){0}, SIZE_MAX));
 }
 
 static async int send_file(weft_http_exchange *exchange)
@@ -151,6 +184,9 @@ static async int serve(struct cluster *cluster)
 {
     static const weft_http_route routes[] = {
         WEFT_HTTP_ROUTE("POST /echo", echo),
+        WEFT_HTTP_ROUTE("POST /sink", answer_after_body, .body_timeout = WEFT_FOREVER),
+        WEFT_HTTP_ROUTE("GET /mirror", mirror),
+        WEFT_HTTP_ROUTE("/bad", misbehave),
         WEFT_HTTP_ROUTE("GET /files/{name}", send_file),
         WEFT_HTTP_ROUTE("GET /endless", send_without_end),
         WEFT_HTTP_ROUTE("GET /messages", echo_messages),
@@ -179,9 +215,52 @@ static weft_tls_context *client_tls(const struct cluster *cluster)
 async void start_cluster(struct cluster *cluster)
 {
     CHECK_EQ(weft_http_client_create(&cluster->client, .tls = client_tls(cluster),
+                                     .no_redirects = true,
                                      .cleartext_http2 = cluster->protocol.is_http2),
              0);
     CHECK_EQ(weft_host_create(&cluster->server, "server", serve(cluster), .workers = 2), 0);
+    CHECK_EQ(await(weft_notified(&cluster->is_listening)), 0);
+}
+
+struct upstream {
+    weft_http_client *client;
+    const char *origin;
+};
+
+static async int forward(weft_http_exchange *exchange)
+{
+    static const weft_http_field headers[] = {{"Authorization", "proxy"}, {0}};
+    const struct upstream *upstream = weft_http_state(exchange);
+
+    return await(weft_http_forward(exchange, upstream->client, upstream->origin, .headers = headers,
+                                   .target = weft_http_query(exchange, "target")));
+}
+
+static async int serve_as_proxy(struct cluster *cluster)
+{
+    static const weft_http_route routes[] = {WEFT_HTTP_ROUTE("/{...}", forward), {0}};
+    struct upstream upstream = {.origin = cluster->protocol.is_secure ? "https://server:8000"
+                                                                      : "http://server:8000/"};
+    weft_address address;
+    weft_socket listener;
+
+    CHECK_EQ(weft_http_client_create(&upstream.client, .tls = client_tls(cluster),
+                                     .connection_limit = 1,
+                                     .cleartext_http2 = cluster->protocol.is_http2),
+             0);
+    defer
+        weft_http_client_release(upstream.client);
+    CHECK_EQ(weft_address_parse(&address, "[::]:8000"), 0);
+    CHECK_EQ(weft_listen(&listener, &address), 0);
+    defer
+        weft_close(listener);
+    weft_notify_one(&cluster->is_listening);
+    return await(weft_http_serve(listener, routes, .state = &upstream, .body_limit = UINT64_MAX));
+}
+
+async void start_proxy(struct cluster *cluster)
+{
+    CHECK_EQ(weft_host_create(&cluster->proxy, "proxy", serve_as_proxy(cluster), .workers = 2), 0);
     CHECK_EQ(await(weft_notified(&cluster->is_listening)), 0);
 }
 
@@ -190,8 +269,11 @@ weft_http_exchange *request(const struct cluster *cluster, const char *method, c
     weft_http_exchange *exchange;
     char url[64];
 
-    (void)snprintf(url, sizeof url, "%s://server:8000%s",
-                   cluster->protocol.is_secure ? "https" : "http", path);
+    (void)snprintf(url, sizeof url, "%s:8000%s",
+                   cluster->proxy                ? "http://proxy"
+                   : cluster->protocol.is_secure ? "https://server"
+                                                 : "http://server",
+                   path);
     CHECK_EQ(weft_http_request(cluster->client, &exchange, method, url), 0);
     return exchange;
 }

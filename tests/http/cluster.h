@@ -26,7 +26,7 @@ struct protocol {
 
 struct cluster {
     struct protocol protocol;
-    weft_host *server;
+    weft_host *server, *proxy;
     weft_http_client *client;
     weft_notify is_listening;
     /* The handler of /endless records its end here. */
@@ -41,7 +41,11 @@ void release_clusters(void);
 /* Starts the server, and waits until it listens. The caller releases the client. */
 async void start_cluster(struct cluster *cluster);
 
-/* Prepares a request for a path of the server. */
+/* Starts the host "proxy", which listens in the clear and forwards to the server over one
+ * connection. */
+async void start_proxy(struct cluster *cluster);
+
+/* Prepares a request for a path of the server, by way of the proxy once that has been started. */
 weft_http_exchange *request(const struct cluster *cluster, const char *method, const char *path);
 
 /* Connects to the server, for a test that speaks the protocol itself. */

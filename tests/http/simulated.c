@@ -4,12 +4,16 @@
 
 #include "cluster.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define WRITE_TIMEOUT WEFT_SECONDS(30)
 #define IDLE_TIMEOUT WEFT_SECONDS(75)
+#define BODY_TIMEOUT WEFT_SECONDS(30)
+#define UPSTREAM_HEAD_TIMEOUT WEFT_SECONDS(30)
+#define UPSTREAM_BODY_TIMEOUT WEFT_SECONDS(60)
 
 /* These two take a string literal, which may have zero bytes. */
 #define SAY(stream, text) CHECK(await(weft_stream_write(stream, text, sizeof(text) - 1)) > 0)
@@ -20,6 +24,11 @@ WEFT_ASYNC_POINTER(void, scenario, ((struct cluster *, cluster)));
 static bool has_lasted(weft_time began, weft_time least, weft_time most)
 {
     return weft_now() - began >= least && weft_now() - began <= most;
+}
+
+static bool has_header(const weft_http_exchange *exchange, const char *name, const char *value)
+{
+    return strcmp(weft_http_header(exchange, name) ?: "", value) == 0;
 }
 
 static async void echo_twice(struct cluster *cluster, size_t most)
@@ -258,6 +267,135 @@ static async void a_websocket_echoes_and_drops_a_silent_peer(struct cluster *clu
     weft_stream_close(&stream);
 }
 
+static async void a_proxy_streams_bodies_and_trailers(struct cluster *cluster)
+{
+    await(start_proxy(cluster));
+    await(concurrent_bodies_come_back_whole(cluster));
+    await(download_file(cluster));
+
+    weft_http_exchange *exchange = request(cluster, "POST", "/echo");
+
+    CHECK_EQ(await(weft_http_open(exchange)), 0);
+    SAY(weft_http_body(exchange), "first");
+    EXPECT(weft_http_body(exchange), "first");
+    CHECK_EQ(weft_http_add_trailer(exchange, "Checksum", "12"), 0);
+    CHECK_EQ(await(weft_stream_shutdown(weft_http_body(exchange))), 0);
+    await(expect_end(weft_http_body(exchange)));
+    CHECK_EQ(strcmp(weft_http_trailer(exchange, "Checksum") ?: "", "12"), 0);
+    weft_http_close(exchange);
+
+    exchange = request(cluster, "HEAD", "/files/data.txt");
+    CHECK_EQ(await(weft_http_send(exchange, NULL, 0)), 200);
+    CHECK(has_header(exchange, "Content-Length", "150000"));
+    weft_http_close(exchange);
+}
+
+static async void a_proxy_vouches_for_headers_and_follows_no_redirect(struct cluster *cluster)
+{
+    static const char *const claims[] = {"Forwarded", "X-Forwarded-For", "X-Forwarded-Proto",
+                                         "Authorization", "X-Kept"};
+
+    await(start_proxy(cluster));
+
+    weft_http_exchange *exchange = request(cluster, "GET", "/?target=/mirror");
+
+    for (size_t i = 0; i < sizeof claims / sizeof *claims; i++)
+        CHECK_EQ(weft_http_set_header(exchange, claims[i], "claim"), 0);
+    CHECK_EQ(await(weft_http_open(exchange)), 0);
+    CHECK_EQ(await(weft_stream_shutdown(weft_http_body(exchange))), 0);
+    CHECK_EQ(await(weft_http_response(exchange)), 302);
+    CHECK(!weft_http_header(exchange, "Forwarded"));
+    CHECK(strpbrk(weft_http_header(exchange, "X-Forwarded-For") ?: "", ".:"));
+    CHECK(has_header(exchange, "X-Forwarded-Host", "proxy:8000"));
+    CHECK(has_header(exchange, "X-Forwarded-Proto", "http"));
+    CHECK(has_header(exchange, "Authorization", "proxy"));
+    CHECK(has_header(exchange, "X-Kept", "claim"));
+    weft_http_close(exchange);
+    CHECK_EQ(await(status_of(cluster, "/mirror")), 302);
+    CHECK_EQ(await(status_of(cluster, "/?target=.example/")), 500);
+}
+
+static async void te_is_marked_as_for_one_hop(struct cluster *cluster)
+{
+    weft_http_exchange *exchange = request(cluster, "GET", "/mirror");
+
+    CHECK_EQ(weft_http_set_header(exchange, "TE", "trailers"), 0);
+    CHECK_EQ(await(weft_http_send(exchange, NULL, 0)), 302);
+    CHECK(has_header(exchange, "X-Connection", "TE"));
+    weft_http_close(exchange);
+}
+
+/* Checks the proxy's own answer, and how long that takes. It closes the exchange. */
+static async void expect_failure(weft_http_exchange *exchange, size_t size, int status,
+                                 weft_time delay)
+{
+    weft_time began = weft_now();
+
+    CHECK_EQ(await(weft_http_send(exchange, pattern, size)), status);
+    CHECK(has_lasted(began, delay, delay + WEFT_SECONDS(4)));
+    CHECK(!weft_http_header(exchange, "Set-Cookie"));
+    weft_http_close(exchange);
+}
+
+static async void a_proxy_reports_an_upstream_that_is_late_or_fails(struct cluster *cluster)
+{
+    await(start_proxy(cluster));
+    await(expect_failure(request(cluster, "GET", "/bad"), 0, 504, UPSTREAM_HEAD_TIMEOUT));
+    await(expect_failure(request(cluster, "PUT", "/bad"), 10, 504, UPSTREAM_HEAD_TIMEOUT));
+    await(expect_failure(request(cluster, "GET", "/bad?head"), 0, 504, UPSTREAM_BODY_TIMEOUT));
+    await(expect_failure(request(cluster, "GET", "/bad?head&fail"), 0, 502, WEFT_SECONDS(5)));
+    await(expect_failure(request(cluster, "PUT", "/none"), sizeof pattern, 404, 0));
+    await(expect_cut_body(await(begin_download(cluster, "/bad?byte"))));
+    await(expect_cut_body(await(begin_download(cluster, "/bad?byte&fail"))));
+    CHECK_EQ(weft_host_cancel(cluster->server), 0);
+    CHECK_EQ(await(weft_host_join(cluster->server)), 0);
+    CHECK_EQ(await(status_of(cluster, "/")), 502);
+}
+
+static async void send_pieces(weft_http_exchange *exchange, int count, weft_time pause)
+{
+    for (int i = 0; i < count; i++) {
+        if (await(weft_stream_write(weft_http_body(exchange), pattern, 20000)) < 0 ||
+            await(weft_sleep(pause)) < 0)
+            break;
+    }
+    await(weft_stream_shutdown(weft_http_body(exchange)));
+    await(weft_sleep(WEFT_FOREVER));
+}
+
+static async int status_of_upload(struct cluster *cluster, const char *path, int count,
+                                  weft_time pause)
+{
+    weft_http_exchange *exchange = request(cluster, "POST", path);
+    int status = 0;
+
+    CHECK_EQ(await(weft_http_open(exchange)), 0);
+    await(weft_select(WEFT_BRANCH(&status, weft_http_response(exchange)),
+                      WEFT_BRANCH(NULL, send_pieces(exchange, count, pause))));
+    weft_http_close(exchange);
+    return status;
+}
+
+static async void a_proxy_tells_a_slow_client_from_a_deaf_upstream(struct cluster *cluster)
+{
+    await(start_proxy(cluster));
+    CHECK_EQ(await(status_of_upload(cluster, "/sink", 5, BODY_TIMEOUT * 2 / 3)), 200);
+    CHECK_EQ(await(status_of_upload(cluster, "/sink", 5, BODY_TIMEOUT * 2)), 408);
+    CHECK_EQ(await(status_of_upload(cluster, "/bad", INT_MAX, 0)), 504);
+}
+
+static async void a_proxy_waits_only_so_long_for_a_connection(struct cluster *cluster)
+{
+    await(start_proxy(cluster));
+
+    weft_http_exchange *holder = await(begin_download(cluster, "/bad?byte"));
+
+    await(expect_failure(request(cluster, "GET", "/"), 0, 504, UPSTREAM_HEAD_TIMEOUT));
+    /* The client's leaving frees the connection. */
+    weft_http_close(holder);
+    await(expect_failure(request(cluster, "GET", "/"), 0, 404, 0));
+}
+
 static async int run(scenario play, struct protocol protocol)
 {
     struct cluster cluster = {.protocol = protocol};
@@ -301,6 +439,12 @@ static const struct test_case {
     CASE(a_handler_learns_of_the_stop_at_once, .versions = HTTP1),
     CASE(a_websocket_keeps_a_peer_that_takes_output, .versions = HTTP1),
     CASE(a_websocket_echoes_and_drops_a_silent_peer, .versions = HTTP1),
+    CASE(te_is_marked_as_for_one_hop, .versions = HTTP1),
+    CASE(a_proxy_streams_bodies_and_trailers, .versions = HTTP1 | HTTP2),
+    CASE(a_proxy_vouches_for_headers_and_follows_no_redirect, .versions = HTTP1 | HTTP2),
+    CASE(a_proxy_reports_an_upstream_that_is_late_or_fails, .versions = HTTP1 | HTTP2),
+    CASE(a_proxy_tells_a_slow_client_from_a_deaf_upstream, .versions = HTTP1 | HTTP2),
+    CASE(a_proxy_waits_only_so_long_for_a_connection, .versions = HTTP1),
 };
 
 static bool passes(const struct test_case *test, struct protocol protocol, uint64_t seeds)

@@ -24,7 +24,8 @@ class Routes(ServerTest):
 
     def test_both_versions_refuse_a_byte_that_needs_an_escape(self):
         for target in ("/describe/é", "/describe/?é", "/describe/?a#b"):
-            self.assertEqual(self.http1().ask(request("/x").replace(b"/x", target.encode())).status, 400)
+            head = request("/x").replace(b"/x", target.encode())
+            self.assertEqual(self.http1().ask(head).status, 400, target)
             self.assertEqual(self.http2().ask(1, target)[0][":status"], "400", target)
 
     def test_where_it_is_allowed_an_encoded_slash_is_in_no_named_rest(self):

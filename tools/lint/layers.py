@@ -21,7 +21,15 @@ RANKS = {
     "simulation": 6,
 }
 # The same holds for the folders of http/, which is a library of its own.
-HTTP_RANKS = {"message": 0, "http1": 1, "http2": 1, "websocket": 2, "server": 3, "client": 3}
+HTTP_RANKS = {
+    "message": 0,
+    "http1": 1,
+    "http2": 1,
+    "websocket": 2,
+    "server": 3,
+    "client": 3,
+    "proxy": 4,
+}
 PLATFORM_FOLDERS = ("base/linux/", "base/windows/")
 PLATFORM_CHOOSER = Path("base/platform.h")
 # These benchmarks exist to run the shipped code on machines that they model.

@@ -41,8 +41,8 @@ WEFT__API bool weft_http_next_trailer(const weft_http_exchange *exchange, weft_h
 /** Sets an outgoing header, in place of any others of its name. A NULL `value` only removes those.
  *
  * `Content-Length` promises the length of a body that is streamed. Headers that describe a single
- * connection, such as `Transfer-Encoding`, are dropped. A `Host` or a `Date` replaces the
- * library's. `Connection: close` ends an HTTP/1.1 connection after this exchange.
+ * connection, such as `Transfer-Encoding`, are dropped, except `TE: trailers`. A `Host` or a `Date`
+ * replaces the library's. `Connection: close` ends an HTTP/1.1 connection after this exchange.
  *
  * Returns 0; `-EINVAL` for a name that is not a token, a value with a line break or another control
  * character, or a length that is not a number; `-EALREADY` once the head has been sent; or
@@ -59,8 +59,10 @@ WEFT__API int weft_http_add_header(weft_http_exchange *exchange, const char *nam
                                    const char *value);
 
 /** For a proxy: adds the incoming headers of `from` to the outgoing ones of `to`. It leaves out
- * those that are for a single hop: `Connection` and all that it names, `Expect` and `Proxy-*`.
- * Returns as weft_http_set_header() does. */
+ * those that are for a single hop: `Connection` and all that it names, `Expect`, `Proxy-*`, and
+ * those that weft_http_set_header() drops. It does copy `Host`; `Content-Length`, which promises
+ * the same length; and whatever a client claims, such as `X-Forwarded-For`. weft_http_forward() is
+ * a whole proxy. Returns as weft_http_set_header() does. */
 WEFT__API int weft_http_copy_headers(weft_http_exchange *to, const weft_http_exchange *from);
 
 /** Adds an outgoing trailer, with the errors of weft_http_set_header(), at any time before the body
