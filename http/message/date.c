@@ -3,6 +3,10 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <weft/simulation.h>
+
+/* This keeps the simulation out of a static program that has no other use for it. */
+#pragma weak weft_host_current
 
 static const char days[7][4] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
 static const char months[12][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
@@ -47,13 +51,21 @@ bool weft__http_date_read(const char *text, time_t *instant)
     return true;
 }
 
+/* HTTP/2 compresses a date to a size that depends on its text, so a real one would spoil a replay.
+ */
+static time_t read_calendar(void)
+{
+    return weft_host_current && weft_host_current() ? (time_t)(weft_now() / WEFT_SECONDS(1))
+                                                    : time(NULL);
+}
+
 const char *weft__http_date_now(void)
 {
     static __thread struct {
         time_t second;
         char text[DATE_LENGTH + 1];
     } latest;
-    time_t now = time(NULL);
+    time_t now = read_calendar();
 
     if (now != latest.second || !latest.text[0]) {
         latest.second = now;

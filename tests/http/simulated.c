@@ -315,6 +315,16 @@ static async void a_proxy_vouches_for_headers_and_follows_no_redirect(struct clu
     CHECK_EQ(await(status_of(cluster, "/?target=.example/")), 500);
 }
 
+/* The virtual clock starts 417 days after the epoch. */
+static async void the_date_follows_the_virtual_clock(struct cluster *cluster)
+{
+    weft_http_exchange *exchange = request(cluster, "GET", "/none");
+
+    CHECK_EQ(await(weft_http_send(exchange, NULL, 0)), 404);
+    CHECK(strstr(weft_http_header(exchange, "Date") ?: "", " Feb 1971 "));
+    weft_http_close(exchange);
+}
+
 static async void te_is_marked_as_for_one_hop(struct cluster *cluster)
 {
     weft_http_exchange *exchange = request(cluster, "GET", "/mirror");
@@ -439,6 +449,7 @@ static const struct test_case {
     CASE(a_handler_learns_of_the_stop_at_once, .versions = HTTP1),
     CASE(a_websocket_keeps_a_peer_that_takes_output, .versions = HTTP1),
     CASE(a_websocket_echoes_and_drops_a_silent_peer, .versions = HTTP1),
+    CASE(the_date_follows_the_virtual_clock, .versions = HTTP1 | HTTP2),
     CASE(te_is_marked_as_for_one_hop, .versions = HTTP1),
     CASE(a_proxy_streams_bodies_and_trailers, .versions = HTTP1 | HTTP2),
     CASE(a_proxy_vouches_for_headers_and_follows_no_redirect, .versions = HTTP1 | HTTP2),
