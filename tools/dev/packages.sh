@@ -105,7 +105,8 @@ need_postgresql() {
         cd "$home" && flock 9 || exit # two stages of CI may come here at once
         [ ! -f complete ] || exit 0
         apt-cache show postgresql >/dev/null 2>&1 || apt_get update
-        server=$(apt-cache depends postgresql | grep -Eom 1 'postgresql-[0-9]+') || exit
+        # In a pipe, grep's early exit could kill apt-cache, which pipefail would count as a failure.
+        server=$(grep -Eom 1 'postgresql-[0-9]+' <<<"$(apt-cache depends postgresql)") || exit
         set -- "$server" "${server/-/-client-}"
         download "$@" || exit
         for package in ./*.deb; do
