@@ -107,9 +107,26 @@ void weft__operation_cancel(struct weft__operation *operation, int error)
     }
 }
 
+/* The operation may still succeed, so this does not record the error as reported. */
+static int pending_cancellation(void)
+{
+    const struct weft__region *cancelled = weft__region_find_cancelled(weft__here->strand->region);
+
+    return cancelled ? weft__error_in_state(weft__load(&cancelled->state, RELAXED)) : 0;
+}
+
+/* A time-out or a select must not take a call for interrupted if its operation outran the
+ * cancellation, since the program would then drop what that operation received. */
+static bool conclude(const struct weft__operation *operation)
+{
+    if (operation->result < 0 && operation->result == pending_cancellation())
+        weft__cancel_error();
+    return true;
+}
+
 static int reason_to_stop(const struct weft__operation *operation)
 {
-    int error = weft__cancel_error();
+    int error = pending_cancellation();
 
     if (!error && operation->handle &&
         !weft__handle_is_open(operation->handle, operation->generation))
@@ -122,10 +139,10 @@ bool weft__operation_poll_slowly(struct weft__operation *operation)
     for (;;) {
         if (weft__wakeup_fired(&operation->completed)) {
             if (!operation->must_resubmit)
-                return true;
+                return conclude(operation);
             /* The task submits even if it is cancelled. The code below then tells the driver. */
             if (give_to_driver(weft__here, weft__own_driver(), operation))
-                return true;
+                return conclude(operation);
         }
 
         int error = operation->is_cancelled ? 0 : reason_to_stop(operation);

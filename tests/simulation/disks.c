@@ -13,6 +13,33 @@ SCENARIO(disks, each_call_takes_the_delay_and_a_cancellation_waits_for_it, 2)
     CHECK_EQ(weft_now() - began, WEFT_MS(24));
 }
 
+static async void write_byte(weft_file file, ssize_t *result)
+{
+    *result = await(weft_file_write(file, "x", 1, 0));
+}
+
+static async void accept_one(weft_socket listener)
+{
+    weft_socket peer;
+
+    CHECK_EQ(await(weft_accept(listener, &peer)), -ETIMEDOUT);
+}
+
+SCENARIO(disks, a_call_that_outlasts_its_time_out_and_succeeds_was_not_interrupted, 1)
+{
+    weft_socket listener = listen_on("0.0.0.0:7");
+    weft_file file;
+    ssize_t result = 0;
+    int status = 1;
+
+    CHECK_EQ(weft_disk_set(weft_host_current(), .min_delay = WEFT_MS(8)), 0);
+    CHECK_EQ(await(weft_file_open(&file, "file", O_RDWR | O_CREAT)), 0);
+    await(weft_timeout(WEFT_MS(1), write_byte(file, &result), &status));
+    CHECK(result == 1 && status == 0);
+    await(weft_timeout(WEFT_MS(1), accept_one(listener), &status));
+    CHECK_EQ(status, -ETIMEDOUT);
+}
+
 SCENARIO(disks, a_full_disk_takes_what_fits_and_gets_room_back_with_the_last_handle, 2)
 {
     static const char data[1000];
