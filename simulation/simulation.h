@@ -112,6 +112,13 @@ static inline int weft__check_host(const struct weft_host *host)
     return host && host->simulation == caller->simulation ? 0 : -EINVAL;
 }
 
+/* Adds an incident to the timeline, at the present time. */
+static inline void weft__note_incident(struct simulation *simulation, struct incident incident)
+{
+    incident.elapsed = simulation->world.now - WEFT__FIRST_SIMULATED_INSTANT;
+    weft__timeline_add(&simulation->timeline, incident);
+}
+
 /* A program's clock is set only when it is about to be read. */
 static inline void weft__set_clock_of(struct program *program)
 {

@@ -1,19 +1,11 @@
 #include "simulation/timeline.h"
 
-#include "simulation/simulation.h"
+#include <weft/simulation.h>
 
-void weft__note_incident(struct simulation *simulation, struct incident incident)
-{
-    struct timeline *timeline = &simulation->timeline;
-
-    incident.elapsed = simulation->world.now - WEFT__FIRST_SIMULATED_INSTANT;
-    timeline->ring[timeline->count++ % WEFT__TIMELINE_LENGTH] = incident;
-}
-
-static void print_host(struct weft__printer *out, const struct weft_host *host)
+static void print_host(struct weft__printer *out, const weft_host *host)
 {
     if (host)
-        weft__print(out, "\"%s\"", host->machine.name);
+        weft__print(out, "\"%s\"", weft_host_name(host));
     else
         weft__print(out, "all hosts");
 }

@@ -33,9 +33,9 @@ struct timeline {
     uint64_t count;
 };
 
-struct simulation;
-
-/* Adds an incident, and gives it the present time. */
-void weft__note_incident(struct simulation *simulation, struct incident incident);
+static inline void weft__timeline_add(struct timeline *timeline, struct incident incident)
+{
+    timeline->ring[timeline->count++ % WEFT__TIMELINE_LENGTH] = incident;
+}
 
 void weft__print_timeline(struct weft__printer *out, const struct timeline *timeline);
