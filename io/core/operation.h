@@ -123,7 +123,7 @@ struct weft__operation {
      * substitute handle, such as a replica. It sets the last. */
     struct weft__handle *handle; /* NULL if the opcode has none */
     uint32_t generation;         /* the handle's, from the id that the task gave */
-    bool is_cancelled;           /* the task has called the driver's `cancel` */
+    uint8_t cancel_errno;        /* what the task gave the driver's `cancel`, negated; or 0 */
     bool must_resubmit;          /* the driver asks the task to submit it again */
 
     uint8_t opcode;

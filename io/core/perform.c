@@ -34,7 +34,8 @@ WEFT__COLD static int take_ownership(weft_io io, struct weft__backend *backend)
 WEFT__INLINE bool give_to_driver(struct weft__context *here, struct weft__io_driver *driver,
                                  struct weft__operation *operation)
 {
-    operation->is_cancelled = operation->must_resubmit = false;
+    operation->cancel_errno = 0;
+    operation->must_resubmit = false;
     weft__wakeup_init(&operation->completed, here->task);
     return driver->backend->methods->submit(driver, operation);
 }
@@ -94,6 +95,7 @@ bool weft__operation_charge_budget(struct weft__operation *operation)
     if (extra > 0)
         here->yield = WEFT__YIELD_FOR_SLICE;
     /* The task is about to yield, and its next weft__operation_poll must find the result. */
+    operation->cancel_errno = 0;
     operation->must_resubmit = false;
     weft__store(&operation->completed.state, WEFT__WAKEUP_FIRED, RELAXED);
     return false;
@@ -101,8 +103,8 @@ bool weft__operation_charge_budget(struct weft__operation *operation)
 
 void weft__operation_cancel(struct weft__operation *operation, int error)
 {
-    if (!operation->is_cancelled) {
-        operation->is_cancelled = true;
+    if (!operation->cancel_errno) {
+        operation->cancel_errno = (uint8_t)-error;
         weft__own_driver()->backend->methods->cancel(operation, error);
     }
 }
@@ -116,11 +118,13 @@ static int pending_cancellation(void)
 }
 
 /* A time-out or a select must not take a call for interrupted if its operation outran the
- * cancellation, since the program would then drop what that operation received. */
-static bool conclude(const struct weft__operation *operation)
+ * cancellation, since the program would then drop what that operation received. An operation
+ * that was stopped gives the error that applies now, because an inner region may have been
+ * cancelled while the driver was stopping it. */
+static bool conclude(struct weft__operation *operation)
 {
-    if (operation->result < 0 && operation->result == pending_cancellation())
-        weft__cancel_error();
+    if (operation->cancel_errno && operation->result == -operation->cancel_errno)
+        operation->result = weft__cancel_error() ?: operation->result;
     return true;
 }
 
@@ -145,7 +149,7 @@ bool weft__operation_poll_slowly(struct weft__operation *operation)
                 return conclude(operation);
         }
 
-        int error = operation->is_cancelled ? 0 : reason_to_stop(operation);
+        int error = operation->cancel_errno ? 0 : reason_to_stop(operation);
         if (!error)
             return false;
         weft__operation_cancel(operation, error);

@@ -36,7 +36,7 @@ static inline bool weft__operation_poll(struct weft__operation *operation)
 {
     /* Pairs with the last store of weft__wakeup_fire_with. */
     return weft__likely(weft__load(&operation->completed.state, ACQUIRE) == WEFT__WAKEUP_FIRED &&
-                        !operation->is_cancelled && !operation->must_resubmit) ||
+                        !operation->cancel_errno && !operation->must_resubmit) ||
            weft__operation_poll_slowly(operation);
 }
 

@@ -33,6 +33,7 @@ void *__wrap_mmap64(void *place, size_t size, int access, int flags, int file, o
 static atomic_int fail_every, failures, control_error, mapping_error;
 static atomic_bool is_ring_refusing;
 static atomic_uint largest_ring = UINT32_MAX;
+static weft_token *_Atomic fired_by_send;
 
 static bool fails_with(int error)
 {
@@ -68,6 +69,8 @@ int __wrap_epoll_ctl(int set, int action, int descriptor, struct epoll_event *ev
 
 ssize_t __wrap_send(int descriptor, const void *data, size_t size, int flags)
 {
+    if (fired_by_send)
+        weft_token_cancel(fired_by_send);
     return fails_with(EINTR) ? -1 : __real_send(descriptor, data, size, flags);
 }
 
@@ -114,6 +117,34 @@ Test(faults, refused_and_interrupted_calls_are_retried)
     }
     cr_assert_gt(failures, 0);
     stop_runtime(runtime);
+}
+
+WEFT_ASYNC(void, send_under_two_regions, ((struct link, link), (weft_token *, token)),
+           (int result, inner, outer;))
+{
+    WEFT_BEGIN;
+    fill_up(self->link);
+    /* After this send, the next makes its only attempt when its time-out cancels it. */
+    CHECK_AWAIT(weft_timeout(0, send_byte(self->link.ours, 'x')), -ETIMEDOUT);
+    fired_by_send = self->token;
+    WEFT_AWAIT(
+        self->result,
+        weft_timeout(0, weft_with_token(self->token, send_byte(self->link.ours, 'x'), &self->inner),
+                     &self->outer));
+    fired_by_send = NULL;
+    CHECK(weft_token_is_cancelled(self->token));
+    CHECK(self->result < 0);
+    CHECK_EQ(self->inner, self->result);
+    WEFT_RETURN();
+}
+
+Test(faults, a_call_that_is_cancelled_again_as_it_stops_counts_as_interrupted)
+{
+    weft_token *token;
+
+    cr_assert_eq(weft_token_create(&token, NULL), 0);
+    RUN(send_under_two_regions(open_unix_link(), token), .workers = 1);
+    weft_token_release(token);
 }
 
 enum {
