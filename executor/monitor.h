@@ -48,15 +48,15 @@ static inline void weft__monitor_expect_work(struct weft__registry *registry, in
         weft__monitor_postpone_alarm(registry, now);
 }
 
-/* A worker calls this before each batch. A backlog also restarts the load sampling of a runtime
- * that resizes itself. */
+/* A worker calls this before each batch. Tasks `waiting` behind its first poll also restart the
+ * load sampling of a runtime that resizes itself. */
 static inline void weft__monitor_expect_batch(struct weft__worker *worker, int64_t now,
-                                              size_t backlog)
+                                              size_t waiting)
 {
     struct weft__registry *registry = worker->registry;
 
     weft__monitor_expect_work(registry, now);
-    if (weft__unlikely(registry->options.min_workers > 0) && backlog > 1 &&
+    if (weft__unlikely(registry->options.min_workers > 0) && waiting > 0 &&
         !weft__load(&registry->is_sampling_load, RELAXED))
         weft__monitor_start_sampling(registry);
 }

@@ -107,9 +107,18 @@ static int64_t do_io_after_batch(struct weft__worker *worker, int64_t began, uns
     return fire_timers(worker);
 }
 
+/* Returns how many stealable tasks may wait behind the first poll of a batch from `queue`. That
+ * poll takes one of them, unless it goes to a pinned task. */
+static size_t count_waiting(const struct weft__worker *worker, const struct weft__run_queue *queue)
+{
+    size_t backlog = weft__worker_backlog(worker);
+
+    return backlog == 0 || weft__run_queue_has_pinned(queue) ? backlog : backlog - 1;
+}
+
 /* Wakes a watcher if enough tasks will wait behind the batch's first. Also sets the backlog at
  * which the batch's own spawns and wake-ups will wake one. */
-static void offer_backlog(struct weft__worker *worker, size_t backlog)
+static void offer_backlog(struct weft__worker *worker, size_t waiting)
 {
     const struct weft__registry *registry = worker->registry;
 
@@ -118,25 +127,24 @@ static void offer_backlog(struct weft__worker *worker, size_t backlog)
 
     unsigned backoff = weft__load(&worker->backoff, RELAXED);
     worker->wake_watcher_at = weft__policy_watcher_backlog(backoff);
-    if (backlog > 1 && weft__could_use_watcher(worker) &&
-        weft__policy_wants_watcher(backlog - 1, backoff,
-                                   weft__load(&worker->long_backlog, RELAXED)))
-        weft__wake_watcher(worker, backlog - 1);
+    if (waiting > 0 && weft__could_use_watcher(worker) &&
+        weft__policy_wants_watcher(waiting, backoff, weft__load(&worker->long_backlog, RELAXED)))
+        weft__wake_watcher(worker, waiting);
 }
 
 static void run_monitored_batch(struct weft__worker *worker, struct weft__run_queue *queue,
                                 int64_t now, struct weft__batch_report *batch)
 {
     struct weft__registry *registry = worker->registry;
-    size_t backlog = weft__worker_backlog(worker);
+    size_t waiting = count_waiting(worker, queue);
     uint64_t system_calls = weft__load(&worker->driver->system_calls, RELAXED);
 
     worker->context.batch_start = now;
     worker->context.slice = weft__policy_slice(queue->group->is_background);
     weft__store(&worker->batch_began, now, RELAXED);
-    offer_backlog(worker, backlog);
+    offer_backlog(worker, waiting);
     if (registry->monitor)
-        weft__monitor_expect_batch(worker, now, backlog);
+        weft__monitor_expect_batch(worker, now, waiting);
     weft__worker_run_batch(worker, queue, batch);
     /* A task that is woken between batches wakes no watcher. offer_backlog counts it with the rest,
      * before the next batch. */

@@ -95,6 +95,11 @@ static inline void weft__run_queue_push_pinned(struct weft__run_queue *queue,
     queue->pinned_end = &task->link.next;
 }
 
+static inline bool weft__run_queue_has_pinned(const struct weft__run_queue *queue)
+{
+    return queue->pinned;
+}
+
 static inline bool weft__run_queue_has_fresh(const struct weft__run_queue *queue)
 {
     return !weft__deque_is_empty(&queue->fresh.deque);

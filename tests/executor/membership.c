@@ -116,6 +116,20 @@ Test(membership, the_runtime_grows_with_load_and_shrinks_around_pinned_tasks)
     stop_runtime(runtime);
 }
 
+Test(membership, an_idle_runtime_grows_for_a_lone_task_that_takes_turns_with_a_pinned_one)
+{
+    weft_runtime *runtime =
+        START_RUNTIME(.workers = 1, .min_workers = 1, .max_workers = 2, .rescue = WEFT_SWITCH_OFF);
+    atomic_int is_over = 0;
+
+    SPIN_UNTIL(!weft__load(&weft__registry_of(runtime)->is_sampling_load, RELAXED));
+    cr_assert_eq(weft_spawn_pinned(runtime, stay_busy(&is_over), NULL), 0);
+    cr_assert_eq(weft_runtime_spawn(runtime, stay_busy(&is_over), NULL), 0);
+    SPIN_UNTIL(weft_worker_count(runtime) == 2);
+    is_over = 1;
+    stop_runtime(runtime);
+}
+
 Test(membership, shrinking_keeps_a_free_worker_beside_a_stuck_one)
 {
     weft_runtime *runtime =

@@ -79,3 +79,49 @@ Test(stealing, a_worker_steals_between_background_polls_but_is_no_watcher_during
     stop_runtime(runtime);
     cr_assert(!scene.was_watched);
 }
+
+struct beside_pinned {
+    struct weft__worker *peer;
+    atomic_bool is_peer_held, has_begun, has_moved;
+};
+
+WEFT_ASYNC(void, hold_peer, ((struct beside_pinned *, scene)), ())
+{
+    WEFT_BEGIN;
+    self->scene->is_peer_held = true;
+    SPIN_UNTIL(self->scene->has_begun);
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, compute_until_moved, ((struct beside_pinned *, scene)), ())
+{
+    WEFT_BEGIN;
+    /* The peer parks during this poll, so its last search finds no task. */
+    self->scene->has_begun = true;
+    SPIN_UNTIL(weft__load(&self->scene->peer->park, RELAXED) == WEFT__PARKED);
+    while (weft_worker_number() == 0)
+        WEFT_AWAIT(weft_yield_if_due());
+    self->scene->has_moved = true;
+    WEFT_RETURN();
+}
+
+WEFT_ASYNC(void, compute_beside_child, ((struct beside_pinned *, scene)), ())
+{
+    WEFT_BEGIN;
+    CHECK_EQ(weft_spawn(compute_until_moved(self->scene), NULL), 0);
+    while (!self->scene->has_moved)
+        WEFT_AWAIT(weft_yield_if_due());
+    WEFT_RETURN();
+}
+
+Test(stealing, a_lone_task_that_takes_turns_with_a_pinned_one_moves_to_a_parked_worker)
+{
+    weft_runtime *runtime = START_RUNTIME(.workers = 2, .rescue = WEFT_SWITCH_OFF);
+    struct beside_pinned scene = {.peer = weft__registry_of(runtime)->workers[1]};
+
+    cr_assert_eq(weft_spawn_to(runtime, 1, hold_peer(&scene), NULL), 0);
+    SPIN_UNTIL(scene.is_peer_held);
+    cr_assert_eq(weft_spawn_to(runtime, 0, compute_beside_child(&scene), NULL), 0);
+    SPIN_UNTIL(scene.has_moved);
+    stop_runtime(runtime);
+}
