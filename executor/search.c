@@ -179,8 +179,8 @@ static bool steal_from(struct weft__worker *thief, struct weft__worker *victim, 
 bool weft__search(struct weft__worker *thief, int64_t now, bool only_foreground)
 {
     struct weft__registry *registry = thief->registry;
-    struct weft__worker *first =
-thief->search.timed ?: thief->search.watched ?: thief->search.last_victim;
+    struct weft__worker *known = thief->search.timed ?: thief->search.watched;
+    struct weft__worker *first = known ?: thief->search.last_victim;
     struct weft__victims victims;
 
     if (!weft__may_steal(thief) || (thief->search.timed && now < thief->search.due))

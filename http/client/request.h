@@ -1,6 +1,8 @@
 /* What the proxy needs of a client's exchange, beyond <weft/http/client.h>. */
 #pragma once
 
+#include <weft/plain.h>
+
 #include <weft/http/client.h>
 
 /* Makes a request that has not been sent give a redirect as its response, whatever the client's

@@ -46,8 +46,8 @@ EXEMPT = {
     "a sweep learns its child's fate from shared memory, whatever this gives": "waitpid",
     "only a program that links jemalloc has them; they fail as mmap64 does": "mallctl mallocx",
     "they are data, or the compiler's": r"""
-        environ stderr in6addr_loopback numa_all_nodes_ptr errno_location tls_get_addr stack_chk_\w+ cxa_finalize
-        gmon_start__ ITM_\w+ asan_\w+ getauxval""",
+        environ stderr in6addr_loopback numa_all_nodes_ptr errno_location tls_get_addr
+        stack_chk_\w+ cxa_finalize gmon_start__ ITM_\w+ asan_\w+ getauxval""",
 }
 
 

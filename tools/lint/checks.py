@@ -61,7 +61,8 @@ def has_macro_coroutines(file: str) -> bool:
 
 
 def has_coroutines(file: str) -> bool:
-    return has_macro_coroutines(file) or bool(re.search(r"\b(weft_)?async ", Path(file).read_text()))
+    has_ordinary = re.search(r"\b(weft_)?async ", Path(file).read_text())
+    return bool(has_ordinary) or has_macro_coroutines(file)
 
 
 def for_clang(flags: list[str]) -> list[str]:
