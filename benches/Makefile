@@ -50,8 +50,10 @@ test: loadgen $(STEPPING)
 	cd .. && python3 -m unittest discover --start-directory benches/harness/tests -t .
 
 # ./dev lint runs these, and checks the C and the Python itself.
+# Most of their time goes to compiling dependencies, which need no optimising or debugging data.
 lint-go:
-	cd peers/go && go vet . && test -z "$$(gofmt -l .)"
+	cd peers/go && CGO_ENABLED=0 go vet -gcflags='all=-N -l -dwarf=false' . && test -z "$$(gofmt -l .)"
 
 lint-rust:
-	cd peers/rust && cargo fmt --check && cargo clippy --quiet --locked -- -D warnings
+	cd peers/rust && cargo fmt --check && \
+		CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 cargo clippy --quiet --locked -- -D warnings

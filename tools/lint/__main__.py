@@ -57,7 +57,7 @@ def main() -> int:
     failures = Counter(name for name, passed, _ in results if not passed)
     for check in dict.fromkeys(name for name, _, _ in results):
         seconds = sum(taken for name, _, taken in results if name == check)
-        print(f"{check:<14}{'FAILED' if failures[check] else 'ok':<8}{seconds:6.1f} s of CPU")
+        print(f"{check:<18}{'FAILED' if failures[check] else 'ok':<8}{seconds:6.1f} s of CPU")
     return 1 if failures else 0
 
 

@@ -184,7 +184,8 @@ CHECKS: dict[str, Callable[[list[Path]], Commands]] = {
     "system-calls": system_calls,
     "clang-format": clang_format,
     "clang-tidy": clang_tidy,
-    "weft-check": weft_check,
+    "weft-check": lambda files: weft_check([f for f in files if not touches([f], "tests/")]),
+    "weft-check-tests": lambda files: weft_check([f for f in files if touches([f], "tests/")]),
     "clang": clang,
     "gcc": gcc,
 }

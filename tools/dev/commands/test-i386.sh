@@ -1,13 +1,13 @@
 # test-i386 [--quick] [NAME...]: Build the tests for 32-bit x86, and run them on this machine.
 #
-# --quick leaves out the examples, weft-http and the test of the gdb command.
+# --quick optimises less, and leaves out the examples, weft-http and the test of the gdb command.
 
 . tools/dev/roots.sh
 
 home=$PWD/build/i386
-examples=true http=auto debug=true
+examples=true http=auto debug=true optimization=2
 if [ "${1:-}" = --quick ]; then
-    examples=false http=disabled debug=false
+    examples=false http=disabled debug=false optimization=1
     shift
 fi
 
@@ -28,5 +28,6 @@ fi
 write_constants "$home/root.ini" root "$home/root" \
     libgcc "$home/root/usr/lib/gcc/i686-linux-gnu/$(gcc -dumpversion)"
 configure "$home/build" --cross-file "$home/root.ini" --cross-file tools/platforms/i386.ini \
-    -Dtests=true "-Dexamples=$examples" "-Dhttp=$http" "-Ddebug=$debug" -Dwerror=true
+    -Dtests=true "-Dexamples=$examples" "-Dhttp=$http" "-Ddebug=$debug" \
+    "-Doptimization=$optimization" -Dwerror=true
 run_tests "$home/build" "$@"

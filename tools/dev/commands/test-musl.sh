@@ -21,5 +21,5 @@ END
 write_constants "$home/root.ini" root "$home/root" cpu "$(uname -m)"
 configure "$home/build" --cross-file "$home/root.ini" --cross-file tools/platforms/musl.ini \
     -Dtests=true -Dwerror=true -Dtls=disabled -Dnuma=disabled -Djemalloc=disabled \
-    -Ddebug=false -Dc_args=-g1
+    -Doptimization=0 -Ddebug=false -Dc_args=-g1
 run_tests "$home/build" "$@"
