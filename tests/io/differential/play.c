@@ -85,6 +85,8 @@ static struct result exchange(struct player *player, struct slot *slot, const st
     for (int round = 0; round < 12 && last.value != HUNG; round++) {
         message.size = 1 + (step->size + (size_t)round) % 20;
         CHECK(write_as_peer(slot, &message).value > 0);
+        /* TCP may hold the message back, and a read would then take only older, unread bytes. */
+        await_delivery(slot);
 
         running task = BEGIN(player, step, read_inside(slot->kind, slot->io, message));
         uint32_t earlier = last.digest;
