@@ -48,6 +48,11 @@ foreach program : [
   executable('processes', 'process/process.c', dependencies: stream_support),
 ]
   foreach name, environment : io_environments
-    test(program.name() + '_' + name, program, args: criterion_args, env: environment, timeout: 600)
+    test(program.name() + '_' + name, program,
+      args: criterion_args,
+      env: environment,
+      suite: 'io_on_' + name,
+      timeout: 600,
+    )
   endforeach
 endforeach

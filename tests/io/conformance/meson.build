@@ -45,6 +45,7 @@ foreach name, environment : io_environments
   test('conformance_' + name, conformance_tests,
     args: criterion_args,
     env: environment,
+    suite: 'io_on_' + name,
     timeout: 600,
   )
 endforeach

@@ -29,5 +29,10 @@ host_tests = executable('host',
 )
 
 foreach name, environment : io_environments
-  test('host_' + name, host_tests, args: criterion_args, env: environment, timeout: 600)
+  test('host_' + name, host_tests,
+    args: criterion_args,
+    env: environment,
+    suite: 'io_on_' + name,
+    timeout: 600,
+  )
 endforeach

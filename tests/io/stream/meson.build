@@ -19,6 +19,7 @@ foreach backend, environment : io_environments
   test('streams_' + backend, stream_tests,
     args: criterion_args,
     env: environment,
+    suite: 'io_on_' + backend,
     timeout: 600,
   )
 endforeach
