@@ -5,9 +5,9 @@
 . tools/dev/roots.sh
 
 home=$PWD/build/i386
-examples=true http=auto debug=true optimization=2
+options=(-Dexamples=true -Dhttp=auto -Doptimization=2 -Ddebug=true -Dc_args=)
 if [ "${1:-}" = --quick ]; then
-    examples=false http=disabled debug=false optimization=1
+    options=(-Dexamples=false -Dhttp=disabled -Doptimization=1 -Ddebug=false -Dc_args=-g1)
     shift
 fi
 
@@ -28,6 +28,5 @@ fi
 write_constants "$home/root.ini" root "$home/root" \
     libgcc "$home/root/usr/lib/gcc/i686-linux-gnu/$(gcc -dumpversion)"
 configure "$home/build" --cross-file "$home/root.ini" --cross-file tools/platforms/i386.ini \
-    -Dtests=true "-Dexamples=$examples" "-Dhttp=$http" "-Ddebug=$debug" \
-    "-Doptimization=$optimization" -Dwerror=true
+    -Dtests=true -Dwerror=true "${options[@]}"
 run_tests "$home/build" "$@"
