@@ -151,12 +151,6 @@ static int start(struct weft__context *here, struct offload *offload, weft_block
     return status;
 }
 
-static weft__step finish(weft__frame *frame, int status)
-{
-    *(int *)weft__frame_result(frame) = status;
-    return (weft__step){NULL};
-}
-
 /* The frame's first argument says where the job's result goes. */
 static weft__step poll_offload(weft__frame *frame, weft_blocking_pool *pool, const weft__call *job)
 {
@@ -169,15 +163,15 @@ static weft__step poll_offload(weft__frame *frame, weft_blocking_pool *pool, con
         frame->resume = YIELDED;
     } else if (frame->resume < WAITING) {
         if ((error = start(here, offload, pool, job)) < 0)
-            return finish(frame, error);
+            return weft__step_return(frame, error);
         frame->resume = WAITING;
     } else if (weft__wakeup_fired(&offload->ended)) {
         weft__awaited_child_end(here, &offload->child, here->strand->region);
-        return finish(frame, weft__join_collect(offload->child.task, *result));
+        return weft__step_return(frame, weft__join_collect(offload->child.task, *result));
     } else if (frame->resume == WAITING && (error = weft__cancel_error_in(here))) {
         if (weft__thread_pool_withdraw(&pool->threads, &queued_job_of(offload->child.task)->call)) {
             discard(here, offload);
-            return finish(frame, error);
+            return weft__step_return(frame, error);
         }
         weft__task_cancel(offload->child.task, error);
         frame->resume = WAITING_CANCELLED;

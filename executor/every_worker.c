@@ -1,5 +1,6 @@
 /* Running a copy of one call on each worker. */
 #include "executor/spawn.h"
+#include "task/await.h"
 #include "task/scope.h"
 
 #include <weft/cancel.h>
@@ -51,6 +52,5 @@ weft__step weft__every_worker_step(weft__frame *frame, void *awaited_result)
             return (weft__step){outcome.suspended};
         awaited_result = outcome.result;
     }
-    *(int *)weft__frame_result(frame) = awaited_result ? *(const int *)awaited_result : -ENOMEM;
-    return (weft__step){NULL};
+    return weft__step_return(frame, awaited_result ? *(const int *)awaited_result : -ENOMEM);
 }
