@@ -96,6 +96,14 @@ static inline struct weft__region *weft__region_find_cancelled(struct weft__regi
     return NULL;
 }
 
+/* Gives the error of that region, or 0, without recording it as reported. */
+static inline int weft__region_pending_error(struct weft__region *region)
+{
+    const struct weft__region *cancelled = weft__region_find_cancelled(region);
+
+    return cancelled ? weft__error_in_state(weft__load(&cancelled->state, RELAXED)) : 0;
+}
+
 /* Says whether `region` is a boundary that is not cancelled. Fast paths use this as a cheap proof
  * that weft__region_find_cancelled would find nothing; false proves nothing. */
 static inline bool weft__region_is_live_boundary(const struct weft__region *region)

@@ -148,12 +148,10 @@ void weft__awaited_child_begin(struct weft__context *here, struct weft__awaited_
 
 void weft__awaited_child_check_cancel(struct weft__context *here, struct weft__awaited_child *child)
 {
-    const struct weft__region *cancelled =
-        child->observer.is_listed ? NULL : weft__region_find_cancelled(here->strand->region);
+    int error = child->observer.is_listed ? 0 : weft__region_pending_error(here->strand->region);
 
-    if (cancelled)
-        weft__task_cancel(child->task,
-                          weft__error_in_state(weft__load(&cancelled->state, RELAXED)));
+    if (error)
+        weft__task_cancel(child->task, error);
 }
 
 void weft__awaited_child_end(struct weft__context *here, struct weft__awaited_child *child,

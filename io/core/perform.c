@@ -109,14 +109,6 @@ void weft__operation_cancel(struct weft__operation *operation, int error)
     }
 }
 
-/* The operation may still succeed, so this does not record the error as reported. */
-static int pending_cancellation(void)
-{
-    const struct weft__region *cancelled = weft__region_find_cancelled(weft__here->strand->region);
-
-    return cancelled ? weft__error_in_state(weft__load(&cancelled->state, RELAXED)) : 0;
-}
-
 /* A time-out or a select must not take a call for interrupted if its operation outran the
  * cancellation, since the program would then drop what that operation received. An operation
  * that was stopped gives the error that applies now, because an inner region may have been
@@ -130,7 +122,8 @@ static bool conclude(struct weft__operation *operation)
 
 static int reason_to_stop(const struct weft__operation *operation)
 {
-    int error = pending_cancellation();
+    /* The operation may still succeed, so this must not record the error as reported. */
+    int error = weft__region_pending_error(weft__here->strand->region);
 
     if (!error && operation->handle &&
         !weft__handle_is_open(operation->handle, operation->generation))
