@@ -4,7 +4,9 @@
 include=$1
 shift
 compiler=$*
-failures=0
+
+# shellcheck source=/dev/null
+. "$(dirname "$0")/../support/type_errors.sh"
 
 compile() {
     $compiler -std=gnu11 -fsyntax-only -fno-diagnostics-color -I"$include" -x c - 2>&1 <<END
@@ -25,20 +27,6 @@ WEFT_ASYNC(void, use, ((reader, read), (job, any)), (WEFT_GENERATOR(int) ints; l
 END
 }
 
-accept() {
-    output=$(compile "$1") || {
-        printf 'refused: %s\n%s\n' "$1" "$output"
-        failures=1
-    }
-}
-
-refuse() {
-    if output=$(compile "$1") || ! echo "$output" | grep error | grep -q "$2"; then
-        printf 'not refused with "%s": %s\n%s\n' "$2" "$1" "$output"
-        failures=1
-    fi
-}
-
 accept 'self->read = WEFT_ASYNC_ADDRESS(reader, read_text); WEFT_AWAIT(weft_erase(small_job, read_text(0)))'
 refuse 'self->read = WEFT_ASYNC_ADDRESS(reader, read_numbers)' 'differ from those of reader'
 refuse 'self->read = WEFT_ASYNC_ADDRESS(reader, count_text)' 'differ from those of reader'
@@ -49,4 +37,4 @@ refuse 'WEFT_AWAIT(weft_erase(small_job, self->any))' 'give small_job a greater 
 refuse 'WEFT_GENERATOR_OPEN(self->ints, count_text(0))' 'must be void or a signed integer'
 refuse 'WEFT_AWAIT(weft_generator_next(self->ints, &self->wide))' 'pass a pointer to the generator'
 refuse 'WEFT_AWAIT(weft_generator_yield(self->ints, self->any))' 'incompatible type'
-exit $failures
+finish

@@ -4,7 +4,9 @@
 include=$1
 shift
 compiler=$*
-failures=0
+
+# shellcheck source=/dev/null
+. "$(dirname "$0")/../support/type_errors.sh"
 
 compile() {
     $compiler -std=gnu11 -fsyntax-only -fno-diagnostics-color -I"$include" -x c - 2>&1 <<END
@@ -18,20 +20,6 @@ void use(WEFT_SENDER(int) ints, WEFT_RECEIVER(int) inbox, WEFT_RECEIVER(long) lo
 END
 }
 
-accept() {
-    output=$(compile "$1") || {
-        printf 'refused: %s\n%s\n' "$1" "$output"
-        failures=1
-    }
-}
-
-refuse() {
-    if output=$(compile "$1") || ! echo "$output" | grep error | grep -q "$2"; then
-        printf 'not refused with "%s": %s\n%s\n' "$2" "$1" "$output"
-        failures=1
-    fi
-}
-
 accept 'weft_channel_try_send(ints, wide); weft_channel_try_send(texts, text)'
 accept 'weft_channel_try_send(texts, "literal"); weft_channel_try_send(texts, NULL)'
 accept 'weft_channel_try_send(points, (struct point){1, 2})'
@@ -42,4 +30,4 @@ refuse 'weft_channel_create(&ints, &longs, 1)' 'pass the address of a WEFT_RECEI
 refuse 'weft_channel_send(ints, text)' 'type differs from the channel'
 refuse 'weft_channel_send(texts, &wide)' 'type differs from the channel'
 refuse 'weft_channel_send(points, 1)' 'type differs from the channel'
-exit $failures
+finish
